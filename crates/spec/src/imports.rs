@@ -1,0 +1,76 @@
+//! Replaces each `import` entry with the entry that it names.
+
+use std::path::{Path, PathBuf};
+
+use crate::load::{SECTIONS, each_section};
+use crate::model::Import;
+use crate::reader::{Read, Reader};
+use crate::{Code, Loader, Node, NodeKind, Text, Version, suggest};
+
+/// Returns the namespaces that could not be imported.
+pub fn resolve(loader: &Loader<'_>, path: &Path, root: &mut Node, reader: &mut Reader<'_>) -> Vec<(Text, Code)> {
+    let mut failed = Vec::new();
+    for section in SECTIONS {
+        each_section(root, section, |list| {
+            let NodeKind::List(entries) = &mut list.kind else { return };
+            entries.retain_mut(|entry| {
+                let Some(namespace) = entry.text_at("import") else { return true };
+                if section != "consumes" && reader.version < Version::Alpha3 {
+                    reader.unofficial(entry.span, || format!("imports in `{section}` came in 1.0.0-alpha3"));
+                }
+                let imported = follow(loader, section, path, entry, &mut Vec::new(), reader);
+                let namespace = entry.text_at("as").unwrap_or(namespace);
+                imported.map(|found| *entry = found).map_err(|code| failed.push((namespace, code))).is_ok()
+            });
+        });
+    }
+    failed
+}
+
+fn follow(
+    loader: &Loader<'_>,
+    section: &str,
+    importer: &Path,
+    entry: &Node,
+    trail: &mut Vec<(PathBuf, String)>,
+    reader: &mut Reader<'_>,
+) -> Result<Node, Code> {
+    let import = Import::read(entry, reader).ok_or(Code::WrongType)?;
+    import.fault.map_or(Ok(()), Err)?;
+    let (name, location) = (&import.import, &import.location);
+    let path = loader
+        .files
+        .locate(importer.parent().unwrap_or(Path::new("")), location)
+        .map_err(|cause| reader.out.report(Code::UnreadableFile, location.span, cause, "name a local file"))?;
+    let stop = (loader.files.real_path(&path).unwrap_or_else(|| path.clone()), name.to_string());
+    if trail.contains(&stop) {
+        let names: Vec<_> = trail.iter().chain([&stop]).map(|(path, _)| path.display().to_string()).collect();
+        let message = format!("the import of `{name}` is a cycle: {}", names.join(" -> "));
+        return Err(reader.out.report(Code::ImportCycle, location.span, message, "define it in one of these files"));
+    }
+    trail.push(stop);
+    let mut root = loader.read_tree(&path, Some(location.span), reader.out).ok_or(Code::UnreadableFile)?;
+    let mut offered: Vec<(Text, Node)> = Vec::new();
+    each_section(&mut root, section, |list| {
+        let listed = list.items().iter().filter_map(|item| {
+            Some((["namespace", "as", "import"].iter().find_map(|key| item.text_at(key))?, item.clone()))
+        });
+        offered.extend(listed.chain(list.entries().iter().map(|entry| (entry.key.clone(), entry.value.clone()))));
+    });
+    let Some(index) = offered.iter().position(|(namespace, _)| **namespace == **name) else {
+        let message = format!("{location} has no `{section}` entry with the namespace `{name}` to import");
+        let help = suggest(name, offered.iter().map(|(namespace, _)| &**namespace));
+        return Err(reader.out.report(Code::UnknownImport, name.span, message, help));
+    };
+    let mut found = offered.swap_remove(index).1;
+    if found.get("import").is_some() {
+        reader.unofficial(found.span, || "officially an import cannot lead to another import".to_owned());
+        found = follow(loader, section, &path, &found, trail, reader)?;
+    }
+    let namespace = import.rename.as_ref().unwrap_or(name);
+    found.set(Text::new("namespace", namespace.span), Node::from_text(namespace));
+    if let Some(about) = import.description.filter(|_| section == "consumes" && found.get("description").is_none()) {
+        found.set(Text::new("description", about.span), Node::from_text(&about));
+    }
+    Ok(found)
+}

@@ -1,0 +1,33 @@
+//! Text to one model with source positions, whatever the version or dialect.
+//!
+//! This crate is internal to naftiko-rs: its interface may change in any release.
+
+mod codes;
+mod diagnostic;
+mod files;
+mod imports;
+mod key;
+mod load;
+pub mod model;
+mod node;
+mod overlay;
+mod reader;
+mod record;
+mod schema;
+mod source;
+mod strict;
+mod units;
+mod values;
+pub mod yaml;
+
+pub use codes::Code;
+pub use diagnostic::{Diagnostic, Diagnostics, Severity, closest, loose, suggest};
+pub use files::{Files, MAX_FILE_BYTES, decode_text};
+pub use load::Loader;
+pub use node::{Entry, Node, NodeKind};
+pub use overlay::{Overlay, Overlays};
+pub use reader::Version;
+pub use schema::json_schema;
+pub use source::{Location, Source, Sources, Span};
+pub use units::{ByteSize, Period, Rate, parse_size};
+pub use values::{Pairs, Spanned, Text};

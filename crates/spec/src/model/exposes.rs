@@ -1,0 +1,172 @@
+//! Adapters: what a capability offers to its callers.
+
+use super::{Action, Authentication, Management, Observability, Parameter};
+use crate::key::{Form, extension, key, label};
+use crate::record::{choice, record};
+use crate::{ByteSize, Pairs, Spanned, Text, Version};
+
+choice! { AdapterKind else Unsupported { Mcp = "mcp", Rest = "rest", Skill = "skill", Control = "control", } }
+choice! { Transport { Http = "http", Stdio = "stdio", } }
+choice! { CacheScope { Public = "public", Private = "private", } }
+choice! { Role { User = "user", Assistant = "assistant", } }
+
+const MCP: &[&str] = &["mcp"];
+const NAMED: &[&str] = &["mcp", "rest", "skill"];
+
+record! {
+    /// A way to call the capability.
+    Adapter("an adapter", alone = true, types = AdapterKind::WORDS) {
+        /// The protocol.
+        kind: Option<AdapterKind> = key("type").required(),
+        /// Its name, which `with` may use as a prefix for the caller's inputs.
+        namespace: Option<Text> = key("namespace").official_in(NAMED).demanded_in(NAMED).form(Form::Kebab),
+        /// What it offers. MCP clients get it as instructions.
+        description: Option<Text> = key("description").official_in(&["mcp", "skill"]),
+        /// The address to listen on. The default is loopback.
+        address: Option<Text> = key("address"),
+        /// The port to listen on. Adapters of one type may share it.
+        port: Option<Spanned<u16>> = key("port"),
+        /// What callers must present.
+        authentication: Option<Authentication> = key("authentication"),
+        /// The largest binary result. The default is `10MiB`.
+        max_binary_size: Option<ByteSize> = key("maxBinarySize").only(&["mcp", "rest"]).since(Version::Beta1),
+        /// How clients connect. The default is `http`.
+        transport: Option<Transport> = key("transport").only(MCP),
+        /// How long clients may cache lists, in milliseconds.
+        ttl_ms: Option<u32> = key("ttlMs").only(MCP).since(Version::Beta4),
+        /// Whether callers may share cached lists.
+        cache_scope: Option<CacheScope> = key("cacheScope").only(MCP).since(Version::Beta4),
+        /// Its tools.
+        tools: Vec<Action> = key("tools").only(MCP).role("tool").keyed().demanded().filled(),
+        /// Its resources and resource templates.
+        mcp_resources: Vec<Action> = key("resources").only(MCP).role("resource").keyed().filled(),
+        /// Its prompts.
+        prompts: Vec<Prompt> = key("prompts").only(MCP).role("prompt").keyed().filled(),
+        /// Its paths.
+        rest_resources: Vec<RestResource> = key("resources").only(&["rest"]).role("route").keyed().filled(),
+        /// Parameters that every route has.
+        inputs: Vec<Parameter> = extension("inputParameters").only(&["rest"]).role("route").keyed(),
+        /// Its skills.
+        skills: Vec<Skill> = key("skills").only(&["skill"]).keyed().demanded().filled(),
+        /// Which management routes are on.
+        management: Option<Management> = key("management").only(&["control"]),
+        /// Metrics and traces.
+        observability: Option<Observability> = key("observability").only(&["control"]),
+    }
+}
+
+record! {
+    /// A REST path, with the operations on it.
+    RestResource("a REST resource", alone = true) {
+        /// The path, with `{name}` or `{{name}}` for variables. One named `path` spans slashes.
+        path: Text = key("path").required(),
+        /// Its name.
+        name: Option<Text> = key("name").form(Form::Kebab),
+        /// A short title.
+        label: Option<Text> = label(),
+        /// What it is.
+        description: Option<Text> = key("description"),
+        /// Words to find it by.
+        tags: Vec<Text> = key("tags").since(Version::Alpha3),
+        /// Parameters that each of its operations has.
+        inputs: Vec<Parameter> = key("inputParameters").keyed(),
+        /// Its operations.
+        operations: Vec<Action> = key("operations").keyed(),
+        /// Passes requests that no operation takes to an upstream.
+        forward: Option<Forward> = key("forward"),
+    }
+}
+
+record! {
+    /// Where requests are passed on to.
+    Forward("`forward`") {
+        /// The upstream's namespace.
+        target: Text = key("targetNamespace").required().form(Form::Kebab),
+        /// The caller's headers that are passed on.
+        trusted_headers: Vec<Text> = key("trustedHeaders").filled(),
+    }
+}
+
+record! {
+    /// Messages that an MCP client can ask for.
+    Prompt("a prompt", alone = true) {
+        /// Its name.
+        name: Text = key("name").required().form(Form::Identifier),
+        /// A short title.
+        label: Option<Text> = label().demanded(),
+        /// What it is for.
+        description: Option<Text> = key("description").demanded(),
+        /// What the caller gives.
+        arguments: Vec<Parameter> = key("arguments").keyed().filled(),
+        /// Its messages.
+        template: Vec<Message> = key("template").filled(),
+        /// A file that holds one user message.
+        location: Option<Text> = key("location").form(Form::FileUri),
+    }
+}
+
+record! {
+    /// One message of a prompt.
+    Message("a message") {
+        /// Who says it.
+        role: Option<Role> = key("role").required(),
+        /// Its text, with `{{name}}` for arguments.
+        content: Text = key("content").required(),
+    }
+}
+
+record! {
+    /// An Agent Skill.
+    Skill("a skill", alone = true) {
+        /// Its name: lower-case letters, digits and hyphens.
+        name: Text = key("name").required().form(Form::Kebab),
+        /// What it does and when to use it, in at most 1,024 characters.
+        description: Text = key("description").required(),
+        /// Its licence.
+        license: Option<Text> = key("license"),
+        /// What it needs from its surroundings.
+        compatibility: Option<Text> = key("compatibility"),
+        /// Further facts, as text.
+        metadata: Pairs<Text> = key("metadata"),
+        /// The tools that it may use without asking, separated by spaces.
+        allowed_tools: Option<Text> = key("allowed-tools"),
+        /// What to type after its name.
+        argument_hint: Option<Text> = key("argument-hint"),
+        /// Whether people may start it.
+        user_invocable: Option<bool> = key("user-invocable"),
+        /// Whether only people may start it.
+        disable_model_invocation: Option<bool> = key("disable-model-invocation"),
+        /// The folder that holds its files.
+        location: Option<Text> = key("location").form(Form::FileUri),
+        /// Markdown for the body of its generated `SKILL.md`.
+        instructions: Option<Text> = extension("instructions"),
+        /// Further files, each a relative path with its text.
+        files: Pairs<Text> = extension("files"),
+        /// The tools that it teaches.
+        tools: Vec<SkillTool> = key("tools").keyed().filled(),
+    }
+}
+
+record! {
+    /// A tool of a skill. It has either `from` or `instruction`.
+    SkillTool("a skill's tool") {
+        /// Its name.
+        name: Text = key("name").required().form(Form::Kebab),
+        /// What it does.
+        description: Option<Text> = key("description").demanded(),
+        /// The MCP tool or REST operation that it stands for.
+        from: Option<ToolSource> = key("from"),
+        /// A file under `location` that explains it.
+        instruction: Option<Text> = key("instruction"),
+    }
+}
+
+record! {
+    /// An operation of another adapter in the same file.
+    ToolSource("`from`") {
+        /// That adapter's namespace.
+        namespace: Text = key("sourceNamespace").required(),
+        /// The tool's or operation's name.
+        action: Text = key("action").required(),
+    }
+}

@@ -1,0 +1,17 @@
+//! The one model that every version and dialect is read into.
+
+mod action;
+mod authentication;
+mod consumes;
+mod control;
+mod document;
+mod exposes;
+mod parameter;
+
+pub use action::*;
+pub use authentication::*;
+pub use consumes::*;
+pub use control::*;
+pub use document::*;
+pub use exposes::*;
+pub use parameter::*;

@@ -1,0 +1,161 @@
+//! Inputs and outputs.
+
+use serde_json::{Value, json};
+
+use crate::key::{Form, Key, extension, key, label};
+use crate::reader::{Definitions, Read, Reader};
+use crate::record::{choice, record};
+use crate::{Node, Pairs, Text};
+
+choice! {
+    Place {
+        Query = "query",
+        Path = "path",
+        Header = "header",
+        Cookie = "cookie",
+        Body = "body",
+        Form = "form",
+        FormData = "formData",
+        Environment = "environment",
+    }
+}
+
+choice! {
+    ValueType {
+        String = "string",
+        Number = "number",
+        Integer = "integer",
+        Boolean = "boolean",
+        Array = "array",
+        Object = "object",
+        File = "file",
+        Null = "null",
+    }
+}
+
+choice! {
+    /// How an array or object is written, as OpenAPI names the ways.
+    Style {
+        Form = "form",
+        Simple = "simple",
+        SpaceDelimited = "spaceDelimited",
+        PipeDelimited = "pipeDelimited",
+        TabDelimited = "tabDelimited",
+        DeepObject = "deepObject",
+        Label = "label",
+        Matrix = "matrix",
+        Json = "json",
+    }
+}
+
+const PLACES: Form = Form::OneOf(&["query", "header", "path", "cookie", "body", "environment"]);
+const INPUT_TYPES: Form = Form::OneOf(&["string", "number", "integer", "boolean", "array", "object"]);
+const OUTPUT_TYPES: Form = Form::OneOf(&["string", "number", "boolean", "array", "object"]);
+const TYPED: &[&str] = &["tool", "function", "route"];
+const DESCRIBED: &[&str] = &["tool", "function", "route", "prompt"];
+const PLACED: &[&str] = &["consumes", "route"];
+
+record! {
+    /// An input of an upstream operation, a tool, a route or a prompt.
+    Parameter("a parameter") {
+        /// Its name.
+        name: Text = key("name").required().form(Form::Identifier),
+        /// A short title.
+        label: Option<Text> = label().official_in(&["prompt"]),
+        /// Where it travels in an HTTP request.
+        place: Option<Place> = key("in").official_in(PLACED).demanded_in(PLACED).form(PLACES),
+        /// Its JSON type. `file` is one file of a multipart body.
+        kind: Option<ValueType> = key("type").official_in(TYPED).demanded_in(TYPED).form(INPUT_TYPES),
+        /// What it means, for the caller.
+        description: Option<Text> = key("description").official_in(DESCRIBED).demanded_in(DESCRIBED),
+        /// Whether it must be given. True by default on tools, functions, prompts and in paths.
+        required: Option<bool> = key("required").official_in(&["tool", "function", "prompt"]),
+        /// A template that fixes its value, so that it is no input. On a route, a constant or a JSONPath into the body.
+        value: Option<Node> = key("value").official_in(PLACED),
+        /// Another name for `value`.
+        template: Option<Node> = extension("template"),
+        /// A regular expression that it must match.
+        pattern: Option<Text> = key("pattern").official_in(&["route"]),
+        /// The value to use when the caller gives none.
+        default: Option<Node> = extension("default"),
+        /// The values that it may take.
+        choices: Vec<Node> = extension("enum"),
+        /// Its full JSON Schema, for nested values. It may have `$defs`.
+        schema: Option<Node> = extension("schema"),
+        /// The name under which it is sent upstream, where that is not `name`.
+        sent_as: Option<Text> = extension("sentAs"),
+        /// How an array or object is written upstream. `json` sends it as JSON text.
+        style: Option<Style> = extension("style"),
+        /// Whether each member of an array or object gets its own `name=value`. True by default in a query.
+        explode: Option<bool> = extension("explode"),
+        /// Whether slashes in a path value are sent as they are. Dot segments are still refused.
+        allow_reserved: Option<bool> = extension("allowReserved"),
+    }
+}
+
+record! {
+    /// A part of a result.
+    Output("an output") {
+        /// Its key in the result.
+        name: Option<Text> = key("name").demanded_in(&["consumes"]).form(Form::Identifier),
+        /// Its JSON type.
+        kind: Option<ValueType> = key("type").demanded().form(OUTPUT_TYPES),
+        /// What it means, for the caller.
+        description: Option<Text> = extension("description"),
+        /// A JSONPath into the reply.
+        mapping: Option<Text> = key("mapping").official_in(&["tool", "function", "route", "resource"]),
+        /// A template for its value, or a JSONPath where it starts with `$`.
+        value: Option<Node> = key("value").demanded_in(&["consumes"]),
+        /// A constant.
+        constant: Option<Node> = key("const"),
+        /// The reply header that holds its value.
+        header: Option<Text> = extension("header"),
+        /// The length at which text is cut.
+        max_length: Option<u32> = extension("maxLength"),
+        /// The members of an object.
+        properties: Option<Pairs<Output>> = key("properties"),
+        /// The shape of each element of an array.
+        items: Option<Items> = key("items").keyed().or_list(),
+        /// The shape of each value of an object whose keys vary.
+        values: Option<Box<Output>> = extension("values"),
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Items {
+    One(Box<Output>),
+    /// The members of each element, as orchestrated outputs list them.
+    Members(Vec<Output>),
+}
+
+impl Read for Items {
+    fn read(node: &Node, reader: &mut Reader<'_>) -> Option<Self> {
+        let names_members = !node.is_map()
+            || (node.entries().iter().all(|entry| entry.value.is_map()) && node.get("properties").is_none());
+        if names_members {
+            Read::read(node, reader).map(Items::Members)
+        } else {
+            Read::read(node, reader).map(Items::One)
+        }
+    }
+
+    fn schema(key: &Key, definitions: &mut Definitions) -> Value {
+        json!({"anyOf": [Output::schema(key, definitions), Vec::<Output>::schema(key, definitions)]})
+    }
+}
+
+impl Output {
+    pub fn children(&self) -> impl Iterator<Item = &Output> {
+        let items = match &self.items {
+            Some(Items::One(item)) => std::slice::from_ref(&**item),
+            Some(Items::Members(members)) => members,
+            None => &[],
+        };
+        self.properties
+            .iter()
+            .flat_map(|pairs| &pairs.0)
+            .map(|(_, output)| output)
+            .chain(items)
+            .chain(self.values.as_deref())
+    }
+}

@@ -1,0 +1,197 @@
+//! Fixes to files that are not edited: `--overlay` and `--base-uri`.
+
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use globset::{Glob, GlobMatcher};
+
+use crate::load::each_section;
+use crate::{Code, Diagnostics, Entry, Node, NodeKind, Sources, Span, Text, suggest};
+
+pub struct Overlay {
+    /// Absent on a bare `--base-uri`, which may match nothing.
+    pattern: Option<(Text, GlobMatcher)>,
+    consumes: Option<Node>,
+    exposes: Option<Node>,
+    /// `--base-uri` leaves `sdk` upstreams alone.
+    http_only: bool,
+    matched: AtomicBool,
+}
+
+/// Later ones win.
+#[derive(Default)]
+pub struct Overlays(Vec<Overlay>);
+
+fn compile(pattern: Text, out: &mut Diagnostics) -> Option<(Text, GlobMatcher)> {
+    let help = "use `*`, `?`, `[a-z]` and `{a,b}`";
+    let glob =
+        Glob::new(&pattern).map_err(|error| out.report(Code::InvalidValue, pattern.span, error.to_string(), help));
+    Some((pattern, glob.ok()?.compile_matcher()))
+}
+
+impl Overlays {
+    /// Adds the entries of an overlay file.
+    pub fn add_file(&mut self, root: &Node, out: &mut Diagnostics) {
+        const KEYS: [&str; 3] = ["match", "consumes", "exposes"];
+        const FORM: &str = "write `- match: GLOB`, then `consumes:` or `exposes:` with the fields to set";
+        if !matches!(root.kind, NodeKind::List(_)) {
+            out.report(
+                Code::WrongType,
+                root.span,
+                format!("an overlay is a list, but this is {}", root.describe()),
+                FORM,
+            );
+        }
+        for item in root.items() {
+            for Entry { key, value } in item.entries() {
+                if !KEYS.contains(&&**key) {
+                    out.report(
+                        Code::InvalidValue,
+                        key.span,
+                        format!("unknown key `{key}` in an overlay"),
+                        suggest(key, KEYS),
+                    );
+                } else if **key != *"match" && !value.is_map() {
+                    out.report(Code::WrongType, value.span, format!("`{key}` takes a mapping of fields to set"), FORM);
+                }
+            }
+            let Some(pattern) = item.text_at("match") else {
+                out.report(Code::MissingKey, item.span, "an overlay needs `match`", FORM);
+                continue;
+            };
+            let (consumes, exposes) = (item.get("consumes").cloned(), item.get("exposes").cloned());
+            self.0.extend(compile(pattern, out).map(|pattern| Overlay {
+                pattern: Some(pattern),
+                consumes,
+                exposes,
+                http_only: false,
+                matched: AtomicBool::new(false),
+            }));
+        }
+    }
+
+    /// Adds `--base-uri [GLOB=]URL` flags. One with a glob wins over one without.
+    pub fn add_base_uris(&mut self, flags: &[String], sources: &Sources, out: &mut Diagnostics) {
+        let mut flags: Vec<_> = flags
+            .iter()
+            .map(|flag| match flag.split_once('=') {
+                Some((glob, url)) if !glob.contains("://") => (Some(glob), url, flag),
+                _ => (None, flag.as_str(), flag),
+            })
+            .collect();
+        flags.sort_by_key(|(glob, ..)| glob.is_some());
+        for (glob, url, flag) in flags {
+            let span = Span { end: flag.len() as u32, ..sources.add(Path::new("--base-uri"), flag.clone()).1 };
+            let pattern = glob.and_then(|glob| compile(Text::new(glob, span), out));
+            let entry = Entry { key: Text::new("baseUri", span), value: Node::from_text(&Text::new(url, span)) };
+            let consumes = Some(Node { kind: NodeKind::Map(vec![entry]), span });
+            self.0.push(Overlay { pattern, consumes, exposes: None, http_only: true, matched: AtomicBool::new(false) });
+        }
+    }
+
+    /// Call once every file is loaded.
+    pub fn report_unmatched(&self, out: &mut Diagnostics) {
+        let unmatched = self.0.iter().filter(|overlay| !overlay.matched.load(Ordering::Relaxed));
+        for (pattern, _) in unmatched.filter_map(|overlay| overlay.pattern.as_ref()) {
+            let help = "a glob is compared with each namespace, file path and declared host";
+            out.report(Code::UnmatchedOverlay, pattern.span, format!("`{pattern}` matches nothing"), help);
+        }
+    }
+
+    /// Returns the spans of the `baseUri`s that were set.
+    pub(crate) fn apply(&self, path: &Path, root: &mut Node, sources: &Sources) -> Vec<Span> {
+        let mut moved = Vec::new();
+        if self.0.is_empty() {
+            return moved;
+        }
+        // Adapters answer to their upstreams' names too, so that one `match` both fixes and guards a file.
+        let mut file_names = path_names(path);
+        each_section(root, "consumes", |list| {
+            for upstream in list.items_mut() {
+                let mut names = path_names(path);
+                names.extend(upstream_names(upstream));
+                file_names.extend(upstream_names(upstream));
+                names.extend(path_names(&sources.get(upstream.span).path));
+                let is_http = upstream.text_at("type").is_none_or(|kind| kind.eq_ignore_ascii_case("http"));
+                for overlay in self.0.iter().filter(|overlay| is_http || !overlay.http_only) {
+                    if let Some(fields) = overlay.consumes.as_ref().filter(|_| overlay.matches(&names)) {
+                        set_fields(upstream, fields);
+                        moved.extend(fields.get("baseUri").map(|uri| uri.span));
+                    }
+                }
+            }
+        });
+        each_section(root, "exposes", |list| {
+            for adapter in list.items_mut() {
+                let mut names = file_names.clone();
+                names.extend(adapter.text_at("namespace").map(|namespace| namespace.to_string()));
+                for overlay in &self.0 {
+                    if let Some(fields) = overlay.exposes.as_ref().filter(|_| overlay.matches(&names)) {
+                        set_fields(adapter, fields);
+                    }
+                }
+            }
+        });
+        moved
+    }
+}
+
+impl Overlay {
+    fn matches(&self, names: &[String]) -> bool {
+        let found = self.pattern.as_ref().is_none_or(|(_, glob)| names.iter().any(|name| glob.is_match(name)));
+        self.matched.fetch_or(found, Ordering::Relaxed);
+        found
+    }
+}
+
+/// The path and each of its tails, so that `stripe/*` works from any folder.
+fn path_names(path: &Path) -> Vec<String> {
+    let path = path.to_string_lossy().replace('\\', "/");
+    let tails = path.match_indices('/').filter_map(|(at, _)| path.get(at + 1..));
+    tails.chain([path.as_str()]).map(str::to_owned).collect()
+}
+
+fn upstream_names(upstream: &Node) -> Vec<String> {
+    let uri = upstream.text_at("baseUri").unwrap_or_default();
+    let authority = uri.split_once("://").and_then(|(_, rest)| rest.split('/').next()).unwrap_or("");
+    let host = authority.rsplit_once(':').map_or(authority, |(host, _)| host);
+    let namespace = upstream.text_at("namespace").unwrap_or_default();
+    [&*namespace, authority, host].into_iter().filter(|name| !name.is_empty()).map(str::to_owned).collect()
+}
+
+fn set_fields(target: &mut Node, fields: &Node) {
+    for Entry { key, value } in fields.entries() {
+        // A credential with no `type` amends the one that is there, as when only `tokenUrl` moves.
+        let amends = **key == *"headers" || (**key == *"authentication" && value.get("type").is_none());
+        if **key == *"operations" && value.is_map() {
+            value.entries().iter().for_each(|entry| set_operation_fields(target, entry));
+        } else if let Some(existing) =
+            target.get_mut(key).filter(|existing| amends && existing.is_map() && value.is_map())
+        {
+            value.entries().iter().for_each(|entry| existing.set(entry.key.clone(), entry.value.clone()));
+        } else {
+            target.set(key.clone(), value.clone());
+        }
+    }
+}
+
+fn set_operation_fields(upstream: &mut Node, Entry { key: pattern, value: fields }: &Entry) {
+    let glob = Glob::new(pattern).map(|glob| glob.compile_matcher());
+    for (_, resource) in named_children(upstream.get_mut("resources")) {
+        for (name, operation) in named_children(resource.get_mut("operations")) {
+            if glob.as_ref().is_ok_and(|glob| glob.is_match(&*name)) {
+                set_fields(operation, fields);
+            }
+        }
+    }
+}
+
+fn named_children(list: Option<&mut Node>) -> Vec<(Text, &mut Node)> {
+    match list.map(|list| &mut list.kind) {
+        Some(NodeKind::List(items)) => {
+            items.iter_mut().map(|item| (item.text_at("name").unwrap_or_default(), item)).collect()
+        }
+        Some(NodeKind::Map(entries)) => entries.iter_mut().map(|entry| (entry.key.clone(), &mut entry.value)).collect(),
+        _ => Vec::new(),
+    }
+}

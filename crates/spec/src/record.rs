@@ -1,0 +1,232 @@
+//! Mappings with known keys, and words from a known list.
+
+use crate::key::Key;
+use crate::reader::{Read, Reader};
+use crate::{Code, Entry, Node, closest, loose, strict, suggest};
+
+pub struct Shape {
+    pub name: &'static str,
+    pub noun: &'static str,
+    pub keys: &'static [Key],
+    /// Whether a mistake inside leaves what is around it usable.
+    pub stands_alone: bool,
+    /// The values of its `type` that select keys. The first is the default.
+    pub types: &'static [&'static str],
+}
+
+/// Hands out a mapping's values in the order of its [`Shape`]'s keys.
+pub struct Fields<'n> {
+    slots: std::iter::Zip<std::slice::Iter<'static, Key>, std::vec::IntoIter<Option<&'n Entry>>>,
+    outer_fault: Option<Code>,
+    stands_alone: bool,
+}
+
+impl<'n> Fields<'n> {
+    pub fn open(shape: &'static Shape, node: &'n Node, reader: &mut Reader<'_>) -> Option<Self> {
+        let outer_fault = reader.fault.take();
+        let mut slots = vec![None; shape.keys.len()];
+        if !node.is_map() {
+            let message = format!("expected {} here, but this is {}", shape.noun, node.describe());
+            reader.fail::<()>(Code::WrongType, node.span, message, "write a mapping of `key: value` lines");
+            reader.fault = outer_fault.or(reader.fault.filter(|_| !shape.stands_alone));
+            return None;
+        }
+        match record_type(shape, node) {
+            Some(record_type) => fill(shape, record_type, node, &mut slots, reader),
+            // What the keys of an unknown type mean is unknown too, so the one report is about `type`.
+            None => {
+                for (key, slot) in shape.keys.iter().zip(&mut slots) {
+                    let telling = ["type", "namespace", "name"].contains(&key.name);
+                    *slot = node.entries().iter().find(|entry| telling && key.is_named(&entry.key));
+                }
+            }
+        }
+        Some(Fields { slots: shape.keys.iter().zip(slots), outer_fault, stands_alone: shape.stands_alone })
+    }
+
+    pub fn next<T: Read + Default>(&mut self, reader: &mut Reader<'_>) -> T {
+        let Some((key, Some(entry))) = self.slots.next() else { return T::default() };
+        let outer = (reader.key, reader.role);
+        (reader.key, reader.role) = (key, key.role.unwrap_or(reader.role));
+        let value = T::read(&entry.value, reader);
+        (reader.key, reader.role) = outer;
+        value.unwrap_or_default()
+    }
+
+    pub fn close(self, reader: &mut Reader<'_>) -> Option<Code> {
+        let fault = reader.fault;
+        reader.fault = self.outer_fault.or(fault.filter(|_| !self.stands_alone));
+        fault
+    }
+}
+
+fn record_type(shape: &Shape, node: &Node) -> Option<&'static str> {
+    let Some(default) = shape.types.first() else { return Some("") };
+    let Some(written) = node.text_at("type") else {
+        return Some(if shape.keys.iter().any(|key| key.name == "type" && key.required) { "" } else { default });
+    };
+    shape.types.iter().copied().find(|name| same_word(name, &written))
+}
+
+pub fn same_word(known: &str, written: &str) -> bool {
+    known == written || loose(known) == loose(written)
+}
+
+fn fill<'n>(shape: &Shape, kind: &str, node: &'n Node, slots: &mut [Option<&'n Entry>], reader: &mut Reader<'_>) {
+    // Without a `type` any key may belong, and only the missing `type` is worth a report.
+    let untyped = kind.is_empty() && !shape.types.is_empty();
+    let mut unknown = Vec::new();
+    for entry in node.entries() {
+        let mut places = shape.keys.iter().zip(slots.iter_mut());
+        match places.find(|(key, _)| key.is_named(&entry.key) && key.applies_to(kind)) {
+            Some((key, slot)) => {
+                strict::check_entry(key, kind, entry, reader);
+                if entry.value.is_null() && key.name == "authentication" {
+                    let help = "give it a `type` and a credential, or remove the key";
+                    reader.fail::<()>(Code::BadGuard, entry.key.span, "`authentication` is empty".to_owned(), help);
+                } else if slot.is_some() {
+                    let message = format!("`{}` and `{}` are one key", key.name, key.later_name.unwrap_or(key.name));
+                    reader.fail::<()>(Code::DuplicateKey, entry.key.span, message, "keep one of them");
+                } else if !entry.value.is_null() {
+                    *slot = Some(entry);
+                }
+            }
+            None if !untyped => unknown.push(entry),
+            None => {}
+        }
+    }
+    let absent = || shape.keys.iter().zip(slots.iter()).filter(|(key, slot)| slot.is_none() && key.applies_to(kind));
+    for (key, _) in absent() {
+        let name = key.name_in(reader.version);
+        if !key.required {
+            strict::check_absent(key, kind, shape.noun, node.span, reader);
+        } else if let Some(at) = unknown.iter().position(|entry| closest(&entry.key, [name]).is_some()) {
+            let slip = &unknown.remove(at).key;
+            let message = format!("{} needs `{name}`, and has the unknown key `{slip}`", shape.noun);
+            reader.fail::<()>(Code::MissingKey, slip.span, message, format!("did you mean `{name}`?"));
+        } else {
+            reader.fail::<()>(
+                Code::MissingKey,
+                node.span,
+                format!("{} needs `{name}`", shape.noun),
+                format!("add `{name}:`"),
+            );
+        }
+    }
+    for entry in unknown {
+        let version = reader.version;
+        report_unknown(shape, entry, absent().map(|(key, _)| key.name_in(version)), reader);
+    }
+}
+
+fn report_unknown<'k>(shape: &Shape, entry: &Entry, known: impl Iterator<Item = &'k str>, reader: &mut Reader<'_>) {
+    let key = &entry.key;
+    let message = format!("unknown key `{key}` in {}", shape.noun);
+    let means_a_guard = closest(key, ["authentication", "authorization", "auth", "authn", "security"]).is_some();
+    if means_a_guard && shape.name != "Info" && !key.starts_with("x-") {
+        let help = match shape.keys.iter().any(|key| key.name == "authentication") {
+            true => "did you mean `authentication`? Nothing is served unguarded by mistake",
+            false => "`authentication` belongs directly on an entry of `exposes` or `consumes`",
+        };
+        reader.fail::<()>(Code::BadGuard, key.span, message, help);
+    } else if reader.strict {
+        reader.out.report(Code::NotOfficial, key.span, message, suggest(key, known));
+    } else if !key.starts_with("x-") && **key != *"$schema" {
+        reader.out.report(Code::UnknownKey, key.span, message, suggest(key, known));
+    }
+}
+
+/// Declares a struct, how it is read and its JSON Schema. Field comments become the schema's descriptions.
+macro_rules! record {
+    ($(#[doc = $about:literal])+ $name:ident($noun:literal $(, alone = $alone:literal)? $(, types = $types:expr)?) {
+        $($(#[doc = $doc:literal])+ $field:ident: $type:ty = $key:expr,)*
+    }) => {
+        $(#[doc = $about])+
+        #[derive(Clone, Debug, Default)]
+        pub struct $name {
+            $($(#[doc = $doc])+ pub $field: $type,)*
+            pub span: $crate::Span,
+            /// The first error found while reading it. It has been reported already.
+            pub fault: Option<$crate::Code>,
+        }
+
+        impl $name {
+            const SHAPE: &$crate::record::Shape = &$crate::record::Shape {
+                name: stringify!($name),
+                noun: $noun,
+                keys: &[$($key),*],
+                stands_alone: false $(| $alone)?,
+                types: { let [.., last] = [&[] as &[&str] $(, $types)?]; last },
+            };
+        }
+
+        impl $crate::reader::Read for $name {
+            fn read(node: &$crate::Node, reader: &mut $crate::reader::Reader<'_>) -> Option<Self> {
+                let mut fields = $crate::record::Fields::open(Self::SHAPE, node, reader)?;
+                Some(Self { $($field: fields.next(reader),)* span: node.span, fault: fields.close(reader) })
+            }
+
+            fn schema(_: &$crate::key::Key, definitions: &mut $crate::reader::Definitions) -> serde_json::Value {
+                let fields: &[$crate::schema::FieldSchema] =
+                    &[$((concat!($($doc),+), <$type as $crate::reader::Read>::schema)),*];
+                $crate::schema::define(Self::SHAPE, concat!($($about),+), fields, definitions)
+            }
+        }
+    };
+}
+
+/// Declares an enum that is read from one of several words, in any case.
+macro_rules! choice {
+    ($(#[doc = $about:literal])* $name:ident $(else $code:ident)? { $($variant:ident = $word:literal $(| $other:literal)*,)* }) => {
+        $(#[doc = $about])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub enum $name { $($variant,)* }
+
+        impl $name {
+            pub const WORDS: &[&str] = &[$($word $(, $other)*),*];
+
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$variant => $word,)* }
+            }
+        }
+
+        impl $crate::reader::Read for $name {
+            fn read(node: &$crate::Node, reader: &mut $crate::reader::Reader<'_>) -> Option<Self> {
+                let words = [$(($word, Self::$variant) $(, ($other, Self::$variant))*),*];
+                let code = None$(.or(Some($crate::Code::$code)))?.unwrap_or($crate::Code::InvalidValue);
+                let index = $crate::record::read_word(Self::WORDS, code, node, reader)?;
+                words.get(index).map(|(_, variant)| *variant)
+            }
+
+            fn schema(_: &$crate::key::Key, _: &mut $crate::reader::Definitions) -> serde_json::Value {
+                $crate::schema::words(Self::WORDS)
+            }
+        }
+    };
+}
+
+pub(crate) use {choice, record};
+
+pub fn read_word(words: &[&str], code: Code, node: &Node, reader: &mut Reader<'_>) -> Option<usize> {
+    let Some(written) = node.text() else { return reader.wrong_type(node, "one word", &words.join(" or ")) };
+    if let Some(index) = words.iter().position(|word| **word == *written) {
+        return Some(index);
+    }
+    let Some(index) = words.iter().position(|word| same_word(word, &written)) else {
+        let message = match code {
+            Code::Unsupported => format!("unknown {} type `{written}`", noun_of(reader.role)),
+            _ => format!("`{}` cannot be `{written}`", reader.key.name),
+        };
+        return reader.fail(code, node.span, message, suggest(&written, words.iter().copied()));
+    };
+    reader.unofficial(node.span, || format!("the official schema spells `{written}` differently"));
+    Some(index)
+}
+
+fn noun_of(role: &str) -> &str {
+    match role {
+        "exposes" => "adapter",
+        "consumes" => "upstream",
+        other => other,
+    }
+}

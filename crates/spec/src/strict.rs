@@ -1,0 +1,144 @@
+//! What `--strict` reports: forms that we run and the official schema forbids.
+
+use crate::key::{Form, Key};
+use crate::model::{Action, AdapterKind, Document, Output, Transport};
+use crate::reader::Reader;
+use crate::{Entry, NodeKind, Span, Text, Version};
+
+fn is_here(places: &[&str], record_type: &str, role: &str) -> bool {
+    places.is_empty() || places.contains(&record_type) || places.contains(&role)
+}
+
+pub fn check_entry(key: &Key, record_type: &str, entry: &Entry, reader: &mut Reader<'_>) {
+    if !reader.strict {
+        return;
+    }
+    let (rules, name, value) = (&key.official, &entry.key, &entry.value);
+    let official_name = key.name_in(reader.version);
+    let is_empty = matches!(value.kind, NodeKind::List(_) | NodeKind::Map(_))
+        && value.items().is_empty()
+        && value.entries().is_empty();
+    if rules.since.is_none() || !is_here(rules.allowed_in, record_type, reader.role) {
+        reader.unofficial(name.span, || format!("the official schema has no `{name}` here"));
+    } else if rules.since > Some(reader.version) {
+        reader.unofficial(name.span, || format!("`{name}` came in a later version than this file declares"));
+    } else if **name != *official_name {
+        reader.unofficial(name.span, || format!("this version calls `{name}` `{official_name}`"));
+    } else if value.is_null() || (is_empty && !rules.may_be_empty) {
+        reader.unofficial(name.span, || format!("the official schema forbids an empty `{name}`"));
+    } else if let Some(expected) = value.text().and_then(|text| unmet(rules.form, &text)) {
+        reader.unofficial(value.span, || format!("the official schema wants `{name}` to be {expected}"));
+    }
+}
+
+pub fn check_absent(key: &Key, record_type: &str, noun: &str, span: Span, reader: &mut Reader<'_>) {
+    if key.official.demanded_in.is_some_and(|places| is_here(places, record_type, reader.role)) {
+        let name = key.name_in(reader.version);
+        reader.unofficial(span, || format!("the official schema demands `{name}` in {noun}"));
+    }
+}
+
+fn unmet(form: Form, text: &str) -> Option<String> {
+    let made_of = |text: &str, extra: &str| {
+        !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || extra.contains(c))
+    };
+    let (met, expected) = match form {
+        Form::Any => return None,
+        Form::OneOf(words) => return (!words.contains(&text)).then(|| format!("one of {}", words.join(", "))),
+        Form::Kebab => (made_of(text, "-"), "letters, digits and hyphens"),
+        Form::Identifier => (made_of(text, "-_*"), "letters, digits, `-`, `_` and `*`"),
+        Form::Call => (
+            text.split_once('.').is_some_and(|(left, right)| made_of(left, "-") && made_of(right, "-")),
+            "`namespace.name`, in letters, digits and hyphens",
+        ),
+        Form::BaseUri => {
+            let rest = text.strip_prefix("https://").or_else(|| text.strip_prefix("http://")).unwrap_or("");
+            let (host, path) = rest.split_once('/').unwrap_or((rest, ""));
+            (!host.is_empty() && !path.contains('{'), "an HTTP URL with no `{` in its path")
+        }
+        Form::Date => (humantime::parse_rfc3339(&format!("{text}T00:00:00Z")).is_ok(), "a date such as 2026-01-31"),
+        Form::Uri => (text.contains("://"), "a URI"),
+        Form::FileUri => (text.starts_with("file:///"), "a `file:///` URI"),
+    };
+    (!met).then(|| expected.to_owned())
+}
+
+/// The rules that involve more than one key.
+pub fn check_document(document: &Document, reader: &mut Reader<'_>) {
+    let root_consumes = !document.consumes.is_empty();
+    if document.capability.is_some() == root_consumes && (root_consumes || reader.version < Version::Alpha3) {
+        reader.unofficial(document.span, || {
+            "the official schema wants either `capability` or `consumes` at the top".into()
+        });
+    }
+    for (name, source) in document.all_binds().flat_map(|bind| &bind.keys.0) {
+        let upper = name.starts_with(|c: char| c.is_ascii_uppercase())
+            && name.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_');
+        if !upper || unmet(Form::Identifier, source).is_some() {
+            reader.unofficial(name.span, || "the official schema wants a bind written `UPPER_CASE: plain-key`".into());
+        }
+    }
+    for function in document.all_aggregates().flat_map(|aggregate| &aggregate.functions) {
+        check_action(function, true, reader);
+    }
+    for adapter in document.all_adapters() {
+        if let Some(port) = adapter.port.filter(|port| port.value == 0 || adapter.transport == Some(Transport::Stdio)) {
+            reader.unofficial(port.span, || "the official schema forbids port 0, and a port on stdio".into());
+        }
+        if adapter.kind == Some(AdapterKind::Control) && reader.version == Version::Alpha1 {
+            reader.unofficial(adapter.span, || "the control adapter came in 1.0.0-alpha2".into());
+        }
+        for tool in &adapter.tools {
+            if tool.reference.is_none() && tool.description.is_none() {
+                reader.unofficial(tool.span, || "the official schema demands `description` in a tool".into());
+            }
+            check_action(tool, true, reader);
+        }
+        let routes = adapter.rest_resources.iter().flat_map(|resource| &resource.operations);
+        routes.chain(&adapter.mcp_resources).for_each(|action| check_action(action, false, reader));
+    }
+}
+
+fn check_action(action: &Action, may_mock: bool, reader: &mut Reader<'_>) {
+    let step_values = action.steps.iter().flat_map(|step| &step.with.0);
+    for (name, value) in action.with.0.iter().chain(step_values) {
+        if !matches!(value.kind, NodeKind::Text(_) | NodeKind::Number(_)) {
+            reader.unofficial(value.span, || format!("the official schema wants `{name}` to be text or a number"));
+        }
+    }
+    let is_mock = may_mock && action.call.is_none() && action.steps.is_empty();
+    for output in action.outputs.iter().filter(|_| action.reference.is_none()) {
+        if is_mock {
+            demand(output, "name", output.name.is_some(), reader);
+            demand(output, "value", output.value.is_some(), reader);
+        } else {
+            check_output(output, !action.steps.is_empty(), reader);
+        }
+    }
+}
+
+fn demand(output: &Output, key: &str, present: bool, reader: &mut Reader<'_>) {
+    if !present {
+        reader.unofficial(output.span, || format!("the official schema demands `{key}` in this output"));
+    }
+}
+
+fn check_output(output: &Output, orchestrated: bool, reader: &mut Reader<'_>) {
+    let stray: Option<&Text> = if orchestrated { output.mapping.as_ref() } else { output.name.as_ref() };
+    if let Some(stray) = stray {
+        let key = if orchestrated { "mapping" } else { "name" };
+        reader.unofficial(stray.span, || format!("the official schema has no `{key}` in this kind of output"));
+    }
+    if orchestrated && reader.version < Version::Alpha3 {
+        demand(output, "name", output.name.is_some(), reader);
+    }
+    match output.kind.map(|kind| kind.name()) {
+        Some("object") => demand(output, "properties", output.properties.is_some(), reader),
+        Some("array") => demand(output, "items", output.items.is_some(), reader),
+        _ => {
+            let has_one_source = orchestrated || output.mapping.is_some() != output.value.is_some();
+            demand(output, "mapping` or `value", has_one_source, reader);
+        }
+    }
+    output.children().for_each(|child| check_output(child, orchestrated, reader));
+}
