@@ -1,0 +1,76 @@
+//! How a call ends. Each adapter translates these once.
+
+use bytes::Bytes;
+use serde_json::Value;
+
+#[derive(Clone, Debug, Default)]
+pub struct Outcome {
+    /// The upstream's status, or 200.
+    pub status: http::StatusCode,
+    pub payload: Payload,
+    /// The caller's code raised: MCP sets `isError` and keeps the result, REST answers 200, `call` exits 1.
+    pub failed: bool,
+    /// Images and blobs that follow the result, over MCP.
+    pub media: Vec<Media>,
+    /// Set when the result is not whole, as when `paginate` hit its cap. Every adapter shows it.
+    pub notice: Option<String>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub enum Payload {
+    #[default]
+    Empty,
+    Json(Value),
+    /// Valid, compact UTF-8 JSON that was never built into a tree.
+    JsonText(Bytes),
+    Text {
+        text: String,
+        media_type: String,
+    },
+    Binary(Media),
+}
+
+#[derive(Clone, Debug)]
+pub struct Media {
+    pub media_type: String,
+    pub bytes: Bytes,
+}
+
+impl Outcome {
+    pub fn json(value: Value) -> Self {
+        Outcome { payload: Payload::Json(value), ..Outcome::default() }
+    }
+}
+
+/// Secrets are masked in all of these by the time that `invoke` returns.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum CallError {
+    /// REST: 400.
+    #[error("{0}")]
+    BadArguments(String),
+    /// REST: the upstream's status and body.
+    #[error("the upstream answered {status}: {}", excerpt(.body))]
+    Upstream { status: http::StatusCode, media_type: Option<String>, body: Bytes },
+    /// Not reached, or its reply was unusable. REST: 502.
+    #[error("{0}")]
+    Unreachable(String),
+    /// REST: 504.
+    #[error("{0}")]
+    TimedOut(String),
+    /// Our own refusal, such as a limit or a sandbox that is gone. REST: this status, as problem+json.
+    #[error("{message}")]
+    Refused { status: http::StatusCode, message: String },
+    #[error("the call was cancelled")]
+    Cancelled,
+    /// REST: 500.
+    #[error("{0}")]
+    Internal(String),
+}
+
+fn excerpt(body: &[u8]) -> String {
+    const SHOWN: usize = 2048;
+    match body.get(..SHOWN).filter(|_| body.len() > SHOWN) {
+        Some(start) => format!("{}… (cut; {} bytes in all)", String::from_utf8_lossy(start), body.len()),
+        None => String::from_utf8_lossy(body).into_owned(),
+    }
+}

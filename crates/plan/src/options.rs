@@ -1,0 +1,93 @@
+//! What compiling needs from outside.
+
+use globset::GlobSet;
+use naftiko_spec::{Files, Sources};
+use naftiko_template::Secret;
+use serde_json::Value;
+
+use crate::{AdapterKind, ReplyFormat};
+
+pub struct Options<'a> {
+    pub sources: &'a Sources,
+    pub files: &'a dyn Files,
+    /// The value of an environment variable, if it counts as set.
+    pub environment: &'a (dyn Fn(&str) -> Option<String> + Sync),
+    pub purpose: Purpose,
+    pub signatures: &'a [Signature],
+    /// Lets the wiring point an upstream somewhere else.
+    pub stand_in: &'a (dyn Fn(&UpstreamFacts<'_>) -> Option<StandIn> + Sync),
+    /// Says what is wrong with a reply's schema or selector.
+    pub check_format: &'a (dyn Fn(&ReplyFormat) -> Result<(), String> + Sync),
+    pub filter: Filter,
+    pub fence: Fence,
+    /// Adapters to derive from the MCP tools: REST or skill, each with its port.
+    pub expose: Vec<(AdapterKind, u16)>,
+    /// All MCP adapters become one listener with no port and no guard, and the rest are dropped.
+    pub stdio: bool,
+    /// Whether to add the lint rules that only `--strict` reports.
+    pub strict: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    /// `serve` and `call`: what lacks a secret or a base URL is left out.
+    Run,
+    /// `list`, `export`, `test` and `--dry-run`: each secret is `***`, and nothing is left out for want of one.
+    /// An upstream with no usable base URL gets [`UNKNOWN_BASE_URI`].
+    Describe,
+    /// `validate`: as `Describe`, with the lint rules, and without reading any variable or bind file.
+    Validate,
+}
+
+/// `.invalid` never resolves.
+pub const UNKNOWN_BASE_URI: &str = "https://base-uri.invalid";
+
+#[derive(Clone, Debug, Default)]
+pub struct Filter {
+    pub only: Option<GlobSet>,
+    pub exclude: Option<GlobSet>,
+    pub read_only: bool,
+}
+
+/// Limits on a file that the operator did not write. With either, `location`s must stay in the file's folder.
+#[derive(Clone, Debug, Default)]
+pub struct Fence {
+    pub variables: Option<GlobSet>,
+    pub hosts: Option<GlobSet>,
+}
+
+/// A `type: sdk` operation that some connector runs. Names match without case or punctuation.
+#[derive(Clone, Debug, Default)]
+pub struct Signature {
+    pub resource: &'static str,
+    pub operation: &'static str,
+    /// What a file may declare. Those that are required are inputs even if it does not.
+    pub parameters: Vec<SignatureParameter>,
+    pub read_only: bool,
+    /// Whether it runs a caller's code or reaches into a sandbox.
+    pub runs_code: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct SignatureParameter {
+    pub name: &'static str,
+    /// Its JSON Schema. What the file says of the parameter is laid over it.
+    pub schema: Value,
+    pub required: bool,
+}
+
+pub struct UpstreamFacts<'a> {
+    pub is_sdk: bool,
+    pub host: Option<&'a str>,
+    /// Whether `--base-uri` or an overlay set its `baseUri`.
+    pub moved: bool,
+    /// Whether it has `authentication`, with a value for every bind in it.
+    pub credential_resolves: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct StandIn {
+    pub base_uri: String,
+    /// A header to send in place of the file's credential.
+    pub credential: Option<(String, Secret)>,
+}

@@ -1,0 +1,16 @@
+//! Parses `{{…}}` templates and JSONPath once, and renders with the escaping that the destination needs.
+//!
+//! This crate is internal to naftiko-rs: its interface may change in any release.
+
+mod filter;
+mod json_path;
+mod json_template;
+mod parse;
+mod render;
+mod secret;
+
+pub use json_path::JsonPath;
+pub use json_template::JsonTemplate;
+pub use parse::{Meaning, ParseError, Template};
+pub use render::{Escape, Scope, as_text};
+pub use secret::{MASK, Redactor, Secret};

@@ -1,0 +1,174 @@
+//! Fills a template. Values are data: they are escaped for where they go, and never rendered again.
+
+use std::borrow::Cow;
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::{Map, Value};
+
+use crate::parse::{Part, Variable};
+use crate::{Meaning, Template};
+
+pub type Scope = Map<String, Value>;
+
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+/// Nested sections multiply, so a caller's arrays could otherwise fill memory.
+const MAX_RENDERED_BYTES: usize = 256 << 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Escape {
+    None,
+    PathSegment,
+    Form,
+    Xml,
+    /// Inside a quoted string of JSON or SPARQL.
+    JsonString,
+    /// A JSON document: a value between quotes is escaped, and one outside them is written as JSON.
+    Json,
+}
+
+impl Escape {
+    pub fn apply(self, text: &str) -> String {
+        match self {
+            Escape::None => text.to_owned(),
+            Escape::PathSegment => utf8_percent_encode(text, RESERVED).to_string(),
+            Escape::Form => form_urlencoded::byte_serialize(text.as_bytes()).collect(),
+            Escape::Xml => [("&", "&amp;"), ("<", "&lt;"), (">", "&gt;"), ("\"", "&quot;"), ("'", "&apos;")]
+                .iter()
+                .fold(text.to_owned(), |text, (raw, entity)| text.replace(raw, entity)),
+            Escape::JsonString | Escape::Json => {
+                let quoted = Value::from(text).to_string();
+                quoted.get(1..quoted.len() - 1).unwrap_or_default().to_owned()
+            }
+        }
+    }
+}
+
+/// Text as it is, null as nothing, and anything else as compact JSON.
+pub fn as_text(value: &Value) -> Cow<'_, str> {
+    match value {
+        Value::String(text) => Cow::Borrowed(text),
+        Value::Null => Cow::Borrowed(""),
+        other => Cow::Owned(other.to_string()),
+    }
+}
+
+/// Follows a JSON text far enough to know whether it is inside a string.
+#[derive(Default)]
+pub(crate) struct Quotes {
+    pub inside: bool,
+    escaped: bool,
+}
+
+impl Quotes {
+    pub fn pass(&mut self, text: &str) {
+        for byte in text.bytes() {
+            self.inside ^= byte == b'"' && !self.escaped;
+            self.escaped = byte == b'\\' && !self.escaped;
+        }
+    }
+}
+
+/// One turn of a section.
+struct Frame<'a> {
+    element: &'a Value,
+    index: usize,
+    count: usize,
+    outer: Option<&'a Frame<'a>>,
+}
+
+struct Output {
+    text: String,
+    escape: Escape,
+    quotes: Quotes,
+}
+
+impl Template {
+    /// Absent values are empty. It fails only where a filter does, or the text grows without bound.
+    pub fn render(&self, scope: &Scope, escape: Escape) -> Result<String, String> {
+        let mut output = Output { text: String::new(), escape, quotes: Quotes::default() };
+        self.write(scope, None, &mut output)?;
+        Ok(output.text)
+    }
+
+    /// A template that is one variable keeps that value's type, and is none if it is absent. Others are text.
+    pub fn value(&self, scope: &Scope) -> Result<Option<Value>, String> {
+        match self.0.as_slice() {
+            [Part::Value(variable)] => Ok(variable.evaluate(scope, None)?.map(Cow::into_owned)),
+            _ => self.render(scope, Escape::None).map(|text| Some(text.into())),
+        }
+    }
+
+    fn write(&self, scope: &Scope, frame: Option<&Frame<'_>>, output: &mut Output) -> Result<(), String> {
+        if output.text.len() > MAX_RENDERED_BYTES {
+            return Err("a template grew beyond 256 MiB; send fewer or smaller values".to_owned());
+        }
+        for part in &self.0 {
+            match part {
+                Part::Literal(text) => {
+                    output.quotes.pass(text);
+                    output.text.push_str(text);
+                }
+                Part::Value(variable) => {
+                    let value = variable.evaluate(scope, frame)?.unwrap_or(Cow::Owned(Value::Null));
+                    let is_bare_json = output.escape == Escape::Json && !output.quotes.inside;
+                    output.text +=
+                        &if is_bare_json { value.to_string() } else { output.escape.apply(&as_text(&value)) };
+                }
+                Part::Section { variable, inverted, body } => {
+                    let value = variable.evaluate(scope, frame)?;
+                    let elements = match value.as_deref() {
+                        None | Some(Value::Null | Value::Bool(false)) => &[],
+                        Some(Value::Array(items)) => items.as_slice(),
+                        Some(one) => std::slice::from_ref(one),
+                    };
+                    // A flag only decides: `{{.}}` and `-last` still mean the loop around it.
+                    if (*inverted && elements.is_empty()) || (!inverted && value.as_deref() == Some(&Value::Bool(true)))
+                    {
+                        body.write(scope, frame, output)?;
+                    } else if !inverted {
+                        for (index, element) in elements.iter().enumerate() {
+                            body.write(
+                                scope,
+                                Some(&Frame { element, index, count: elements.len(), outer: frame }),
+                                output,
+                            )?;
+                        }
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Variable {
+    fn evaluate<'a>(&self, scope: &'a Scope, frame: Option<&Frame<'a>>) -> Result<Option<Cow<'a, Value>>, String> {
+        let found = match &self.meaning {
+            Meaning::Secret(secret) => Some(Cow::Owned(secret.reveal().into())),
+            Meaning::Scope(name) => match (&**name, frame) {
+                ("." | "this", Some(frame)) => Some(Cow::Borrowed(frame.element)),
+                ("-first", Some(frame)) => Some(Cow::Owned((frame.index == 0).into())),
+                ("-last", Some(frame)) => Some(Cow::Owned((frame.index + 1 == frame.count).into())),
+                ("-index", Some(frame)) => Some(Cow::Owned((frame.index + 1).into())),
+                _ => std::iter::successors(frame, |frame| frame.outer)
+                    .filter_map(|frame| frame.element.as_object())
+                    .chain([scope])
+                    .find_map(|members| look_up(members, name))
+                    .map(Cow::Borrowed),
+            },
+        };
+        match &self.filters {
+            Some(filters) => Ok(filters.apply(found.as_deref())?.map(Cow::Owned)),
+            None => Ok(found),
+        }
+    }
+}
+
+/// A dotted name is one key if there is such a key, and otherwise a way down.
+fn look_up<'a>(members: &'a Scope, name: &str) -> Option<&'a Value> {
+    members.get(name).or_else(|| {
+        let mut keys = name.split('.');
+        let first = members.get(keys.next()?)?;
+        keys.try_fold(first, |value, key| value.get(key).or_else(|| value.get(key.parse::<usize>().ok()?)))
+    })
+}
