@@ -1,3 +1,43 @@
-pub fn main() -> std::process::ExitCode {
-    std::process::ExitCode::SUCCESS
+//! The command line: flags, files, the environment, and the wiring of the other crates.
+//!
+//! This crate is internal to naftiko-rs: its interface may change in any release.
+
+pub mod builtin;
+mod commands;
+pub mod error;
+pub mod load;
+pub mod logs;
+pub mod output;
+pub mod report;
+pub mod runtime;
+pub mod signals;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+const EXAMPLES: &str = "\
+Examples:
+  naftiko-rs new weather                   Write weather.yaml, a capability to start from
+  naftiko-rs validate weather.yaml         Find its mistakes
+  naftiko-rs list weather.yaml             See its tools, routes and secrets
+  naftiko-rs serve weather.yaml            Serve them
+  naftiko-rs call builtin:code-interpreter-execute e2b-run-code code='1+1'
+
+Exit status: 0 fine, 1 the work failed, 2 bad usage.";
+
+/// Serves Naftiko capability files as MCP tools, REST endpoints and Agent Skills
+#[derive(Parser)]
+#[command(name = "naftiko-rs", version, after_help = EXAMPLES, max_term_width = 110)]
+struct Cli {
+    #[command(subcommand)]
+    command: commands::Command,
+    #[command(flatten)]
+    logs: logs::LogFlags,
+}
+
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    cli.logs.install();
+    commands::run(cli.command).map_or_else(error::Error::report, |()| ExitCode::SUCCESS)
 }

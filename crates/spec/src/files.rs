@@ -16,11 +16,16 @@ pub trait Files: Sync {
     /// Finds what a `location` names: beside the file that names it, then in the working folder.
     /// A path that exists in neither comes back as the first.
     fn locate(&self, folder: &Path, location: &str) -> Result<PathBuf, String> {
+        locate_beside(self, folder, location)
+    }
+}
+
+/// The default of [`Files::locate`], for an implementation that adds to it.
+pub fn locate_beside(files: &(impl Files + ?Sized), folder: &Path, location: &str) -> Result<PathBuf, String> {
         let path = location_path(location)?;
         let beside = folder.join(&path);
-        let in_working_folder = self.real_path(&beside).is_none() && self.real_path(&path).is_some();
+        let in_working_folder = files.real_path(&beside).is_none() && files.real_path(&path).is_some();
         Ok(if in_working_folder { path } else { beside }.components().collect())
-    }
 }
 
 fn location_path(location: &str) -> Result<PathBuf, String> {

@@ -22,7 +22,7 @@ pub mod yaml;
 
 pub use codes::Code;
 pub use diagnostic::{Diagnostic, Diagnostics, Severity, closest, loose, suggest};
-pub use files::{Files, MAX_FILE_BYTES, decode_text};
+pub use files::{Files, MAX_FILE_BYTES, decode_text, locate_beside};
 pub use load::Loader;
 pub use node::{Entry, Node, NodeKind};
 pub use overlay::{Overlay, Overlays};

@@ -1,0 +1,86 @@
+//! Everything that goes to stderr: the log, and the command's own notices.
+
+use std::sync::OnceLock;
+
+use clap::ValueEnum;
+use tracing::level_filters::LevelFilter;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
+
+use crate::output::print_aside;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, ValueEnum)]
+enum Level {
+    Error,
+    #[value(alias = "warning")]
+    Warn,
+    Info,
+    Debug,
+    Trace,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+enum Format {
+    #[value(alias = "text")]
+    Human,
+    Json,
+}
+
+#[derive(Clone, Copy, Debug, clap::Args)]
+#[command(next_help_heading = "Logging")]
+pub struct LogFlags {
+    /// How much to say on stderr
+    #[arg(long, global = true, env = "NAFTIKO_LOG_LEVEL", value_name = "LEVEL", default_value = "info")]
+    #[arg(ignore_case = true)]
+    log_level: Level,
+    /// Lines for people, or one JSON object a line
+    #[arg(long, global = true, env = "NAFTIKO_LOG_FORMAT", value_name = "FORMAT", default_value = "human")]
+    #[arg(ignore_case = true)]
+    log_format: Format,
+}
+
+static CHOSEN: OnceLock<LogFlags> = OnceLock::new();
+
+impl LogFlags {
+    pub fn install(self) {
+        let _ = CHOSEN.set(self);
+        let level = match self.log_level {
+            Level::Error => LevelFilter::ERROR,
+            Level::Warn => LevelFilter::WARN,
+            Level::Info => LevelFilter::INFO,
+            Level::Debug => LevelFilter::DEBUG,
+            Level::Trace => LevelFilter::TRACE,
+        };
+        // Libraries log whole messages, with arguments and credentials in them, so only our own crates are heard.
+        let ours = tracing_subscriber::registry().with(Targets::new().with_target("naftiko", level));
+        let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false);
+        let lines = lines.log_internal_errors(false);
+        let _ = match self.log_format {
+            Format::Human => ours.with(lines).try_init(),
+            Format::Json => ours.with(lines.json().flatten_event(true).with_span_list(false)).try_init(),
+        };
+    }
+}
+
+pub fn is_json() -> bool {
+    CHOSEN.get().is_some_and(|flags| flags.log_format == Format::Json)
+}
+
+fn print_plain(level: Level, label: &str, message: &str) {
+    if CHOSEN.get().is_none_or(|flags| level <= flags.log_level) {
+        print_aside(format!("{label}{message}\n"));
+    }
+}
+
+pub fn error(message: &str) {
+    if is_json() { tracing::error!("{message}") } else { print_plain(Level::Error, "error: ", message) }
+}
+
+pub fn warning(message: &str) {
+    if is_json() { tracing::warn!("{message}") } else { print_plain(Level::Warn, "warning: ", message) }
+}
+
+/// A line for the person at the terminal, with no time stamp unless the log is JSON.
+pub fn notice(message: &str) {
+    if is_json() { tracing::info!("{message}") } else { print_plain(Level::Info, "", message) }
+}

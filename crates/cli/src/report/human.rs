@@ -1,0 +1,55 @@
+//! Diagnostics for a terminal.
+
+use std::collections::BTreeMap;
+
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use naftiko_spec::Sources;
+use rayon::prelude::*;
+
+use super::Finding;
+
+/// How much of a line is kept on each side of a mistake. A JSON file may be one line of megabytes.
+const MARGIN_BYTES: usize = 400;
+
+/// Each finding with its source line, as a compiler shows it.
+pub fn snippets(findings: &[Finding], sources: &Sources, colour: bool) -> String {
+    let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
+    findings.par_iter().map(|finding| snippet(finding, sources, &renderer) + "\n\n").collect()
+}
+
+fn snippet(Finding { at, diagnostic }: &Finding, sources: &Sources, renderer: &Renderer) -> String {
+    let source = sources.get(diagnostic.span);
+    let level = if diagnostic.is_error() { Level::ERROR } else { Level::WARNING };
+    let mut group = Group::with_title(level.primary_title(&diagnostic.message).id(diagnostic.code.name()));
+    let (_, line_start, line) = source.line_at(diagnostic.span.start as usize);
+    let within = |offset: u32| line.floor_char_boundary((offset as usize).saturating_sub(line_start));
+    let start = within(diagnostic.span.start);
+    let shown = line.get(..line.floor_char_boundary(start + MARGIN_BYTES)).unwrap_or_default();
+    // The line of a credential is not repeated into a CI log.
+    if shown.is_empty() || start > MARGIN_BYTES || diagnostic.code == naftiko_spec::Code::WrittenSecret {
+        if !at.file.is_empty() {
+            group = group.element(annotate_snippets::Origin::path(&at.file).line(at.line).char_column(at.column));
+        }
+    } else {
+        let mark = AnnotationKind::Primary.span(start..within(diagnostic.span.end).clamp(start, shown.len()));
+        group = group.element(Snippet::source(shown).line_start(at.line).path(&at.file).annotation(mark));
+    }
+    if !diagnostic.help.is_empty() {
+        group = group.element(Level::HELP.message(&diagnostic.help));
+    }
+    renderer.render(&[group])
+}
+
+/// One entry for each code, with its first finding and that one's cure, so that a thousand files fit a screen.
+pub fn grouped(findings: &[Finding]) -> Vec<String> {
+    let mut by_code = BTreeMap::<_, (&Finding, usize)>::new();
+    for finding in findings {
+        let code = finding.diagnostic.code;
+        by_code.entry((code.severity(), code)).or_insert((finding, 0)).1 += 1;
+    }
+    let describe = |(Finding { at, diagnostic }, count): (&Finding, usize)| {
+        let more = if count > 1 { format!(", and {} more", count - 1) } else { String::new() };
+        format!("[{}] {} ({at}{more})\n    help: {}", diagnostic.code.name(), diagnostic.message, diagnostic.help)
+    };
+    by_code.into_values().map(describe).collect()
+}
