@@ -22,10 +22,10 @@ pub trait Files: Sync {
 
 /// The default of [`Files::locate`], for an implementation that adds to it.
 pub fn locate_beside(files: &(impl Files + ?Sized), folder: &Path, location: &str) -> Result<PathBuf, String> {
-        let path = location_path(location)?;
-        let beside = folder.join(&path);
-        let in_working_folder = files.real_path(&beside).is_none() && files.real_path(&path).is_some();
-        Ok(if in_working_folder { path } else { beside }.components().collect())
+    let path = location_path(location)?;
+    let beside = folder.join(&path);
+    let in_working_folder = files.real_path(&beside).is_none() && files.real_path(&path).is_some();
+    Ok(if in_working_folder { path } else { beside }.components().collect())
 }
 
 fn location_path(location: &str) -> Result<PathBuf, String> {

@@ -51,7 +51,8 @@ pub fn run(args: Args) -> Result<()> {
             0 => String::new(),
             number => format!(" (passed over {} of another kind)", count(number, "file")),
         };
-        let (files, errors, warnings) = (count(reading.files, "file"), count(errors, "error"), count(warnings, "warning"));
+        let (files, errors, warnings) =
+            (count(reading.files, "file"), count(errors, "error"), count(warnings, "warning"));
         print(format!("Checked {files}{others}: {errors}, {warnings}\n"))?;
     }
     if errors > 0 || (warnings > 0 && args.check.denies_warnings()) { Err(Error::Reported) } else { Ok(()) }

@@ -73,7 +73,9 @@ pub fn read(paths: &[PathBuf], flags: &CheckFlags, strict: bool, sources: &Sourc
     }
     if reading.files == 0 {
         let paths: Vec<_> = paths.iter().map(|path| path.display().to_string()).collect();
-        return Err(format!("found no capability file in {}: `naftiko-rs new NAME` writes one", paths.join(", ")).into());
+        return Err(
+            format!("found no capability file in {}: `naftiko-rs new NAME` writes one", paths.join(", ")).into()
+        );
     }
     Ok(reading)
 }
