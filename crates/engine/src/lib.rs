@@ -4,7 +4,9 @@
 
 mod call;
 mod connector;
+pub mod formats;
 mod outcome;
+pub mod script;
 
 pub use call::*;
 pub use connector::*;

@@ -1,0 +1,122 @@
+//! Replies that are not JSON, as JSON.
+
+mod avro;
+mod charset;
+mod delimited;
+mod html;
+mod markdown;
+mod protobuf;
+mod table;
+mod xml;
+
+use naftiko_plan::{RawFormat, ReplyFormat};
+use serde_json::Value;
+
+use charset::Declaration;
+
+const MAX_DEPTH: usize = 128;
+
+/// A format with its schema compiled.
+enum Decoder {
+    Json,
+    Xml,
+    Yaml,
+    Delimited(u8),
+    Html(scraper::Selector),
+    Markdown,
+    Protobuf(prost_reflect::MessageDescriptor),
+    Avro(Box<apache_avro::Schema>),
+    Text,
+}
+
+/// Says what is wrong with a reply's schema or selector, and keeps the compiled form for [`decode`].
+pub fn check(reply: &ReplyFormat) -> Result<(), String> {
+    match reply.format {
+        Some(format) if format != RawFormat::Binary => compiled(reply, format).map(drop),
+        _ => Ok(()),
+    }
+}
+
+/// Where the file names no format: JSON if it parses, else what `content_type` says, else the text.
+pub fn decode(reply: &ReplyFormat, bytes: &[u8], content_type: Option<&str>) -> Result<Value, String> {
+    let explain = |format: RawFormat, cause: String| {
+        let label = content_type.map(|label| format!(" (sent as {label})")).unwrap_or_default();
+        format!("the reply{label} cannot be read as {}: {cause}; check `outputRawFormat`", format.name())
+    };
+    if let Some(format) = reply.format {
+        let value = compiled(reply, format)?.decode(reply, bytes, content_type);
+        return value.map_err(|cause| explain(format, cause));
+    }
+    Decoder::Json.decode(reply, bytes, content_type).or_else(|_| {
+        let format = content_type.and_then(announced).unwrap_or(RawFormat::Text);
+        Decoder::new(format, None)?.decode(reply, bytes, content_type).map_err(|cause| explain(format, cause))
+    })
+}
+
+/// A reply as text, by its byte order mark or its `Content-Type`.
+pub fn text(bytes: &[u8], content_type: Option<&str>) -> Result<String, String> {
+    let declaration = match content_type.and_then(announced) {
+        Some(RawFormat::Xml) => Declaration::Xml,
+        Some(RawFormat::Html) => Declaration::Html,
+        _ => Declaration::None,
+    };
+    charset::decode(bytes, content_type, declaration).map(Into::into)
+}
+
+fn announced(content_type: &str) -> Option<RawFormat> {
+    let essence = content_type.split(';').next()?.trim().to_ascii_lowercase();
+    Some(match essence.split_once('/')?.1 {
+        "html" | "xhtml+xml" => RawFormat::Html,
+        "csv" => RawFormat::Csv,
+        "tab-separated-values" => RawFormat::Tsv,
+        "markdown" => RawFormat::Markdown,
+        subtype => match subtype.rsplit('+').next()? {
+            "json" => RawFormat::Json,
+            "xml" => RawFormat::Xml,
+            "yaml" | "x-yaml" => RawFormat::Yaml,
+            _ => return None,
+        },
+    })
+}
+
+fn compiled(reply: &ReplyFormat, format: RawFormat) -> Result<&Decoder, String> {
+    let decoder = reply.memo.get_or_init(|| Decoder::new(format, reply.schema.as_deref()));
+    decoder.ok_or("the reply's format was not compiled")?.as_ref().map_err(String::clone)
+}
+
+impl Decoder {
+    fn new(format: RawFormat, schema: Option<&str>) -> Result<Self, String> {
+        let required = |kind: &str| schema.ok_or_else(|| format!("`outputSchema` must name a `{kind}` file"));
+        Ok(match format {
+            RawFormat::Json => Decoder::Json,
+            RawFormat::Xml => Decoder::Xml,
+            RawFormat::Yaml => Decoder::Yaml,
+            RawFormat::Csv => Decoder::Delimited(b','),
+            RawFormat::Tsv => Decoder::Delimited(b'\t'),
+            RawFormat::Psv => Decoder::Delimited(b'|'),
+            RawFormat::Html => Decoder::Html(html::compile(schema)?),
+            RawFormat::Markdown => Decoder::Markdown,
+            RawFormat::Protobuf => Decoder::Protobuf(protobuf::compile(required(".proto")?)?),
+            RawFormat::Avro => Decoder::Avro(Box::new(avro::compile(required(".avsc")?)?)),
+            RawFormat::Text => Decoder::Text,
+            RawFormat::Binary => return Err("a binary reply has no fields to read".to_owned()),
+        })
+    }
+
+    fn decode(&self, reply: &ReplyFormat, bytes: &[u8], content_type: Option<&str>) -> Result<Value, String> {
+        let text = |declaration| charset::decode(bytes, content_type, declaration);
+        match self {
+            // JSON is UTF-8 by definition, and servers that label it otherwise are mostly wrong.
+            Decoder::Json => serde_json::from_slice(bytes)
+                .or_else(|_| serde_json::from_str(&text(Declaration::None)?).map_err(|error| error.to_string())),
+            Decoder::Xml => xml::decode(&text(Declaration::Xml)?),
+            Decoder::Yaml => naftiko_spec::yaml::to_json(&text(Declaration::None)?),
+            Decoder::Delimited(delimiter) => delimited::decode(&text(Declaration::None)?, *delimiter),
+            Decoder::Html(selector) => html::decode(&text(Declaration::Html)?, selector),
+            Decoder::Markdown => markdown::decode(&text(Declaration::None)?, reply.schema.as_deref()),
+            Decoder::Protobuf(message) => protobuf::decode(bytes, message),
+            Decoder::Avro(schema) => avro::decode(bytes, schema),
+            Decoder::Text => Ok(text(Declaration::None)?.into()),
+        }
+    }
+}

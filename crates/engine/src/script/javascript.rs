@@ -1,0 +1,116 @@
+//! JavaScript steps, each in a fresh QuickJS runtime that has the language and nothing of the host.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use naftiko_plan::{Script, Scripting};
+use rquickjs::context::EvalOptions;
+use rquickjs::{CaughtError, Coerced, Context, Ctx, Function, Object, Runtime};
+use serde_json::Value;
+use tokio::sync::{Semaphore, oneshot};
+use tokio_util::sync::CancellationToken;
+
+use super::{Failure, MAX_RESULT_BYTES, result_too_large, unreadable_result};
+
+const MAX_MEMORY_BYTES: usize = 256 << 20;
+const MAX_STACK_BYTES: usize = 4 << 20;
+/// QuickJS asks whether to stop once in this many loop turns and calls.
+const STEPS_PER_POLL: u64 = 10_000;
+
+/// Bounds the memory of all scripts together.
+static RUNTIMES: Semaphore = Semaphore::const_new(8);
+
+struct Job {
+    files: Vec<(Arc<str>, Arc<str>)>,
+    context: String,
+    step_limit: Option<u32>,
+    stop: CancellationToken,
+}
+
+pub(super) async fn run(script: &Script, context: &Value, settings: &Scripting) -> Result<Option<Value>, Failure> {
+    let turn = RUNTIMES.acquire().await;
+    let stop = CancellationToken::new();
+    let _stop_when_dropped = stop.clone().drop_guard();
+    let job =
+        Job { files: script.files.clone(), context: context.to_string(), step_limit: settings.statement_limit, stop };
+    let (sender, receiver) = oneshot::channel();
+    // A thread of its own has a stack of known size, and never holds up the runtime's shutdown.
+    let thread = std::thread::Builder::new().name("script".to_owned()).stack_size(2 * MAX_STACK_BYTES);
+    let work = move || drop((sender.send(job.run()), turn));
+    thread.spawn(work).map_err(|error| Failure::CannotRun(error.to_string()))?;
+    let ending = tokio::time::timeout(settings.timeout, receiver).await.map_err(|_| Failure::OutOfTime)?;
+    ending.map_err(|_| Failure::CannotRun("the JavaScript engine stopped".to_owned()))?
+}
+
+impl Job {
+    fn run(self) -> Result<Option<Value>, Failure> {
+        let cannot_run = |error: rquickjs::Error| Failure::CannotRun(error.to_string());
+        let runtime = Runtime::new().map_err(cannot_run)?;
+        runtime.set_memory_limit(MAX_MEMORY_BYTES);
+        runtime.set_max_stack_size(MAX_STACK_BYTES);
+        // Steps count only while the script's own code runs, so a large `context` costs none.
+        let steps_left = Arc::new(AtomicU64::new(u64::MAX));
+        let (stop, counter) = (self.stop.clone(), steps_left.clone());
+        runtime.set_interrupt_handler(Some(Box::new(move || {
+            let left = counter.load(Relaxed).saturating_sub(STEPS_PER_POLL);
+            counter.store(left, Relaxed);
+            left == 0 || stop.is_cancelled()
+        })));
+
+        let result = Context::full(&runtime).map_err(cannot_run)?.with(|ctx| {
+            self.evaluate(&ctx, &steps_left).map_err(|error| match self.step_limit {
+                Some(limit) if steps_left.load(Relaxed) == 0 => {
+                    format!("it passed its {limit} statements: raise `scripting.statementLimit` if it needs more")
+                }
+                _ => describe(CaughtError::from_error(&ctx, error)),
+            })
+        });
+        match result.map_err(Failure::Raised)? {
+            Some(text) if text.len() > MAX_RESULT_BYTES => Err(result_too_large()),
+            text => text.map(|text| serde_json::from_str(&text)).transpose().map_err(unreadable_result),
+        }
+    }
+
+    fn evaluate(&self, ctx: &Ctx, steps_left: &AtomicU64) -> rquickjs::Result<Option<String>> {
+        let harness: Object = ctx.eval(include_str!("harness.js"))?;
+        harness.get::<_, Function>("enter")?.call::<_, ()>((self.context.as_str(),))?;
+        // One poll's worth is added, since the first poll may come at once.
+        steps_left.store(self.step_limit.map_or(u64::MAX, |limit| u64::from(limit) + STEPS_PER_POLL), Relaxed);
+        for (name, text) in &self.files {
+            let mut options = EvalOptions::default();
+            // `result = …` with no declaration is how official scripts are written.
+            options.strict = false;
+            options.filename = Some(name.to_string());
+            ctx.eval_with_options::<(), _>(text.as_bytes(), options)?;
+        }
+        ctx.drain_jobs().map_err(|error| error.into_value(ctx).map_or_else(|lost| lost, |value| ctx.throw(value)))?;
+        // By name, since `const result` makes no property of the global object.
+        let mut result: rquickjs::Value = ctx.eval("typeof result === 'undefined' ? undefined : result")?;
+        if let Some(promise) = result.as_promise() {
+            result = promise.finish()?;
+        }
+        if steps_left.load(Relaxed) == 0 {
+            return Err(rquickjs::Error::Unknown);
+        }
+        steps_left.store(u64::MAX, Relaxed);
+        harness.get::<_, Function>("leave")?.call((result,))
+    }
+}
+
+fn describe(error: CaughtError) -> String {
+    let text = |value: &rquickjs::Value| value.get::<Coerced<String>>().map(|text| text.0).unwrap_or_default();
+    let out_of_memory = || format!("it used more than {} MiB of memory", MAX_MEMORY_BYTES >> 20);
+    match error {
+        CaughtError::Exception(error) if error.message().as_deref() == Some("out of memory") => out_of_memory(),
+        CaughtError::Exception(error) => {
+            let stack = error.stack().unwrap_or_default();
+            let place = stack.lines().find(|frame| !frame.contains("(native)") && !frame.contains("eval_script"));
+            format!("{}{}", text(error.as_value()), place.map(|at| format!(" ({})", at.trim())).unwrap_or_default())
+        }
+        // With no room left even for an error, QuickJS throws null.
+        CaughtError::Value(value) if value.is_null() => out_of_memory(),
+        CaughtError::Value(value) => text(&value),
+        CaughtError::Error(rquickjs::Error::WouldBlock) => "`result` is a promise that never settles".to_owned(),
+        CaughtError::Error(error) => error.to_string(),
+    }
+}

@@ -1,0 +1,81 @@
+//! Script steps: the scope goes in as `context`, and `result` comes out.
+
+mod javascript;
+mod policy;
+mod python;
+
+use std::time::Instant;
+
+use http::StatusCode;
+use naftiko_plan::{Language, Script, Scripting};
+use serde_json::Value;
+
+pub use policy::{Policy, Statistics};
+pub use python::{PythonEnding, PythonJob, PythonRunner};
+
+use crate::{Arguments, CallError};
+
+const MAX_RESULT_BYTES: usize = 32 << 20;
+
+/// Why a script gave no result.
+enum Failure {
+    Raised(String),
+    OutOfTime,
+    /// The fault is ours or the machine's.
+    CannotRun(String),
+}
+
+/// Runs `script` over `scope`, less the members that hold binds. None, if it set no `result`.
+/// Dropping the future stops the script.
+pub async fn run(
+    script: &Script,
+    scope: &Arguments,
+    python: Option<&dyn PythonRunner>,
+) -> Result<Option<Value>, CallError> {
+    let policy = Policy::of(&script.settings);
+    let settings = policy.settings();
+    check_allowed(script.language, &settings)?;
+    let visible = scope.iter().filter(|(name, _)| !script.hidden.iter().any(|hidden| **hidden == ***name));
+    let context = Value::Object(visible.map(|(name, value)| (name.clone(), value.clone())).collect());
+
+    let started = Instant::now();
+    let result = match (script.language, python) {
+        (Language::JavaScript, _) => javascript::run(script, &context, &settings).await,
+        (Language::Python, Some(runner)) => python::run(runner, script, context, settings.timeout).await,
+        (Language::Python, None) => Err(Failure::CannotRun(
+            "Python steps need the local jail, which this build lacks: use Linux, or JavaScript".to_owned(),
+        )),
+        (Language::Groovy, _) => Err(Failure::CannotRun("Groovy is not supported: use JavaScript".to_owned())),
+    };
+    policy.record(started.elapsed(), result.is_err());
+
+    let name = script.files.last().map_or("", |(name, _)| name);
+    result.map_err(|failure| match failure {
+        // The official engine counts these as the caller's fault, since a script often checks arguments.
+        Failure::Raised(cause) => CallError::BadArguments(format!("the script `{name}` failed: {cause}")),
+        Failure::OutOfTime => CallError::TimedOut(format!(
+            "the script `{name}` ran past its {} ms: raise `scripting.timeout` if it needs longer",
+            settings.timeout.as_millis()
+        )),
+        Failure::CannotRun(cause) => CallError::Internal(format!("the script `{name}` could not run: {cause}")),
+    })
+}
+
+fn check_allowed(language: Language, settings: &Scripting) -> Result<(), CallError> {
+    let message = if !settings.enabled {
+        "script steps are turned off: set `scripting.enabled` to turn them on".to_owned()
+    } else if !settings.allowed_languages.is_empty() && !settings.allowed_languages.contains(&language) {
+        format!("{} is not among `scripting.allowedLanguages`", language.name())
+    } else {
+        return Ok(());
+    };
+    Err(CallError::Refused { status: StatusCode::INTERNAL_SERVER_ERROR, message })
+}
+
+fn result_too_large() -> Failure {
+    Failure::Raised(format!("`result` is larger than {} MiB", MAX_RESULT_BYTES >> 20))
+}
+
+fn unreadable_result(error: serde_json::Error) -> Failure {
+    Failure::Raised(format!("`result` is not JSON: {error}"))
+}

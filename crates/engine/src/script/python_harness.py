@@ -1,0 +1,37 @@
+"""Runs one Python script step: the job comes on standard input and the verdict leaves on standard output."""
+
+import json
+import os
+import sys
+import traceback
+from typing import Any
+
+
+def run(job: dict[str, Any]) -> str:
+    scope: dict[str, Any] = {"__name__": "__main__", "context": job["context"]}
+    try:
+        for source in job["sources"]:
+            exec(compile(source["text"], source["name"], "exec"), scope)
+    except BaseException as error:
+        if not (isinstance(error, SystemExit) and not error.code):
+            return json.dumps({"error": describe(error, {source["name"] for source in job["sources"]})})
+    try:
+        return json.dumps({"result": scope["result"]} if "result" in scope else {}, allow_nan=False)
+    except (TypeError, ValueError, RecursionError) as error:
+        return json.dumps({"error": f"`result` is not JSON: {error}"})
+
+
+def describe(error: BaseException, names: set[str]) -> str:
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename in names]
+    place = f" (at {frames[-1].filename}:{frames[-1].lineno})" if frames else ""
+    return f"{type(error).__name__}: {error}{place}"
+
+
+def main() -> None:
+    with os.fdopen(os.dup(1), "w") as verdict:
+        # What the script prints must not mix with the verdict.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        verdict.write(run(json.load(sys.stdin.buffer)))
+
+
+main()
