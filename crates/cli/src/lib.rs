@@ -37,6 +37,10 @@ struct Cli {
 }
 
 pub fn main() -> ExitCode {
+    #[cfg(all(feature = "local-sandbox", target_os = "linux"))]
+    if let Some(status) = naftiko_sandbox::run_if_helper() {
+        return status;
+    }
     let cli = Cli::parse();
     cli.logs.install();
     commands::run(cli.command).map_or_else(error::Error::report, |()| ExitCode::SUCCESS)

@@ -1,6 +1,8 @@
 //! The commands. Each is a file with its `Args` and a `run`.
 
 mod completions;
+#[cfg(all(feature = "local-sandbox", target_os = "linux"))]
+pub mod sandbox;
 mod schema;
 mod validate;
 
@@ -11,6 +13,10 @@ pub enum Command {
     /// Report every mistake in capability files. Needs no secret and no network
     #[command(aliases = ["val", "v"])]
     Validate(validate::Args),
+    /// Set up the local sandbox, or serve it to E2B's SDKs
+    #[cfg(all(feature = "local-sandbox", target_os = "linux"))]
+    #[command(subcommand)]
+    Sandbox(sandbox::SandboxCommand),
     /// Print the JSON Schema of capability files, for editors
     Schema(schema::Args),
     /// Print a completion script for a shell
@@ -20,6 +26,8 @@ pub enum Command {
 pub fn run(command: Command) -> Result<()> {
     match command {
         Command::Validate(args) => validate::run(args),
+        #[cfg(all(feature = "local-sandbox", target_os = "linux"))]
+        Command::Sandbox(command) => crate::runtime::block_on(sandbox::run(command)),
         Command::Schema(args) => schema::run(args),
         Command::Completions(args) => completions::run(args),
     }

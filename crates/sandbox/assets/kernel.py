@@ -1,0 +1,141 @@
+"""ipykernel, with the result formats that E2B's clients expect. It runs inside the jail."""
+
+import codecs
+import datetime
+import enum
+import json
+import os
+import sys
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import zmq
+from ipykernel.iostream import OutStream
+from ipykernel.kernelapp import IPKernelApp
+from IPython.core.formatters import BaseFormatter, JSONFormatter
+from IPython.display import display
+from PIL import Image
+from traitlets.config import Config
+
+# A larger DataFrame gives its text and HTML only.
+MAX_CELLS = 1_000_000
+
+
+def plain(value: object, fallback: Callable[[object], object] | None = None) -> object:
+    """`value` as strict JSON data, in which NaN and infinity are null. Raises if it has no such form."""
+
+    def convert(item: Any) -> object:
+        if isinstance(item, datetime.date | datetime.time):
+            return item.isoformat()
+        if isinstance(item, enum.Enum):
+            return item.value
+        if type(item).__module__ == "numpy":
+            return str(item) if item.dtype.kind in "mM" and not item.shape else item.tolist()
+        if fallback is None:
+            raise TypeError(type(item))
+        return fallback(item)
+
+    return json.loads(json.dumps(value, default=convert), parse_constant=lambda _: None)
+
+
+def is_a(value: object, module: str, name: str) -> bool:
+    """`isinstance`, without importing a library that the code has not."""
+    return isinstance(value, getattr(sys.modules.get(module), name, ()))
+
+
+def json_of(value: object) -> object:
+    return plain(value) if isinstance(value, dict | list) else None
+
+
+def data_of(frame: Any) -> object:
+    if not is_a(frame, "pandas", "DataFrame") or frame.size > MAX_CELLS:
+        return None
+    columns = {str(name): cells.astype(object).where(cells.notna(), None).tolist() for name, cells in frame.items()}
+    return plain(columns, fallback=str)
+
+
+def chart_of(figure: object) -> object:
+    if not is_a(figure, "matplotlib.figure", "Figure"):
+        return None
+    from e2b_charts import chart_figure_to_dict
+
+    return plain(chart_figure_to_dict(figure), fallback=str) or None
+
+
+def formatter(base: Any, mime: str, extract: Callable[[Any], object], shell: Any) -> Any:
+    """A formatter that tries the object's own representation, then `extract`, whose failure costs only that format."""
+
+    class Extracting(base):  # type: ignore[misc]
+        def __call__(self, value: object) -> object:
+            if (own := super().__call__(value)) is not None:
+                return own
+            try:
+                with warnings.catch_warnings():
+                    warnings.simplefilter("ignore")
+                    return extract(value)
+            except Exception:
+                return None
+
+    instance = Extracting(parent=shell.display_formatter, format_type=mime)
+    if base is BaseFormatter:
+        instance.print_method = f"_repr_{mime.replace('/', '_')}_"
+        instance._return_type = (dict, str)
+    return instance
+
+
+def add_formats(shell: Any) -> None:
+    for base, mime, extract in [
+        (JSONFormatter, "application/json", json_of),
+        (BaseFormatter, "e2b/data", data_of),
+        (BaseFormatter, "e2b/chart", chart_of),
+    ]:
+        shell.display_formatter.formatters[mime] = formatter(base, mime, extract, shell)
+
+
+def display_images() -> None:
+    """As on E2B, an image that is shown, or saved under a name, also becomes a result."""
+    save = Image.Image.save
+
+    def save_and_display(image: Any, fp: object, *args: object, **options: object) -> None:
+        save(image, fp, *args, **options)
+        # A figure is displayed by itself, with its chart data.
+        if isinstance(fp, str) and not sys._getframe(1).f_globals.get("__name__", "").startswith("matplotlib"):
+            display(image)
+
+    Image.Image.save = save_and_display
+    Image.Image.show = lambda image, title=None: display(image)
+
+
+class WholeCharacters(OutStream):  # type: ignore[misc]
+    """ipykernel decodes a child process's output block by block, which breaks a character that spans two."""
+
+    def _watch_pipe_fd(self) -> None:
+        decoder = codecs.getincrementaldecoder("utf-8")("replace")
+        while (block := os.read(self._fid, 65536)) and self._should_watch:
+            self.write(decoder.decode(block))
+
+
+class App(IPKernelApp):  # type: ignore[misc]
+    def init_iopub(self, context: Any) -> None:
+        # By default, output that is not read in time is dropped.
+        context.setsockopt(zmq.SNDHWM, 0)
+        super().init_iopub(context)
+
+
+def main() -> None:
+    config = Config()
+    config.InteractiveShell.colors = "nocolor"
+    config.HistoryManager.enabled = False
+    config.IPKernelApp.outstream_class = "naftiko_kernel.WholeCharacters"
+    # IPython takes `__main__` over for the caller's code.
+    sys.modules["naftiko_kernel"] = sys.modules[__name__]
+    app = App.instance(config=config)
+    app.initialize()
+    add_formats(app.shell)
+    display_images()
+    app.start()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,34 @@
+//! Explains failures that come from the jail, which code that works on E2B would not expect.
+
+use crate::Limits;
+
+/// What pip prints when it cannot get a package.
+pub const PIP_FAILED: &str = "No matching distribution found for";
+
+pub const ADD_A_PACKAGE: &str =
+    "The local sandbox has no network. To add a library, run `naftiko-rs sandbox setup --pip PACKAGE` on the host.";
+
+/// Advice on an error message, if it has the marks of a limit.
+pub fn on_failure(message: &str, limits: &Limits) -> Option<String> {
+    let has = |marks: &[&str]| marks.iter().any(|mark| message.contains(mark));
+    Some(if has(&[PIP_FAILED, "ModuleNotFoundError"]) {
+        ADD_A_PACKAGE.into()
+    } else if has(&["MemoryError", "Cannot allocate memory", "cannot allocate vector"]) {
+        format!("A process in the local sandbox may use {} of memory (--sandbox-memory).", limits.memory)
+    } else if has(&["No space left on device"]) {
+        format!("The local sandbox's files may take {} (--sandbox-disk).", limits.disk)
+    } else if has(&["Resource temporarily unavailable", "can't start new thread"]) {
+        format!("The local sandbox may have {} processes and threads (--sandbox-processes).", limits.processes)
+    } else if has(&["Network is unreachable", "failure in name resolution", "Could not resolve host"]) {
+        "The local sandbox has no network.".into()
+    } else {
+        return None;
+    })
+}
+
+pub fn on_memory_kill(limits: &Limits) -> String {
+    let limit = limits.total_memory;
+    format!(
+        "The sandbox passed its total of {limit} of memory (--sandbox-total-memory), so its largest process was killed."
+    )
+}

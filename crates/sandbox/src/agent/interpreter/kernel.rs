@@ -1,0 +1,227 @@
+//! One running Jupyter kernel: starting it, running a cell to its end, and interrupting it.
+
+use std::{fmt, process::ChildStderr, time::Duration};
+
+use jupyter_protocol::{ExecuteRequest, KernelInfoRequest};
+use jupyter_zmq_client::RuntimeError;
+use naftiko_e2b_wire::{StringMap, interpreter::Context};
+use nix::sys::signal::Signal;
+use tokio::{
+    io::AsyncReadExt,
+    time::{Instant, sleep_until, timeout},
+};
+
+use super::{
+    channels::{Channels, Message},
+    dialect,
+    launch::Recipe,
+    output::{Sink, Transcript},
+};
+use crate::{
+    Limits,
+    agent::{
+        Agent, advice,
+        children::{Child, Exit},
+    },
+};
+
+const START_PATIENCE: Duration = Duration::from_secs(120);
+const EXIT_PATIENCE: Duration = Duration::from_secs(1);
+
+/// An interrupt that comes just before the code starts is lost, so it is repeated before the kernel is given up.
+const INTERRUPTS: u32 = 3;
+const INTERRUPT_INTERVAL: Duration = Duration::from_millis(1200);
+
+const MAX_COMPLAINT: usize = 2000;
+
+pub struct Kernel {
+    process: Process,
+    channels: Channels,
+    recipe: Recipe,
+    language: String,
+    limits: Limits,
+    /// The variables that we last gave it.
+    environment: StringMap,
+}
+
+/// Dies, with what it started, when dropped.
+struct Process(Child);
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        self.0.signal(Signal::SIGKILL);
+    }
+}
+
+/// Why a kernel can no longer be used.
+pub enum Lost {
+    Died(Exit),
+    WouldNotStop,
+    Unreachable(RuntimeError),
+}
+
+impl fmt::Display for Lost {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Died(exit) => write!(f, "the kernel ended ({exit})"),
+            Self::WouldNotStop => f.write_str("the code would not stop when it was interrupted"),
+            Self::Unreachable(error) => write!(f, "the kernel stopped answering ({error})"),
+        }
+    }
+}
+
+impl From<RuntimeError> for Lost {
+    fn from(error: RuntimeError) -> Self {
+        Self::Unreachable(error)
+    }
+}
+
+impl Kernel {
+    pub async fn start(agent: &Agent, context: &Context) -> Result<Self, String> {
+        Self::try_start(agent, context).await.map_err(|cause| {
+            let advice = advice::on_failure(&cause, &agent.setup.limits).unwrap_or_default();
+            format!("the {} kernel did not start: {cause}\n{advice}", context.language).trim_end().to_owned()
+        })
+    }
+
+    async fn try_start(agent: &Agent, context: &Context) -> Result<Self, String> {
+        let (language, limits, environment) = (context.language.clone(), agent.setup.limits, agent.environment());
+        let recipe = Recipe::new(&language, &agent.setup).map_err(|error| error.to_string())?;
+        let (command, connection) = recipe.command(context, &environment).map_err(|error| error.to_string())?;
+        let program = command.get_program().display().to_string();
+        let (child, mut pipes) = agent.children.spawn(command, recipe.reserved_memory).map_err(|error| {
+            format!("cannot run {program}: {error}. Of the host's programs, the jail sees only those under /usr")
+        })?;
+        let complaint = tokio::spawn(last_output(pipes.stderr.take()));
+        let process = Process(child);
+
+        let channels = tokio::select! {
+            channels = timeout(START_PATIENCE, Channels::connect(&connection)) => {
+                channels.map_err(|_| "it did not answer in time")?.map_err(|error| error.to_string())?
+            }
+            exit = process.0.wait() => {
+                let complaint = timeout(EXIT_PATIENCE, complaint).await.ok().and_then(Result::ok).unwrap_or_default();
+                return Err(format!("{exit}\n{complaint}"));
+            }
+        };
+        let mut kernel = Self { process, channels, recipe, language, limits, environment };
+        let (unheard, _listener) = Sink::new();
+        kernel.run_unseen(kernel.recipe.prelude, &unheard, drop).await.map_err(|lost| lost.to_string())?;
+        Ok(kernel)
+    }
+
+    pub fn exit(&self) -> Option<Exit> {
+        self.process.0.exit()
+    }
+
+    /// Runs `code` with `environment`, and interrupts it if the caller hangs up.
+    pub async fn run(&mut self, code: &str, environment: StringMap, sink: &Sink) -> Result<(), Lost> {
+        // This also undoes the last run's variables, however that run ended.
+        let change = dialect::change_environment(&self.language, &self.environment, &environment);
+        self.run_unseen(&change, sink, drop).await?;
+        self.environment = environment;
+        let mut transcript = Transcript::new(sink, self.limits);
+        self.run_cell(code, true, sink, |message| transcript.record(message)).await?;
+        if transcript.failed_unexplained() && !sink.is_abandoned() {
+            let explain = dialect::explain_refusal(&self.language, code);
+            self.run_unseen(&explain, sink, |message| transcript.record_error(message)).await?;
+        }
+        transcript.finish();
+        Ok(())
+    }
+
+    async fn run_unseen(&mut self, code: &str, sink: &Sink, record: impl FnMut(Message)) -> Result<(), Lost> {
+        if code.is_empty() { Ok(()) } else { self.run_cell(code, false, sink, record).await }
+    }
+
+    async fn run_cell(
+        &mut self,
+        code: &str,
+        seen: bool,
+        sink: &Sink,
+        mut record: impl FnMut(Message),
+    ) -> Result<(), Lost> {
+        let request = ExecuteRequest {
+            code: code.to_owned(),
+            silent: !seen,
+            store_history: seen,
+            user_expressions: None,
+            allow_stdin: false,
+            stop_on_error: false,
+        };
+        let cell = self.channels.request(request).await?;
+        let mut awaited = Awaited { request: cell.clone(), idle: true, reply: false };
+        let (mut interrupts, mut next_interrupt) = (0, Instant::now());
+
+        while awaited.idle || awaited.reply {
+            let time_to_interrupt = async {
+                sink.abandoned().await;
+                sleep_until(next_interrupt).await;
+            };
+            tokio::select! {
+                message = self.channels.receive() => {
+                    let message = match message {
+                        Ok(message) => message,
+                        Err(error) => return Err(self.cause_of(error).await),
+                    };
+                    if message.parent == awaited.request {
+                        awaited.idle &= !message.is_idle();
+                        awaited.reply &= !message.kind.ends_with("_reply");
+                    }
+                    if message.parent == cell && message.is_idle() && self.recipe.reports_late {
+                        // All that belongs to the cell comes before the answers to a later request.
+                        let request = self.channels.request(KernelInfoRequest {}).await?;
+                        awaited = Awaited { request, idle: true, reply: true };
+                    } else if message.parent == cell {
+                        record(message);
+                    }
+                }
+                exit = self.process.0.wait() => return Err(Lost::Died(exit)),
+                () = time_to_interrupt => {
+                    if interrupts == INTERRUPTS {
+                        return Err(Lost::WouldNotStop);
+                    }
+                    // Our own cells are short, and one that is cut would leave the environment half changed.
+                    if seen {
+                        self.interrupt().await?;
+                    }
+                    (interrupts, next_interrupt) = (interrupts + 1, Instant::now() + INTERRUPT_INTERVAL);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    async fn interrupt(&mut self) -> Result<(), RuntimeError> {
+        if self.recipe.interrupts_by_message() {
+            return self.channels.interrupt().await;
+        }
+        self.process.0.signal(Signal::SIGINT);
+        Ok(())
+    }
+
+    /// A socket usually breaks because the kernel has died, which is the better thing to report.
+    async fn cause_of(&mut self, error: RuntimeError) -> Lost {
+        timeout(EXIT_PATIENCE, self.process.0.wait()).await.map_or(Lost::Unreachable(error), Lost::Died)
+    }
+}
+
+/// The messages that must still come before a cell is over.
+struct Awaited {
+    request: String,
+    idle: bool,
+    reply: bool,
+}
+
+/// Reads a kernel's own standard error to its end, so that it never blocks, and keeps the last of it.
+async fn last_output(pipe: Option<ChildStderr>) -> String {
+    let Some(mut pipe) = pipe.and_then(|pipe| tokio::process::ChildStderr::from_std(pipe).ok()) else {
+        return String::new();
+    };
+    let (mut tail, mut chunk) = (Vec::new(), [0; 4096]);
+    while let Ok(length @ 1..) = pipe.read(&mut chunk).await {
+        tail.extend_from_slice(&chunk[..length]);
+        tail.drain(..tail.len().saturating_sub(MAX_COMPLAINT));
+    }
+    String::from_utf8_lossy(&tail).trim().to_owned()
+}

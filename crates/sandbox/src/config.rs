@@ -1,0 +1,105 @@
+//! What a user can choose about the service and its sandboxes.
+
+use std::{
+    fmt,
+    net::{Ipv4Addr, SocketAddr},
+    str::FromStr,
+};
+
+use serde::{Deserialize, Serialize};
+
+/// It has no `Debug`, since it holds the key.
+#[derive(Clone)]
+pub struct Config {
+    pub listen: SocketAddr,
+    /// The key that the control plane demands. Without one, the service makes a random key.
+    pub key: Option<String>,
+    pub limits: Limits,
+    /// Sandboxes, running or paused, beyond which create answers 429.
+    pub max_sandboxes: usize,
+    /// Whether to keep one fresh sandbox ready, once the first has been asked for.
+    pub keep_spare: bool,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            listen: (Ipv4Addr::LOCALHOST, 0).into(),
+            key: None,
+            limits: Limits::default(),
+            max_sandboxes: 100,
+            keep_spare: true,
+        }
+    }
+}
+
+/// What one sandbox may use.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct Limits {
+    /// For each process.
+    pub memory: ByteSize,
+    /// For all processes together.
+    pub total_memory: ByteSize,
+    /// Processes and threads.
+    pub processes: u64,
+    /// For all files together. They are held in RAM.
+    pub disk: ByteSize,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { memory: ByteSize(2 << 30), total_memory: ByteSize(4 << 30), processes: 256, disk: ByteSize(1 << 30) }
+    }
+}
+
+/// A number of bytes, written as `512M` or `2GiB`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ByteSize(pub u64);
+
+impl ByteSize {
+    pub fn mebibytes(self) -> u64 {
+        self.0 >> 20
+    }
+}
+
+impl FromStr for ByteSize {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let digits = text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len());
+        let (number, unit) = text.split_at(digits);
+        let unit: Option<u64> = match unit.trim().to_ascii_lowercase().as_str() {
+            "m" | "mb" | "mib" => Some(1 << 20),
+            "g" | "gb" | "gib" => Some(1 << 30),
+            _ => None,
+        };
+        let bytes = number.parse().ok().zip(unit).and_then(|(number, unit)| unit.checked_mul(number));
+        bytes
+            .filter(|&bytes| bytes > 0)
+            .map(Self)
+            .ok_or_else(|| "expected a whole number above zero with M or G, such as 512M or 2G".into())
+    }
+}
+
+impl fmt::Display for ByteSize {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.mebibytes() {
+            size if size % 1024 == 0 => write!(f, "{} GiB", size / 1024),
+            size => write!(f, "{size} MiB"),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sizes_need_a_unit_and_read_back() {
+        assert_eq!("512m".parse(), Ok(ByteSize(512 << 20)));
+        assert_eq!(ByteSize(2 << 30).to_string().parse(), Ok(ByteSize(2 << 30)));
+        for bad in ["", "512", "0G", "-1G", "1.5G", "G", "99999999999999G"] {
+            assert!(bad.parse::<ByteSize>().is_err(), "{bad}");
+        }
+    }
+}
