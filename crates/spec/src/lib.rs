@@ -18,6 +18,7 @@ mod source;
 mod strict;
 mod units;
 mod values;
+mod write;
 pub mod yaml;
 
 pub use codes::Code;
@@ -31,3 +32,4 @@ pub use schema::json_schema;
 pub use source::{Location, Source, Sources, Span};
 pub use units::{ByteSize, Period, Rate, parse_size};
 pub use values::{Pairs, Spanned, Text};
+pub use write::to_yaml;
