@@ -63,3 +63,14 @@ impl Overwrite {
 fn already_there(path: &Path) -> Error {
     Error::Failed(format!("{} already exists: choose another name, or replace it with --force", path.display()))
 }
+
+/// A file's text as one line that is safe to show on a terminal, cut to `width` characters.
+pub fn one_line(text: &str, width: usize) -> String {
+    let words: Vec<&str> =
+        text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|w| !w.is_empty()).collect();
+    let line = words.join(" ");
+    match line.char_indices().nth(width) {
+        Some((cut, _)) => format!("{}…", &line[..cut]),
+        None => line,
+    }
+}

@@ -1,6 +1,7 @@
 //! The commands. Each is a file with its `Args` and a `run`.
 
 mod completions;
+mod list;
 #[cfg(all(feature = "local-sandbox", target_os = "linux"))]
 pub mod sandbox;
 mod schema;
@@ -17,6 +18,9 @@ pub enum Command {
     #[cfg(all(feature = "local-sandbox", target_os = "linux"))]
     #[command(subcommand)]
     Sandbox(sandbox::SandboxCommand),
+    /// Show the tools, routes and skills of capabilities, and which secret goes to which host
+    #[command(alias = "ls")]
+    List(list::Args),
     /// Print the JSON Schema of capability files, for editors
     Schema(schema::Args),
     /// Print a completion script for a shell
@@ -28,6 +32,7 @@ pub fn run(command: Command) -> Result<()> {
         Command::Validate(args) => validate::run(args),
         #[cfg(all(feature = "local-sandbox", target_os = "linux"))]
         Command::Sandbox(command) => crate::runtime::block_on(sandbox::run(command)),
+        Command::List(args) => list::run(args),
         Command::Schema(args) => schema::run(args),
         Command::Completions(args) => completions::run(args),
     }

@@ -1,11 +1,13 @@
 //! `naftiko-rs validate`: every mistake in one run, with no secret and no network.
 
+use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 
-use naftiko_spec::{Code, Sources};
+use naftiko_plan::Purpose;
+use naftiko_spec::Code;
 
 use crate::error::{Error, Result};
-use crate::load::{self, CheckFlags, Disk};
+use crate::load::{CheckFlags, LoadFlags, Loading};
 use crate::output::{count, print, takes_colour};
 use crate::report::{self, Format};
 
@@ -39,23 +41,26 @@ pub fn run(args: Args) -> Result<()> {
     if args.codes {
         return print(Code::ALL.iter().map(describe).collect::<String>());
     }
-    let sources = Sources::default();
-    let reading = load::read(&args.paths, &args.check, args.strict, &sources, &Disk::new(&args.check))?;
-    let findings = report::arrange(reading.diagnostics.iter().filter(|found| args.check.shows(found)), &sources);
-    print(report::render(args.format, &findings, &sources, takes_colour(&std::io::stdout())))?;
+    let flags = LoadFlags { check: args.check, ..LoadFlags::default() };
+    let mut loading = Loading::new(&args.paths, &flags, Purpose::Validate)?;
+    loading.strict = args.strict;
+    // The process ends next, and taking a large catalogue apart first would only cost time.
+    let loaded = ManuallyDrop::new(loading.run()?);
+    let findings = loaded.findings();
+    print(report::render(args.format, &findings, &loaded.sources, takes_colour(&std::io::stdout())))?;
 
     let errors = findings.iter().filter(|finding| finding.diagnostic.is_error()).count();
     let warnings = findings.len() - errors;
     if matches!(args.format, Format::Human | Format::Github) {
-        let others = match reading.passed_over.len() {
+        let others = match loaded.passed_over {
             0 => String::new(),
             number => format!(" (passed over {} of another kind)", count(number, "file")),
         };
         let (files, errors, warnings) =
-            (count(reading.files, "file"), count(errors, "error"), count(warnings, "warning"));
+            (count(loaded.files, "file"), count(errors, "error"), count(warnings, "warning"));
         print(format!("Checked {files}{others}: {errors}, {warnings}\n"))?;
     }
-    if errors > 0 || (warnings > 0 && args.check.denies_warnings()) { Err(Error::Reported) } else { Ok(()) }
+    if errors > 0 || (warnings > 0 && flags.check.denies_warnings()) { Err(Error::Reported) } else { Ok(()) }
 }
 
 fn describe(code: &Code) -> String {

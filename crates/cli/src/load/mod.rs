@@ -1,13 +1,99 @@
-//! From the command line to models: the flags that every command with a `PATH` shares.
+//! From the command line to a catalogue: what every command with a `PATH` shares.
 
 mod disk;
 mod env_file;
 mod environment;
 mod flags;
+mod loaded;
 pub mod paths;
 mod read;
+
+use std::path::PathBuf;
+
+use globset::{Glob, GlobSet};
+use naftiko_plan::{AdapterKind, Fence, Filter, Options, Purpose, StandIn, UpstreamFacts};
+use naftiko_spec::model::Capability;
+use naftiko_spec::{Diagnostics, Sources};
 
 pub use disk::Disk;
 pub use environment::Environment;
 pub use flags::{CheckFlags, LoadFlags};
-pub use read::{Reading, read};
+pub use loaded::Loaded;
+
+use crate::error::{Error, Result};
+
+pub type ChooseStandIn<'a> = &'a (dyn Fn(&UpstreamFacts<'_>) -> Option<StandIn> + Sync);
+
+/// One load. Make it with [`Loading::new`], set what differs, and [`run`](Loading::run) it.
+pub struct Loading<'a> {
+    paths: &'a [PathBuf],
+    flags: &'a LoadFlags,
+    purpose: Purpose,
+    pub disk: Disk,
+    pub environment: Environment,
+    pub stand_in: ChooseStandIn<'a>,
+    pub expose: Vec<(AdapterKind, u16)>,
+    /// All MCP tools on one listener, with no port and no guard.
+    pub stdio: bool,
+    pub strict: bool,
+}
+
+/// Loads files in order to show or export them, which needs no secret, and says on stderr what is wrong.
+pub fn describe(paths: &[PathBuf], flags: &LoadFlags) -> Result<Loaded> {
+    Loading::new(paths, flags, Purpose::Describe)?.run()?.accept()
+}
+
+impl<'a> Loading<'a> {
+    pub fn new(paths: &'a [PathBuf], flags: &'a LoadFlags, purpose: Purpose) -> Result<Self> {
+        let disk = Disk::new(&flags.check);
+        let environment = Environment::read(&flags.env_files, &disk)?;
+        let stand_in = &|_: &UpstreamFacts<'_>| None;
+        Ok(Loading { paths, flags, purpose, disk, environment, stand_in, expose: vec![], stdio: false, strict: false })
+    }
+
+    /// Mistakes in the files are no failure yet: [`Loaded::accept`] judges them.
+    pub fn run(&self) -> Result<Loaded> {
+        let (flags, sources) = (self.flags, Sources::default());
+        let reading = read::read(self.paths, &flags.check, self.strict, &sources, &self.disk)?;
+        let options = Options {
+            sources: &sources,
+            files: &self.disk,
+            environment: &|name| self.environment.get(name),
+            purpose: self.purpose,
+            signatures: &[],
+            stand_in: self.stand_in,
+            check_format: &naftiko_engine::formats::check,
+            filter: Filter { only: set_of(&flags.only)?, exclude: set_of(&flags.exclude)?, read_only: flags.read_only },
+            fence: Fence {
+                variables: set_of(&flags.check.allowed_variables)?,
+                hosts: set_of(&flags.check.allowed_hosts)?,
+            },
+            expose: self.expose.clone(),
+            stdio: self.stdio,
+            strict: self.strict,
+        };
+        let mut diagnostics = Diagnostics(reading.diagnostics);
+        let catalogue = naftiko_plan::compile(&reading.capabilities, &options, &mut diagnostics);
+        discard(reading.capabilities);
+        Ok(Loaded {
+            catalogue,
+            diagnostics: diagnostics.0,
+            sources,
+            files: reading.files,
+            passed_over: reading.passed_over,
+            bad_overlay: reading.bad_overlay,
+            flags: flags.clone(),
+        })
+    }
+}
+
+/// Freeing thousands of models takes long enough to notice, so it happens on the side.
+fn discard(capabilities: Vec<Capability>) {
+    if capabilities.len() > 100 {
+        rayon::spawn(move || drop(capabilities));
+    }
+}
+
+fn set_of(globs: &[Glob]) -> Result<Option<GlobSet>> {
+    (!globs.is_empty()).then(|| GlobSet::new(globs)).transpose().map_err(|error| Error::Usage(error.to_string()))
+}

@@ -16,10 +16,8 @@ pub struct Reading {
     pub diagnostics: Vec<Diagnostic>,
     /// Whether an overlay or `--base-uri` is wrong. Nothing may then run, since one may be there to guard a file.
     pub bad_overlay: bool,
-    /// How many files are capabilities, or claim to be.
     pub files: usize,
-    /// Files found in folders that are something else.
-    pub passed_over: Vec<PathBuf>,
+    pub passed_over: usize,
 }
 
 struct FileReading {
@@ -55,12 +53,13 @@ pub fn read(paths: &[PathBuf], flags: &CheckFlags, strict: bool, sources: &Sourc
         bad_overlay: about_overlays.0.iter().any(Diagnostic::is_error),
         diagnostics: about_overlays.0,
         files: 0,
-        passed_over: Vec::new(),
+        passed_over: 0,
     };
     for (Candidate { path, searched }, file) in candidates.into_iter().zip(files) {
         disk.note(file.asked);
         if searched && file.capability.is_none() && is_foreign(&file.diagnostics, sources) {
-            reading.passed_over.push(path);
+            tracing::debug!("passed over {}, which is not a capability", path.display());
+            reading.passed_over += 1;
             continue;
         }
         reading.files += 1;

@@ -1,6 +1,4 @@
-//! Diagnostics for a terminal.
-
-use std::collections::BTreeMap;
+//! Diagnostics with their source lines, for a terminal.
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use naftiko_spec::Sources;
@@ -38,18 +36,4 @@ fn snippet(Finding { at, diagnostic }: &Finding, sources: &Sources, renderer: &R
         group = group.element(Level::HELP.message(&diagnostic.help));
     }
     renderer.render(&[group])
-}
-
-/// One entry for each code, with its first finding and that one's cure, so that a thousand files fit a screen.
-pub fn grouped(findings: &[Finding]) -> Vec<String> {
-    let mut by_code = BTreeMap::<_, (&Finding, usize)>::new();
-    for finding in findings {
-        let code = finding.diagnostic.code;
-        by_code.entry((code.severity(), code)).or_insert((finding, 0)).1 += 1;
-    }
-    let describe = |(Finding { at, diagnostic }, count): (&Finding, usize)| {
-        let more = if count > 1 { format!(", and {} more", count - 1) } else { String::new() };
-        format!("[{}] {} ({at}{more})\n    help: {}", diagnostic.code.name(), diagnostic.message, diagnostic.help)
-    };
-    by_code.into_values().map(describe).collect()
 }

@@ -1,11 +1,13 @@
 //! Diagnostics as people and machines read them.
 
+mod grouped;
 mod human;
 mod machine;
 
 use naftiko_spec::{Diagnostic, Location, Sources};
 
-pub use human::{grouped, snippets};
+pub use grouped::grouped;
+pub use human::snippets;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {

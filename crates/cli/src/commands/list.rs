@@ -1,0 +1,223 @@
+//! `naftiko-rs list`: what capabilities offer, and what they ask of the operator.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use naftiko_plan::{Catalogue, Credential, Operation, Surface, Target, Upstream};
+use serde::Serialize;
+use serde_json::{Map, Value};
+
+use crate::error::{Error, Result};
+use crate::load::{self, LoadFlags};
+use crate::output::{one_line, print};
+
+#[derive(Debug, clap::Args)]
+#[command(after_help = "\
+Examples:
+  naftiko-rs list builtin:code-interpreter-execute
+  naftiko-rs list github --read-only --only '*issue*'
+  naftiko-rs list weather.yaml --json | jq '.tools[].inputSchema'")]
+pub struct Args {
+    /// Files, folders or builtin:NAME
+    #[arg(value_name = "PATH", required = true)]
+    paths: Vec<PathBuf>,
+    /// Print JSON, with each tool's input schema
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    load: LoadFlags,
+}
+
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Listing<'a> {
+    tools: Vec<Entry<'a>>,
+    resources: Vec<Entry<'a>>,
+    prompts: Vec<Entry<'a>>,
+    routes: Vec<Entry<'a>>,
+    skills: Vec<Entry<'a>>,
+    secrets: Vec<Secret<'a>>,
+    left_out: Vec<LeftOut<'a>>,
+}
+
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Entry<'a> {
+    name: &'a str,
+    /// As declared. None on stdio.
+    port: Option<u16>,
+    description: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    method: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    path: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    uri: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    file: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    input_schema: Option<Map<String, Value>>,
+    /// How a terminal shows it.
+    #[serde(skip)]
+    heading: String,
+}
+
+#[derive(Serialize)]
+struct Secret<'a> {
+    name: &'a str,
+    /// The bind file that holds it. None for an environment variable.
+    file: Option<&'a str>,
+    set: bool,
+    hosts: BTreeSet<String>,
+}
+
+#[derive(Serialize)]
+struct LeftOut<'a> {
+    name: &'a str,
+    file: &'a str,
+    code: &'a str,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let loaded = load::describe(&args.paths, &args.load)?;
+    let listing = Listing::of(&loaded.catalogue);
+    print(if args.json {
+        serde_json::to_string_pretty(&listing).map_err(Error::failed)? + "\n"
+    } else {
+        listing.text()
+    })
+}
+
+impl<'a> Entry<'a> {
+    fn new(name: &'a str, description: Option<&'a str>, port: Option<u16>) -> Self {
+        Entry { name, port, description: description.unwrap_or_default(), heading: name.to_owned(), ..Entry::default() }
+    }
+
+    fn of(name: &'a str, operation: &'a Operation, port: Option<u16>) -> Self {
+        let inputs =
+            operation.inputs.iter().map(|input| format!("{}{}", input.name, if input.required { "" } else { "?" }));
+        Entry {
+            file: Some(&operation.about.file),
+            input_schema: Some(operation.input_schema()),
+            heading: format!("{name}({})", inputs.collect::<Vec<_>>().join(", ")),
+            ..Entry::new(name, operation.description.as_deref(), port)
+        }
+    }
+}
+
+impl<'a> Listing<'a> {
+    fn of(catalogue: &'a Catalogue) -> Self {
+        let mut listing = Listing { secrets: secrets(catalogue), ..Listing::default() };
+        let left_out = catalogue.left_out.iter();
+        listing.left_out.extend(left_out.map(|out| LeftOut {
+            name: &out.name,
+            file: &out.file,
+            code: out.cause.name(),
+        }));
+        for listener in &catalogue.listeners {
+            listing.add(&listener.surface, listener.port);
+        }
+        listing
+    }
+
+    fn add(&mut self, surface: &'a Surface, port: Option<u16>) {
+        match surface {
+            Surface::Mcp(mcp) => {
+                self.tools.extend(mcp.all.tools.iter().map(|(name, tool)| Entry::of(name, tool, port)));
+                self.resources.extend(mcp.all.resources.iter().map(|resource| Entry {
+                    uri: Some(&resource.uri),
+                    heading: resource.uri.clone(),
+                    ..Entry::new(&resource.name, resource.description.as_deref(), port)
+                }));
+                let prompts = mcp.all.prompts.iter();
+                self.prompts
+                    .extend(prompts.map(|prompt| Entry::new(&prompt.name, prompt.description.as_deref(), port)));
+            }
+            Surface::Rest(rest) => self.routes.extend(rest.routes.iter().map(|route| {
+                let method = route.method.map_or("ANY", |method| method.name());
+                Entry {
+                    method: Some(method),
+                    path: Some(&route.path),
+                    heading: format!("{method} {}", route.path),
+                    ..Entry::of(&route.operation.name, &route.operation, port)
+                }
+            })),
+            Surface::Skill(skills) => {
+                self.skills.extend(skills.iter().map(|skill| Entry::new(&skill.name, Some(&skill.description), port)));
+            }
+            Surface::Control(_) => {}
+        }
+    }
+
+    fn text(&self) -> String {
+        let kinds = [
+            ("MCP tools", &self.tools),
+            ("MCP resources", &self.resources),
+            ("MCP prompts", &self.prompts),
+            ("REST routes", &self.routes),
+            ("Skills", &self.skills),
+        ];
+        let mut sections = Vec::new();
+        for (kind, entries) in kinds {
+            for entries in entries.chunk_by(|a, b| a.port == b.port) {
+                let place = entries[0].port.map_or_else(|| "stdio".to_owned(), |port| format!("port {port}"));
+                let rows = entries.iter().map(|entry| (entry.heading.clone(), one_line(entry.description, 80)));
+                sections.push(section(&format!("{kind} on {place}"), rows.collect()));
+            }
+        }
+        if !self.secrets.is_empty() {
+            sections.push(section("Secrets, and where they go", self.secrets.iter().map(Secret::row).collect()));
+        }
+        sections.join("\n")
+    }
+}
+
+impl Secret<'_> {
+    fn row(&self) -> (String, String) {
+        let origin = self.file.map(|file| format!(" in {file}")).unwrap_or_default();
+        let hosts: Vec<&str> = self.hosts.iter().map(String::as_str).collect();
+        (format!("{}{origin} ({})", self.name, if self.set { "set" } else { "not set" }), hosts.join(", "))
+    }
+}
+
+fn section(title: &str, rows: Vec<(String, String)>) -> String {
+    let width = rows.iter().map(|(left, _)| left.chars().count()).filter(|width| *width <= 50).max().unwrap_or(0);
+    let row = |(left, right): &(String, String)| format!("  {:<width$}  {right}", one_line(left, usize::MAX));
+    rows.iter().map(row).fold(format!("{title}\n"), |text, row| text + row.trim_end() + "\n")
+}
+
+fn secrets(catalogue: &Catalogue) -> Vec<Secret<'_>> {
+    let mut by_variable = BTreeMap::<_, BTreeSet<String>>::new();
+    for upstream in &catalogue.upstreams {
+        for variable in &upstream.variables {
+            by_variable.entry(variable).or_default().extend(destinations(upstream, catalogue));
+        }
+    }
+    let secrets = by_variable.into_iter();
+    secrets
+        .map(|(from, hosts)| Secret { name: &from.name, file: from.file.as_deref(), set: from.is_set, hosts })
+        .collect()
+}
+
+fn destinations(upstream: &Upstream, catalogue: &Catalogue) -> Vec<String> {
+    let mut places = vec![upstream.origin.clone()];
+    if upstream.origin.is_empty() {
+        places = connectors(upstream, catalogue);
+    }
+    if let Some(Credential::ClientCredentials(grant)) = &upstream.credential {
+        places.extend(url::Url::parse(&grant.token_url).map(|url| url.origin().ascii_serialization()));
+    }
+    places
+}
+
+/// An `sdk` upstream has no host of its own: its connector picks one.
+fn connectors(upstream: &Upstream, catalogue: &Catalogue) -> Vec<String> {
+    let operations = catalogue.tools().chain(catalogue.routes().map(|route| &route.operation));
+    let name = |target: Target| match target {
+        Target::Connector(call) if std::ptr::eq(&*call.upstream, upstream) => {
+            Some(format!("the {} connector", call.resource))
+        }
+        _ => None,
+    };
+    operations.flat_map(|operation| operation.flow.targets()).filter_map(name).collect()
+}
