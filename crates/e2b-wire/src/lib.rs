@@ -7,6 +7,7 @@ pub mod connect;
 pub mod control;
 pub mod filesystem;
 pub mod interpreter;
+pub mod language;
 pub mod process;
 mod protojson;
 

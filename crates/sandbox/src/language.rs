@@ -3,31 +3,8 @@
 use std::path::PathBuf;
 
 use naftiko_e2b_wire::StringMap;
+pub use naftiko_e2b_wire::language::*;
 use serde::{Deserialize, Serialize};
-
-pub const PYTHON: &str = "python";
-pub const JAVASCRIPT: &str = "javascript";
-pub const TYPESCRIPT: &str = "typescript";
-pub const BASH: &str = "bash";
-pub const R: &str = "r";
-pub const JAVA: &str = "java";
-
-/// A language's default context has this and the language as its id, so the service can tell what a run needs.
-pub const DEFAULT_CONTEXT_PREFIX: &str = "default-";
-
-/// The one name that a language's aliases fold to.
-pub fn canonical(name: &str) -> String {
-    let name = name.trim().to_lowercase();
-    match name.as_str() {
-        "" | "py" | "python3" | "ipython" => PYTHON,
-        "js" | "node" | "nodejs" => JAVASCRIPT,
-        "ts" | "deno" => TYPESCRIPT,
-        "sh" | "shell" => BASH,
-        "ir" => R,
-        other => other,
-    }
-    .to_owned()
-}
 
 /// Says that there is no kernel for `language`, and how to get one.
 pub fn missing_kernel(language: &str, installed: &[KernelSpec]) -> String {

@@ -1,0 +1,175 @@
+//! Files in a sandbox, and moving them to and from the shared folder without passing through the caller.
+
+use std::path::Path;
+
+use base64::{
+    engine::general_purpose::STANDARD_PAD_INDIFFERENT,
+    prelude::{BASE64_STANDARD, Engine},
+};
+use naftiko_e2b_wire::filesystem::{Entry, FileType};
+use naftiko_engine::{Media, Outcome};
+use serde_json::{Value, json};
+use tokio::io::AsyncWriteExt;
+
+use super::Job;
+use crate::{
+    Error, Folder,
+    client::{Content, read_at_most},
+    output::{clip_text, with_list},
+};
+
+const HOME: &str = "/home/user";
+/// Larger files are for `downloadfile`.
+const MAX_READ: usize = 32 << 20;
+/// Room for the result's own keys.
+const FRAME_COST: usize = 256;
+
+pub async fn read(job: &Job<'_>) -> Result<Outcome, Error> {
+    let (path, as_base64) = (job.given.required("path")?, wants_base64(job)?);
+    job.in_existing_sandbox(async |sandbox| {
+        let (bytes, whole) = read_at_most(sandbox.read_file(path).await?, MAX_READ).await?;
+        if !whole {
+            let problem = format!("is over {} MiB. Download it, or read part of it with code", MAX_READ >> 20);
+            return Err(Error::argument("path", problem));
+        }
+        let budget = job.budget();
+        let room = if job.for_model { budget.text.saturating_sub(FRAME_COST + path.len()) } else { usize::MAX };
+        let mut result = json!({"path": path, "size": bytes.len()});
+        if let Some(mut text) = as_text(&bytes).filter(|_| !as_base64) {
+            if clip_text(&mut text, room) {
+                result["truncated"] = true.into();
+            }
+            (result["encoding"], result["content"]) = ("text".into(), text.into());
+            return Ok(Outcome::json(result));
+        }
+        let media_type = media_type(path, &bytes);
+        result["mediaType"] = media_type.into();
+        if job.for_model && !(as_base64 && bytes.len() / 3 * 4 < room) {
+            result["content"] = "[attachment 1]".into();
+            let media = vec![Media { media_type: media_type.into(), bytes: bytes.into() }];
+            return Ok(Outcome { media, ..Outcome::json(result) });
+        }
+        (result["encoding"], result["content"]) = ("base64".into(), BASE64_STANDARD.encode(bytes).into());
+        Ok(Outcome::json(result))
+    })
+    .await
+}
+
+pub async fn write(job: &Job<'_>) -> Result<Outcome, Error> {
+    let mut bytes = job.given.content("content")?.as_bytes().to_vec();
+    if wants_base64(job)? {
+        bytes.retain(|byte| !byte.is_ascii_whitespace());
+        let decoded = STANDARD_PAD_INDIFFERENT.decode(bytes);
+        bytes = decoded.map_err(|error| Error::argument("content", format!("is not base64: {error}")))?;
+    }
+    put(job, job.given.required("path")?, Content::Bytes(bytes.into())).await
+}
+
+pub async fn list(job: &Job<'_>) -> Result<Outcome, Error> {
+    let (path, depth) = (job.given.optional("path")?.unwrap_or(HOME), job.given.count("depth")?.unwrap_or(1));
+    job.in_existing_sandbox(async |sandbox| {
+        let entries = sandbox.list_folder(path, depth).await?.into_iter().map(describe).collect();
+        Ok(Outcome::json(with_list(json!({"path": path}), "entries", entries, job.budget().text)))
+    })
+    .await
+}
+
+pub async fn remove(job: &Job<'_>) -> Result<Outcome, Error> {
+    let path = job.given.required("path")?;
+    let done = Outcome::json(json!({"path": path, "removed": true}));
+    job.in_existing_sandbox(async |sandbox| sandbox.remove_path(path).await.map(|()| done)).await
+}
+
+pub async fn upload(job: &Job<'_>) -> Result<Outcome, Error> {
+    let given = job.given.required("localPath")?;
+    let (source, size) = folder(job)?.source(given)?;
+    put(job, &completed(job.given.optional("path")?, given), Content::File { path: source, size }).await
+}
+
+pub async fn download(job: &Job<'_>) -> Result<Outcome, Error> {
+    let (path, overwrite) = (job.given.required("path")?, job.given.flag("overwrite"));
+    let (folder, given) = (folder(job)?, completed(job.given.optional("localPath")?, path));
+    job.in_existing_sandbox(async |sandbox| {
+        let mut response = sandbox.read_file(path).await?;
+        let destination = folder.destination(&given, overwrite)?;
+        let unwritable = |error: std::io::Error| Error::Host(format!("cannot write {given:?}: {error}"));
+        // Written aside and then renamed, so that a failed download leaves nothing and loses nothing.
+        let create = |path: &Path| std::fs::File::create_new(path);
+        let draft = tempfile::Builder::new().make_in(destination.parent().unwrap_or(&destination), create);
+        let (file, draft) = draft.map_err(unwritable)?.into_parts();
+        let (mut file, mut size) = (tokio::fs::File::from_std(file), 0);
+        while let Some(chunk) = response.chunk().await? {
+            file.write_all(&chunk).await.map_err(unwritable)?;
+            size += chunk.len();
+        }
+        file.flush().await.map_err(unwritable)?;
+        drop(file);
+        let placed = if overwrite { draft.persist(&destination) } else { draft.persist_noclobber(&destination) };
+        placed.map_err(|failure| unwritable(failure.error))?;
+        Ok(Outcome::json(json!({"path": path, "localPath": given, "size": size})))
+    })
+    .await
+}
+
+async fn put(job: &Job<'_>, path: &str, content: Content) -> Result<Outcome, Error> {
+    let size = content.size();
+    job.in_sandbox(async |sandbox| {
+        Ok(Outcome::json(json!({"path": sandbox.write_file(path, content).await?, "size": size})))
+    })
+    .await
+}
+
+fn folder<'a>(job: &'a Job<'_>) -> Result<&'a Folder, Error> {
+    let message = "no folder is shared. Start the server with `--files DIR` to upload and download, or use the \
+                   operations that read and write a file's content";
+    job.fleet.settings.folder.as_ref().ok_or_else(|| Error::Refused { status: 403, message: message.into() })
+}
+
+/// A destination that is absent, or ends in a slash, takes the source's name.
+fn completed(destination: Option<&str>, source: &str) -> String {
+    match destination.unwrap_or_default() {
+        folder if folder.is_empty() || folder.ends_with('/') => {
+            format!("{folder}{}", Path::new(source).file_name().unwrap_or_default().to_string_lossy())
+        }
+        file => file.into(),
+    }
+}
+
+fn wants_base64(job: &Job<'_>) -> Result<bool, Error> {
+    match job.given.optional("encoding")? {
+        None | Some("text") => Ok(false),
+        Some("base64") => Ok(true),
+        Some(_) => Err(Error::argument("encoding", "must be `text` or `base64`")),
+    }
+}
+
+/// UTF-8, or UTF-16 with its byte order mark.
+fn as_text(bytes: &[u8]) -> Option<String> {
+    let (encoding, mark) = encoding_rs::Encoding::for_bom(bytes).unwrap_or((encoding_rs::UTF_8, 0));
+    let text = encoding.decode_without_bom_handling_and_without_replacement(&bytes[mark..])?;
+    (!text.contains('\0') && !text.starts_with("%PDF-")).then(|| text.into_owned())
+}
+
+/// An image is known by its first bytes, since a client rejects one that is not what it is called.
+fn media_type(path: &str, bytes: &[u8]) -> &'static str {
+    match bytes {
+        [0x89, b'P', b'N', b'G', ..] => "image/png",
+        [0xFF, 0xD8, 0xFF, ..] => "image/jpeg",
+        [b'G', b'I', b'F', b'8', ..] => "image/gif",
+        [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => "image/webp",
+        _ => mime_guess::from_path(path)
+            .first_raw()
+            .filter(|guess| !guess.starts_with("image/"))
+            .unwrap_or("application/octet-stream"),
+    }
+}
+
+fn describe(entry: Entry) -> Value {
+    let kind = match entry.kind {
+        FileType::File => "file",
+        FileType::Directory => "directory",
+        FileType::Symlink => "symlink",
+        FileType::Unspecified => "other",
+    };
+    json!({"name": entry.name, "path": entry.path, "type": kind, "size": entry.size, "modified": entry.modified_time})
+}

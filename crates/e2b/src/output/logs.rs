@@ -1,0 +1,85 @@
+//! Standard output and error: kept for the result, and passed on while they come.
+
+use anstream::adapter::StripStr;
+use naftiko_engine::{Call, Entrance, Progress};
+
+use super::{Budget, clip::Ends, clip_text};
+
+#[derive(Clone, Copy)]
+pub enum Stream {
+    Out = 0,
+    Err = 1,
+}
+
+pub struct Logs<'a> {
+    call: &'a Call,
+    streams: [Log; 2],
+    /// The bytes that may still be passed on live.
+    live_room: usize,
+}
+
+struct Log {
+    ends: Ends,
+    /// A colour code, like a character, can be split between fragments.
+    stripper: Option<StripStr>,
+    decoder: encoding_rs::Decoder,
+}
+
+impl<'a> Logs<'a> {
+    pub fn new(call: &'a Call, budget: Budget) -> Self {
+        let log = || Log {
+            ends: Ends::new(budget.text),
+            stripper: budget.for_model.then(StripStr::new),
+            decoder: encoding_rs::UTF_8.new_decoder_without_bom_handling(),
+        };
+        let live_room = if call.entrance == Entrance::Mcp { budget.text } else { usize::MAX };
+        Self { call, streams: [log(), log()], live_room }
+    }
+
+    pub async fn push(&mut self, stream: Stream, text: String) {
+        let log = &mut self.streams[stream as usize];
+        let mut text = match &mut log.stripper {
+            Some(stripper) => stripper.strip_next(&text).collect(),
+            None => text,
+        };
+        log.ends.push(&text);
+        let Some(progress) = self.call.progress.as_ref().filter(|_| self.live_room > 0 && !text.is_empty()) else {
+            return;
+        };
+        let room = self.live_room;
+        self.live_room = room.saturating_sub(text.len());
+        if self.live_room == 0 {
+            clip_text(&mut text, room);
+            text.push_str("\n[Further output is not streamed.]\n");
+        }
+        let message = match stream {
+            Stream::Out => Progress::Stdout(text),
+            Stream::Err => Progress::Stderr(text),
+        };
+        progress.send(message).await.ok();
+    }
+
+    /// `last` flushes a character that was never completed.
+    pub async fn push_bytes(&mut self, stream: Stream, bytes: &[u8], last: bool) {
+        let decoder = &mut self.streams[stream as usize].decoder;
+        let mut text = String::with_capacity(decoder.max_utf8_buffer_length(bytes.len()).unwrap_or_default());
+        let _ = decoder.decode_to_string(bytes, &mut text, last);
+        self.push(stream, text).await;
+    }
+
+    /// Adds a remark of ours to the result's standard error.
+    pub fn remark(&mut self, text: &str) {
+        self.streams[Stream::Err as usize].ends.push(&format!("[{text}]\n"));
+    }
+
+    pub fn wants(&self) -> [usize; 2] {
+        self.streams.each_ref().map(|log| log.ends.want())
+    }
+
+    /// Both streams' fragments, and whether either was cut.
+    pub fn finish(self, out_room: usize, err_room: usize) -> (Vec<String>, Vec<String>, bool) {
+        let [out, err] = self.streams;
+        let ((out, out_cut), (err, err_cut)) = (out.ends.finish(out_room), err.ends.finish(err_room));
+        (out, err, out_cut || err_cut)
+    }
+}

@@ -1,0 +1,40 @@
+//! What the wiring decides.
+
+use std::{sync::Arc, time::Duration};
+
+use async_trait::async_trait;
+use naftiko_plan::Credential;
+
+use crate::{Endpoints, Folder};
+
+#[derive(Clone, Debug)]
+pub struct Settings {
+    /// How long a sandbox lives past its last use.
+    pub life: Duration,
+    /// The time for a run whose caller names none.
+    pub run_time: Duration,
+    /// The most time that a caller may ask for.
+    pub max_run_time: Duration,
+    /// The bytes of text in a result for a model.
+    pub result_size: usize,
+    pub max_sandboxes: usize,
+    /// Other replicas may be using our sandboxes, so none is ever killed unasked.
+    pub stateless: bool,
+    /// Where uploads come from and downloads go.
+    pub folder: Option<Folder>,
+}
+
+/// Where an upstream's code runs.
+#[derive(Clone)]
+pub struct Site {
+    pub endpoints: Arc<Endpoints>,
+    pub credential: Option<Credential>,
+    pub local: Option<Arc<dyn LocalService>>,
+}
+
+/// The sandbox service in this process.
+#[async_trait]
+pub trait LocalService: Send + Sync {
+    /// Waits until `language` can run, which may take an install. The error says what to do.
+    async fn prepare(&self, language: &str) -> Result<(), String>;
+}
