@@ -1,8 +1,11 @@
 # `make run` serves the bundled capabilities and `make test` runs the tests. Each installs what it lacks.
 
 TOOLS := target/test-tools
+# The cargo profile of `dist` and `wheel`, and where they put their files.
+PROFILE ?= release
+DIST ?= dist
 
-.PHONY: run test test-tools lint schemas
+.PHONY: dist wheel run test test-tools lint schemas
 
 run:
 	scripts/system-packages bubblewrap python3-venv gcc libc6-dev
@@ -18,6 +21,13 @@ lint: test-tools
 	cargo check --locked --package naftiko-rs --no-default-features
 	git ls-files -z '*.py' | xargs -0 -r $(TOOLS)/venv/bin/ruff check --line-length 120
 	git ls-files -z 'crates/*.py' | xargs -0 -r -n 1 $(TOOLS)/venv/bin/mypy --strict --python-executable $(TOOLS)/venv/bin/python
+
+dist:
+	cargo build --locked --profile $(PROFILE)
+	scripts/archive $(or $(CARGO_TARGET_DIR),target)/$(PROFILE:dev=debug)/naftiko-rs $(DIST)
+
+wheel: $(TOOLS)/python.stamp
+	$(TOOLS)/venv/bin/maturin build --profile $(PROFILE) --out $(DIST)
 
 schemas:
 	cargo run --quiet -- schema > target/capability.schema.json

@@ -1,7 +1,10 @@
 //! The commands. Each is a file with its `Args` and a `run`.
 
 mod completions;
+mod export;
+mod import;
 mod list;
+mod new;
 #[cfg(all(feature = "local-sandbox", target_os = "linux"))]
 pub mod sandbox;
 mod schema;
@@ -21,6 +24,12 @@ pub enum Command {
     /// Show the tools, routes and skills of capabilities, and which secret goes to which host
     #[command(alias = "ls")]
     List(list::Args),
+    /// Write a capability file to start from
+    New(new::Args),
+    /// Make a capability from an OpenAPI document
+    Import(import::Args),
+    /// Write OpenAPI, Agent Skills or an MCP client's configuration
+    Export(export::Args),
     /// Print the JSON Schema of capability files, for editors
     Schema(schema::Args),
     /// Print a completion script for a shell
@@ -33,6 +42,9 @@ pub fn run(command: Command) -> Result<()> {
         #[cfg(all(feature = "local-sandbox", target_os = "linux"))]
         Command::Sandbox(command) => crate::runtime::block_on(sandbox::run(command)),
         Command::List(args) => list::run(args),
+        Command::New(args) => new::run(args),
+        Command::Import(args) => import::run(args),
+        Command::Export(args) => export::run(args),
         Command::Schema(args) => schema::run(args),
         Command::Completions(args) => completions::run(args),
     }

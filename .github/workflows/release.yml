@@ -1,0 +1,67 @@
+# Builds the archive and the wheel for each system. A tag also drafts a release with them.
+name: release
+
+on:
+  push:
+    tags: ["v*"]
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+defaults:
+  run:
+    shell: bash
+
+jobs:
+  build:
+    strategy:
+      fail-fast: false
+      matrix:
+        # The oldest Ubuntu on offer, since the binary needs the glibc that it was built on.
+        os: [ubuntu-22.04, ubuntu-22.04-arm, macos-15, macos-15-intel, windows-2022]
+    runs-on: ${{ matrix.os }}
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
+      - name: Install the build tools
+        run: |
+          rustup toolchain install stable --profile minimal
+          rustup default stable
+          python -m pip install "$(grep '^maturin==' tests/requirements.txt)"
+      - name: Install from git
+        run: cargo install --locked --git "file:///$(git rev-parse --show-toplevel)" --root installed --target-dir target naftiko-rs
+      - name: Pack the archive
+        run: scripts/archive installed/bin/naftiko-rs dist
+      - name: Build the wheel
+        run: maturin build --release --out dist
+      - name: Try the wheel
+        run: |
+          python -m pip install dist/*.whl
+          naftiko-rs test capabilities
+      - uses: actions/upload-artifact@v4
+        with:
+          name: dist-${{ matrix.os }}
+          path: dist
+          if-no-files-found: error
+
+  draft:
+    if: github.ref_type == 'tag'
+    needs: build
+    runs-on: ubuntu-24.04
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/download-artifact@v4
+        with:
+          path: dist
+          merge-multiple: true
+      - name: Draft the release
+        env:
+          GH_TOKEN: ${{ github.token }}
+          GH_REPO: ${{ github.repository }}
+        run: gh release create "$GITHUB_REF_NAME" dist/* --draft --verify-tag --generate-notes
