@@ -67,6 +67,34 @@ pub enum CallError {
     Internal(String),
 }
 
+impl CallError {
+    /// A fixed word for its kind, for logs and metrics.
+    pub fn word(&self) -> &'static str {
+        match self {
+            CallError::BadArguments(_) => "bad_arguments",
+            CallError::Upstream { .. } => "upstream_error",
+            CallError::Unreachable(_) => "unreachable",
+            CallError::TimedOut(_) => "timed_out",
+            CallError::Refused { .. } => "refused",
+            CallError::Cancelled => "cancelled",
+            CallError::Internal(_) => "internal",
+        }
+    }
+
+    /// Rewrites the message, where it is one of ours.
+    pub(crate) fn reword(mut self, change: impl FnOnce(&str) -> String) -> Self {
+        match &mut self {
+            CallError::BadArguments(message)
+            | CallError::Unreachable(message)
+            | CallError::TimedOut(message)
+            | CallError::Refused { message, .. }
+            | CallError::Internal(message) => *message = change(message),
+            CallError::Upstream { .. } | CallError::Cancelled => {}
+        }
+        self
+    }
+}
+
 fn excerpt(body: &[u8]) -> String {
     const SHOWN: usize = 2048;
     match body.get(..SHOWN).filter(|_| body.len() > SHOWN) {

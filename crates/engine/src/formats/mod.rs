@@ -63,7 +63,7 @@ pub fn text(bytes: &[u8], content_type: Option<&str>) -> Result<String, String> 
     charset::decode(bytes, content_type, declaration).map(Into::into)
 }
 
-fn announced(content_type: &str) -> Option<RawFormat> {
+pub(crate) fn announced(content_type: &str) -> Option<RawFormat> {
     let essence = content_type.split(';').next()?.trim().to_ascii_lowercase();
     Some(match essence.split_once('/')?.1 {
         "html" | "xhtml+xml" => RawFormat::Html,

@@ -1,0 +1,145 @@
+//! The one way in: every adapter and command calls through [`Engine`].
+
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+
+use arc_swap::ArcSwap;
+use futures_util::FutureExt;
+use http::StatusCode;
+use naftiko_plan::{Action, ConnectorCall, Operation, Signature};
+use naftiko_template::Redactor;
+use tokio::sync::Semaphore;
+
+use crate::call_log::CallLog;
+use crate::flow::Run;
+use crate::script::PythonRunner;
+use crate::{
+    Arguments, Call, CallError, Connector, Entrance, Forwarded, HttpReply, Network, Outcome, Transport, arguments,
+    masking,
+};
+
+#[derive(Clone)]
+pub struct Settings {
+    pub transport: Arc<dyn Transport>,
+    pub connectors: Vec<Arc<dyn Connector>>,
+    /// Runs Python script steps, on this machine.
+    pub python: Option<Arc<dyn PythonRunner>>,
+    /// The catalogue's.
+    pub redactor: Redactor,
+    pub limits: Limits,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    /// One upstream reply after decoding, or all the pages of one.
+    pub max_reply_bytes: usize,
+    /// Of arguments and of replies.
+    pub max_json_depth: usize,
+    pub max_calls_in_flight: usize,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Settings {
+            transport: Arc::new(Network::default()),
+            connectors: Vec::new(),
+            python: None,
+            redactor: Redactor::default(),
+            limits: Limits::default(),
+        }
+    }
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Limits { max_reply_bytes: 64 << 20, max_json_depth: 64, max_calls_in_flight: 1024 }
+    }
+}
+
+pub struct Engine {
+    pub(crate) transport: Arc<dyn Transport>,
+    pub(crate) python: Option<Arc<dyn PythonRunner>>,
+    pub(crate) limits: Limits,
+    pub(crate) redactor: ArcSwap<Redactor>,
+    connectors: Vec<(Signature, Arc<dyn Connector>)>,
+    slots: Semaphore,
+}
+
+impl Engine {
+    /// Does no I/O.
+    pub fn new(settings: Settings) -> Self {
+        let Settings { transport, connectors, python, redactor, mut limits } = settings;
+        limits.max_calls_in_flight = limits.max_calls_in_flight.min(Semaphore::MAX_PERMITS);
+        let connectors = connectors
+            .iter()
+            .flat_map(|connector| connector.signatures().into_iter().map(|signature| (signature, connector.clone())))
+            .collect();
+        let slots = Semaphore::new(limits.max_calls_in_flight);
+        Engine { transport, python, limits, redactor: ArcSwap::from_pointee(redactor), connectors, slots }
+    }
+
+    /// For a catalogue that was compiled after the engine was made.
+    pub fn set_redactor(&self, redactor: Redactor) {
+        self.redactor.store(Arc::new(redactor));
+    }
+
+    pub fn calls_in_flight(&self) -> usize {
+        self.limits.max_calls_in_flight - self.slots.available_permits()
+    }
+
+    /// `arguments` go by `Input::name`. Text from a URL, a header or the command line is read as its input's type.
+    pub async fn invoke(&self, operation: &Operation, arguments: Arguments, call: &Call) -> Result<Outcome, CallError> {
+        let work = async {
+            let scope = arguments::check(operation, arguments, call.entrance, self.limits.max_json_depth)?;
+            Run { engine: self, operation, call }.outcome(scope).await
+        };
+        self.supervise(operation, call, work, |outcome| (outcome.status, outcome.failed)).await
+    }
+
+    /// Runs an operation whose action is `Forward`. The reply may have any status, and holds only headers that are
+    /// fit to pass back.
+    pub async fn forward(&self, operation: &Operation, sent: Forwarded, call: &Call) -> Result<HttpReply, CallError> {
+        let work = async {
+            let Action::Forward { request, trusted_headers } = &operation.flow.action else {
+                return Err(CallError::Internal(format!("`{}` does not forward", operation.name)));
+            };
+            Run { engine: self, operation, call }.forward(request, trusted_headers, sent).await
+        };
+        self.supervise(operation, call, work, |reply| (reply.status, reply.is_error())).await
+    }
+
+    pub(crate) fn connector(&self, target: &ConnectorCall) -> Result<&dyn Connector, CallError> {
+        self.connectors
+            .iter()
+            .find(|(known, _)| known.resource == target.resource && known.operation == target.operation)
+            .map(|(_, connector)| &**connector)
+            .ok_or_else(|| {
+                CallError::Internal(format!("no connector runs `{}` of `{}` here", target.operation, target.resource))
+            })
+    }
+
+    /// What every call gets: a slot, cancellation, a reply even after a panic, masked errors and a log line.
+    async fn supervise<T>(
+        &self,
+        operation: &Operation,
+        call: &Call,
+        work: impl Future<Output = Result<T, CallError>>,
+        ending: fn(&T) -> (StatusCode, bool),
+    ) -> Result<T, CallError> {
+        let mut log = CallLog::start(operation, call);
+        let slot = (call.entrance != Entrance::Nested).then(|| self.slots.try_acquire());
+        let result = if let Some(Err(_)) = slot {
+            let most = self.limits.max_calls_in_flight;
+            let message = format!("{most} calls are in flight already; try again soon, or raise `--max-calls`");
+            Err(CallError::Refused { status: StatusCode::SERVICE_UNAVAILABLE, message })
+        } else {
+            match call.cancel.run_until_cancelled(AssertUnwindSafe(work).catch_unwind()).await {
+                Some(Ok(result)) => result,
+                Some(Err(_)) => Err(CallError::Internal("a bug in naftiko-rs ended this call; see its log".to_owned())),
+                None => Err(CallError::Cancelled),
+            }
+        };
+        log.end(result.as_ref().map(ending));
+        result.map_err(|error| masking::error(error, &self.redactor.load()))
+    }
+}

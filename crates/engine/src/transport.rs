@@ -1,0 +1,60 @@
+//! The seam through which every HTTP request leaves.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use bytes::Bytes;
+use http::{HeaderMap, Method, StatusCode, header};
+use url::Url;
+
+#[async_trait]
+pub trait Transport: Send + Sync {
+    /// Sends one request, and follows no redirect. The future may be dropped at any point.
+    async fn send(&self, request: HttpRequest, max_reply_bytes: usize) -> Result<HttpReply, TransportError>;
+
+    /// A transport that only pretends gets each request once and at once: no retry, rate limit or token request.
+    fn is_live(&self) -> bool {
+        false
+    }
+}
+
+/// It carries credentials, so it has no `Debug`.
+#[derive(Clone)]
+pub struct HttpRequest {
+    /// The consumed operation, as `namespace.name`.
+    pub operation: Arc<str>,
+    pub method: Method,
+    pub url: Url,
+    pub headers: HeaderMap,
+    pub body: Bytes,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct HttpReply {
+    pub status: StatusCode,
+    pub headers: HeaderMap,
+    pub body: Bytes,
+}
+
+impl HttpReply {
+    pub fn content_type(&self) -> Option<&str> {
+        self.headers.get(header::CONTENT_TYPE)?.to_str().ok()
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.status.as_u16() >= 400
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum TransportError {
+    /// Nothing was sent.
+    NoConnection(String),
+    /// The request may have arrived, and no reply began.
+    NoReply(String),
+    /// The reply began and did not end well.
+    BrokenReply(String),
+    TooLarge,
+    /// The transport will not send it. The text becomes the call's error as it is.
+    Declined(String),
+}
