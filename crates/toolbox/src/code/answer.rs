@@ -1,0 +1,88 @@
+//! One call from sandboxed code, and the reply that goes back in.
+
+use base64::prelude::{BASE64_STANDARD, Engine as _};
+use http::StatusCode;
+use naftiko_engine::{Call, CallError, Engine, Payload};
+use naftiko_template::Redactor;
+use serde_json::{Value, json};
+
+use super::signature;
+use crate::result::json_value;
+use crate::shelf::Shelf;
+
+pub(super) struct Answerer<'a> {
+    pub engine: &'a Engine,
+    pub shelf: &'a Shelf,
+    pub call: &'a Call,
+}
+
+impl Answerer<'_> {
+    pub(super) async fn answer(&self, name: &Value, arguments: Value) -> Value {
+        self.result(name, arguments).await.unwrap_or_else(|error| failure(&error))
+    }
+
+    async fn result(&self, name: &Value, arguments: Value) -> Result<Value, CallError> {
+        let (Some(name), Value::Object(arguments)) = (name.as_str(), arguments) else {
+            return Err(CallError::BadArguments("a call takes a tool's name and an object of arguments".to_owned()));
+        };
+        let (name, operation) = self.shelf.function(name)?;
+        if !self.shelf.is_open_to_code(operation) {
+            let message = format!("`{name}` works on sandboxes, so code cannot call it: use `call-tool`");
+            return Err(CallError::Refused { status: StatusCode::FORBIDDEN, message });
+        }
+        let arguments = signature::declared_names(operation, arguments);
+        let outcome = self.engine.invoke(operation, arguments, self.call).await?;
+        let redactor = self.shelf.redactor();
+        let mut result = match outcome.payload {
+            Payload::Binary(media) => {
+                let text = String::from_utf8_lossy(&media.bytes);
+                if redactor.mask(&text) != text {
+                    let message = format!("the reply of `{name}` holds a credential, so it stays out of the sandbox");
+                    return Err(CallError::Refused { status: StatusCode::BAD_GATEWAY, message });
+                }
+                json!({ "mediaType": media.media_type, "base64": BASE64_STANDARD.encode(media.bytes) })
+            }
+            payload => json_value(payload)?,
+        };
+        // Some upstreams echo the request's headers.
+        mask(&mut result, redactor);
+        Ok(json!({ "result": result, "notice": outcome.notice.map(|notice| format!("{name}: {notice}")) }))
+    }
+}
+
+pub(super) fn past_the_cap(max_calls: usize) -> Value {
+    let message = format!("one run may make {max_calls} tool calls: carry on in another, with the same sandboxID");
+    failure(&CallError::Refused { status: StatusCode::TOO_MANY_REQUESTS, message })
+}
+
+fn failure(error: &CallError) -> Value {
+    let status = match error {
+        CallError::BadArguments(_) => StatusCode::BAD_REQUEST,
+        CallError::Upstream { status, .. } | CallError::Refused { status, .. } => *status,
+        CallError::Unreachable(_) => StatusCode::BAD_GATEWAY,
+        CallError::TimedOut(_) => StatusCode::GATEWAY_TIMEOUT,
+        CallError::Cancelled | CallError::Internal(_) => StatusCode::INTERNAL_SERVER_ERROR,
+    };
+    let body = match error {
+        CallError::Upstream { body, .. } => {
+            serde_json::from_slice(body).unwrap_or_else(|_| Value::from(String::from_utf8_lossy(body)))
+        }
+        _ => Value::Null,
+    };
+    json!({ "error": { "message": error.to_string(), "status": status.as_u16(), "body": body } })
+}
+
+fn mask(value: &mut Value, redactor: &Redactor) {
+    match value {
+        Value::String(text) => *text = redactor.mask(text).into_owned(),
+        Value::Array(items) => items.iter_mut().for_each(|item| mask(item, redactor)),
+        Value::Object(members) => {
+            members.values_mut().for_each(|member| mask(member, redactor));
+            if members.keys().any(|key| redactor.mask(key) != *key) {
+                let old = std::mem::take(members).into_iter();
+                *members = old.map(|(key, member)| (redactor.mask(&key).into_owned(), member)).collect();
+            }
+        }
+        _ => {}
+    }
+}

@@ -1,0 +1,21 @@
+//! Tool search and code mode, as ordinary operations.
+//!
+//! This crate is internal to naftiko-rs: its interface may change in any release.
+
+mod code;
+mod connector;
+mod operations;
+mod result;
+mod search;
+mod shelf;
+
+pub use connector::Toolbox;
+pub use operations::install;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    /// `search-tools`, `describe-tool` and `call-tool`.
+    Search,
+    /// Those and `run-code`.
+    Code,
+}
