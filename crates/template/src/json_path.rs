@@ -69,6 +69,11 @@ impl JsonPath {
         Ok(path)
     }
 
+    /// Its keys, if it is made of nothing else.
+    pub fn keys(&self) -> Option<Vec<&str>> {
+        (self.rest.is_none() && !self.counts).then(|| self.keys.iter().map(|key| &**key).collect())
+    }
+
     pub fn is_root(&self) -> bool {
         self.keys.is_empty() && self.rest.is_none() && !self.counts
     }

@@ -1,0 +1,125 @@
+//! Checks the credential that a listener demands, and takes it out of the request.
+
+use crate::problem::Problem;
+use axum::response::{IntoResponse, Response};
+use base64::prelude::{BASE64_STANDARD, Engine as _};
+use http::header::{AUTHORIZATION, COOKIE, WWW_AUTHENTICATE};
+use http::request::Parts;
+use http::{HeaderMap, HeaderValue, StatusCode, Uri};
+use naftiko_plan::{Guard, Placement};
+use sha2::{Digest, Sha256};
+use std::sync::Arc;
+use subtle::ConstantTimeEq;
+
+pub(crate) enum Gate {
+    Open,
+    Bearer(Expected),
+    Basic(Expected),
+    ApiKey { name: String, placement: Placement, value: Expected },
+    Shut,
+}
+
+/// Who a guard found the caller to be. It travels in the request's extensions.
+#[derive(Clone)]
+pub(crate) struct Caller(pub Arc<str>);
+
+/// Digests are compared, so that the time taken tells nothing of the secret, its length included.
+pub(crate) struct Expected([u8; 32]);
+
+impl Expected {
+    fn new(secret: &str) -> Self {
+        Self(Sha256::digest(secret).into())
+    }
+
+    fn matches(&self, presented: impl AsRef<[u8]>) -> bool {
+        self.0.as_slice().ct_eq(&Sha256::digest(presented)).into()
+    }
+}
+
+impl Gate {
+    pub fn new(guard: Option<&Guard>) -> Self {
+        match guard {
+            None => Self::Open,
+            Some(Guard::Bearer(token)) => Self::Bearer(Expected::new(token.reveal())),
+            Some(Guard::Basic { username, password }) => {
+                Self::Basic(Expected::new(&format!("{}:{}", username.reveal(), password.reveal())))
+            }
+            Some(Guard::ApiKey { name, placement, value }) => {
+                Self::ApiKey { name: name.clone(), placement: *placement, value: Expected::new(value.reveal()) }
+            }
+            Some(Guard::OAuth(_)) => Self::Shut,
+        }
+    }
+
+    /// The reply to send in place of serving the request, if there is one.
+    pub async fn intercept(&self, request: &mut Parts) -> Option<Response> {
+        match self {
+            Self::Open => None,
+            Self::Bearer(token) => {
+                let presented = take_authorization(&mut request.headers, "Bearer");
+                (!presented.is_some_and(|presented| token.matches(presented)))
+                    .then(|| refusal("send a valid token as `Authorization: Bearer …`", r#"Bearer realm="naftiko""#))
+            }
+            Self::Basic(pair) => {
+                let presented = take_authorization(&mut request.headers, "Basic");
+                let decoded = presented.and_then(|presented| BASE64_STANDARD.decode(presented).ok());
+                (!decoded.is_some_and(|decoded| pair.matches(decoded))).then(|| {
+                    refusal("send a valid user name and password", r#"Basic realm="naftiko", charset="UTF-8""#)
+                })
+            }
+            Self::ApiKey { name, placement, value } => {
+                let presented = match placement {
+                    Placement::Header => request.headers.remove(name.as_str()).map(|key| key.as_bytes().to_vec()),
+                    Placement::Query => take_query(&mut request.uri, name),
+                    Placement::Cookie => take_cookie(&mut request.headers, name),
+                    Placement::Body => None,
+                };
+                (!presented.is_some_and(|presented| value.matches(presented))).then(|| {
+                    let detail = format!("send a valid key in the {} as `{name}`", placement.name());
+                    refusal(&detail, r#"ApiKey realm="naftiko""#)
+                })
+            }
+            Self::Shut => Some(refusal("this kind of guard is not available", r#"Bearer realm="naftiko""#)),
+        }
+    }
+}
+
+fn refusal(detail: &str, challenge: &'static str) -> Response {
+    let challenge = HeaderValue::from_static(challenge);
+    Problem::new(StatusCode::UNAUTHORIZED, detail).with_header(WWW_AUTHENTICATE, challenge).into_response()
+}
+
+pub(crate) fn take_authorization(headers: &mut HeaderMap, scheme: &str) -> Option<String> {
+    let value = headers.remove(AUTHORIZATION)?;
+    let (given, credential) = std::str::from_utf8(value.as_bytes()).ok()?.split_once(' ')?;
+    given.eq_ignore_ascii_case(scheme).then(|| credential.trim().to_owned())
+}
+
+fn take_query(uri: &mut Uri, name: &str) -> Option<Vec<u8>> {
+    let (mut key, mut kept) = (None, Vec::new());
+    for pair in uri.query()?.split('&') {
+        match form_urlencoded::parse(pair.as_bytes()).next() {
+            Some((given, value)) if given == name => key = key.or(Some(value.as_bytes().to_vec())),
+            _ => kept.push(pair),
+        }
+    }
+    let rest = if kept.is_empty() { uri.path().to_owned() } else { format!("{}?{}", uri.path(), kept.join("&")) };
+    *uri = rest.parse().ok()?;
+    key
+}
+
+fn take_cookie(headers: &mut HeaderMap, name: &str) -> Option<Vec<u8>> {
+    let key = cookies(headers).find(|(given, _)| *given == name)?.1.as_bytes().to_vec();
+    let others = cookies(headers).filter(|(given, _)| *given != name);
+    let kept: Vec<String> = others.map(|(name, value)| format!("{name}={value}")).collect();
+    headers.remove(COOKIE);
+    if !kept.is_empty() {
+        headers.insert(COOKIE, kept.join("; ").parse().ok()?);
+    }
+    Some(key)
+}
+
+pub(crate) fn cookies(headers: &HeaderMap) -> impl Iterator<Item = (&str, &str)> {
+    let lines = headers.get_all(COOKIE).into_iter().filter_map(|line| line.to_str().ok());
+    lines.flat_map(|line| line.split(';')).filter_map(|pair| pair.trim().split_once('='))
+}

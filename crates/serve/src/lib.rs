@@ -1,0 +1,24 @@
+//! Serves a catalogue: the listeners, the MCP, REST, skill and control adapters, and the guards that they share.
+//!
+//! This crate is internal to naftiko-rs: its interface may change in any release.
+
+mod body;
+mod endpoints;
+mod folder;
+mod guard;
+mod lifecycle;
+mod listener;
+mod mcp;
+mod pattern;
+mod problem;
+mod rest;
+mod server;
+mod settings;
+mod site;
+mod skill;
+
+pub use endpoints::Endpoints;
+pub use folder::OfferedFile;
+pub use server::{Bound, OpenError, Server};
+pub use settings::{Limits, Settings};
+pub use skill::skill_files;

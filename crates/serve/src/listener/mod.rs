@@ -1,0 +1,149 @@
+//! Accepts connections, and ends them gently.
+
+mod origin;
+mod stall;
+
+use crate::lifecycle::Lifecycle;
+use crate::problem::Problem;
+use crate::site::Site;
+use arc_swap::ArcSwap;
+use axum::body::Body;
+use axum::response::{IntoResponse, Response};
+use futures_util::FutureExt;
+use http::{HeaderValue, Request};
+use hyper::body::Incoming;
+use hyper::server::conn::http1;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use origin::OriginPolicy;
+use stall::StallGuard;
+use std::convert::Infallible;
+use std::io::Write;
+use std::net::IpAddr;
+use std::panic::AssertUnwindSafe;
+use std::pin::pin;
+use std::sync::Arc;
+use std::time::Duration;
+use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::Semaphore;
+use tokio_util::sync::CancellationToken;
+
+/// How long an idle connection stays open once its listener closes, for a request that is already on its way.
+const LINGER: Duration = Duration::from_millis(250);
+
+pub(crate) struct Acceptor {
+    pub site: ArcSwap<Site>,
+    pub closing: CancellationToken,
+    origins: OriginPolicy,
+    slots: Arc<Semaphore>,
+    lifecycle: Arc<Lifecycle>,
+    /// False on a control port, which must answer probes during a drain and so cannot be waited for.
+    awaited: bool,
+}
+
+impl Acceptor {
+    pub fn start(
+        socket: TcpListener,
+        address: IpAddr,
+        site: Site,
+        awaited: bool,
+        lifecycle: &Arc<Lifecycle>,
+    ) -> Arc<Self> {
+        let settings = &lifecycle.settings;
+        let acceptor = Arc::new(Self {
+            site: ArcSwap::from_pointee(site),
+            closing: if awaited { &lifecycle.draining } else { &lifecycle.expired }.child_token(),
+            origins: OriginPolicy::new(address, settings.public_url.as_ref()),
+            slots: Arc::new(Semaphore::new(settings.limits.connections.min(Semaphore::MAX_PERMITS))),
+            lifecycle: lifecycle.clone(),
+            awaited,
+        });
+        acceptor.spawn(acceptor.clone().accept(socket));
+        acceptor
+    }
+
+    fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) {
+        if self.awaited {
+            self.lifecycle.work.spawn(task);
+        } else {
+            tokio::spawn(task);
+        }
+    }
+
+    async fn accept(self: Arc<Self>, socket: TcpListener) {
+        while let Some(accepted) = self.closing.run_until_cancelled(socket.accept()).await {
+            match accepted {
+                Ok((stream, _)) => self.admit(stream),
+                Err(error) => {
+                    // Most likely no file descriptor is free, and trying again at once would spin.
+                    tracing::warn!("cannot accept a connection: {error}");
+                    tokio::time::sleep(Duration::from_millis(100)).await;
+                }
+            }
+        }
+        // Closing the socket would reset the connections that wait in its backlog.
+        let Ok(socket) = socket.into_std() else { return };
+        while let Ok((stream, _)) = socket.accept() {
+            if let Ok(stream) = stream.set_nonblocking(true).and_then(|()| TcpStream::from_std(stream)) {
+                self.admit(stream);
+            }
+        }
+    }
+
+    fn admit(self: &Arc<Self>, stream: TcpStream) {
+        let Ok(slot) = self.slots.clone().try_acquire_owned() else { return self.turn_away(stream) };
+        // Without it, each small write of a stream waits about 40 ms for an acknowledgement.
+        stream.set_nodelay(true).ok();
+        let acceptor = self.clone();
+        self.spawn(async move {
+            acceptor.converse(stream).await;
+            drop(slot);
+        });
+    }
+
+    fn turn_away(&self, stream: TcpStream) {
+        let limit = self.lifecycle.settings.limits.connections;
+        let body =
+            Problem::busy(format!("{limit} connections are open; --max-connections raises that")).to_json().to_string();
+        let reply = format!(
+            "HTTP/1.1 503 Service Unavailable\r\ncontent-type: application/problem+json\r\nretry-after: 1\r\n\
+             connection: close\r\ncontent-length: {}\r\n\r\n{body}",
+            body.len()
+        );
+        if let Ok(mut stream) = stream.into_std() {
+            stream.write_all(reply.as_bytes()).ok();
+        }
+    }
+
+    async fn converse(&self, stream: TcpStream) {
+        let patience = self.lifecycle.settings.limits.idle_timeout;
+        let service = hyper::service::service_fn(|request| Box::pin(self.answer(request).map(Ok::<_, Infallible>)));
+        let mut connection = pin!(
+            http1::Builder::new()
+                .timer(TokioTimer::new())
+                .header_read_timeout(patience)
+                .serve_connection(TokioIo::new(StallGuard::new(stream, patience)), service)
+        );
+        // A connection's errors are its peer's doing, and end only that connection.
+        if self.closing.child_token().run_until_cancelled(connection.as_mut()).await.is_none()
+            && tokio::time::timeout(LINGER, connection.as_mut()).await.is_err()
+        {
+            connection.as_mut().graceful_shutdown();
+            connection.await.ok();
+        }
+    }
+
+    async fn answer(&self, request: Request<Incoming>) -> Response {
+        if let Err(problem) = self.origins.check(request.headers()) {
+            return problem.into_response();
+        }
+        let site = self.site.load_full();
+        let answered = AssertUnwindSafe(site.answer(request.map(Body::new))).catch_unwind().await;
+        let mut response = answered.unwrap_or_else(|_| {
+            Problem::internal("a bug in naftiko-rs ended this request; see its log").into_response()
+        });
+        if self.closing.is_cancelled() {
+            response.headers_mut().insert(http::header::CONNECTION, HeaderValue::from_static("close"));
+        }
+        response
+    }
+}

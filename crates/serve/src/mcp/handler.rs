@@ -1,0 +1,215 @@
+//! Answers rmcp's requests from the current view.
+
+use super::resources::{not_found, unreadable};
+use super::sessions::{Session, Tracked};
+use super::tools::{self, Era};
+use super::view::View;
+use crate::folder::blocking;
+use crate::guard::Caller;
+use arc_swap::ArcSwap;
+use http::request::Parts;
+use naftiko_engine::{Call, Entrance};
+use rmcp::model::*;
+use rmcp::service::{RequestContext, SubscriptionContext};
+use rmcp::{ErrorData, RoleServer, ServerHandler};
+use std::sync::Arc;
+
+type Context = RequestContext<RoleServer>;
+type Page = Option<PaginatedRequestParams>;
+type Answer<T> = Result<T, ErrorData>;
+
+/// Marks a request whose sender cannot read a stream, and so gets no progress.
+#[derive(Clone)]
+pub(super) struct JsonOnly;
+
+#[derive(Clone)]
+pub(super) struct Handler(pub Arc<ArcSwap<View>>);
+
+/// rmcp's results have these two setters each, and no trait for them.
+macro_rules! cacheable {
+    ($view:expr, $result:expr) => {
+        Ok($result.with_ttl_ms($view.ttl_ms()).with_cache_scope($view.cache_scope()))
+    };
+}
+
+impl Handler {
+    pub fn new(view: View) -> Self {
+        Self(Arc::new(ArcSwap::from_pointee(view)))
+    }
+
+    fn view(&self) -> Arc<View> {
+        self.0.load_full()
+    }
+}
+
+impl ServerHandler for Handler {
+    fn get_info(&self) -> ServerConfig {
+        self.0.load().info()
+    }
+
+    async fn initialize(&self, mut request: InitializeRequestParams, context: Context) -> Answer<InitializeResult> {
+        let result = self.negotiate_initialize(&request)?;
+        request.protocol_version = result.protocol_version.clone();
+        context.peer.set_peer_info(request);
+        Ok(result)
+    }
+
+    /// rmcp checks `Mcp-Param-*` headers against it.
+    fn get_tool(&self, name: &str) -> Option<Tool> {
+        let view = self.0.load();
+        view.tool(view.offer.tools.get_index_of(name)?).cloned()
+    }
+
+    async fn list_tools(&self, _: Page, context: Context) -> Answer<ListToolsResult> {
+        let view = self.view();
+        cacheable!(view, ListToolsResult::with_all_items(view.list_tools(era(&context))))
+    }
+
+    async fn call_tool(&self, request: CallToolRequestParams, mut context: Context) -> Answer<CallToolResponse> {
+        let view = self.view();
+        let Some(operation) = view.offer.tools.get(&*request.name) else {
+            return Err(ErrorData::invalid_params(
+                format!("there is no tool `{}`; `tools/list` has the names", request.name),
+                None,
+            ));
+        };
+        let arguments = request.arguments.unwrap_or_default();
+        let head = context.extensions.get::<Parts>();
+        let streams = head.is_none_or(|head| head.extensions.get::<JsonOnly>().is_none());
+        let (call, _tracked) = begin(&mut context);
+        let outcome = match context.meta.get_progress_token().filter(|_| streams) {
+            Some(token) => Box::pin(view.invoke_reporting(operation, arguments, call, &context.peer, token)).await,
+            None => view.runner.invoke(operation, arguments, call).await,
+        };
+        Ok(outcome.map_or_else(tools::failure, |outcome| tools::result(operation, outcome, era(&context))).into())
+    }
+
+    async fn list_resources(&self, _: Page, _: Context) -> Answer<ListResourcesResult> {
+        let view = self.view();
+        cacheable!(view, ListResourcesResult::with_all_items(view.clone().list_resources().await?))
+    }
+
+    async fn list_resource_templates(&self, _: Page, _: Context) -> Answer<ListResourceTemplatesResult> {
+        let view = self.view();
+        cacheable!(view, ListResourceTemplatesResult::with_all_items(view.list_templates()))
+    }
+
+    async fn read_resource(
+        &self,
+        request: ReadResourceRequestParams,
+        mut context: Context,
+    ) -> Answer<ReadResourceResponse> {
+        let view = self.view();
+        let (call, _tracked) = begin(&mut context);
+        let contents = Box::pin(view.read(&request.uri, call)).await?;
+        cacheable!(view, ReadResourceResult::new(vec![contents])).map(Into::into)
+    }
+
+    async fn list_prompts(&self, _: Page, _: Context) -> Answer<ListPromptsResult> {
+        let view = self.view();
+        cacheable!(view, ListPromptsResult::with_all_items(view.list_prompts()))
+    }
+
+    async fn get_prompt(&self, request: GetPromptRequestParams, _: Context) -> Answer<GetPromptResponse> {
+        self.view().get_prompt(&request.name, &request.arguments.unwrap_or_default()).map(Into::into)
+    }
+
+    async fn complete(&self, request: CompleteRequestParams, _: Context) -> Answer<CompleteResult> {
+        let choices =
+            request.r#ref.as_resource_uri().and_then(|template| self.view().choices(template, &request.argument.name));
+        let mut values = choices.unwrap_or_default();
+        values.retain(|value| value.starts_with(&request.argument.value));
+        values.truncate(CompletionInfo::MAX_VALUES);
+        CompletionInfo::new(values).map(CompleteResult::new).map_err(|error| ErrorData::internal_error(error, None))
+    }
+
+    async fn list_skills(&self, _: Page, _: Context) -> Answer<ListSkillsResult> {
+        let (view, reader) = (self.view(), self.view());
+        cacheable!(
+            view,
+            ListSkillsResult::with_all_items(blocking(move || Ok(reader.list_skills())).await.map_err(unreadable)?)
+        )
+    }
+
+    async fn get_skill(&self, request: GetSkillRequestParams, _: Context) -> Answer<GetSkillResult> {
+        let (view, uri) = (self.view(), request.uri.clone());
+        let skill = blocking(move || view.get_skill(&uri)).await.map_err(unreadable)?;
+        skill.map(GetSkillResult::new).ok_or_else(|| unknown(&request.uri))
+    }
+
+    async fn read_resource_directory(
+        &self,
+        request: ReadResourceDirectoryRequestParams,
+        _: Context,
+    ) -> Answer<ListResourcesResult> {
+        let (view, uri) = (self.view(), request.uri.clone());
+        let children = blocking(move || view.read_skill_directory(&uri)).await.map_err(unreadable)?;
+        children.map(ListResourcesResult::with_all_items).ok_or_else(|| unknown(&request.uri))
+    }
+
+    fn accepted_subscription_filter(&self, requested: &SubscriptionFilter) -> Option<SubscriptionFilter> {
+        // rmcp narrows it to the capabilities that we state.
+        Some(requested.clone())
+    }
+
+    async fn listen(&self, context: SubscriptionContext) -> Answer<()> {
+        let lifecycle = self.view().runner.lifecycle.clone();
+        let mut reloaded = lifecycle.reloaded.subscribe();
+        loop {
+            tokio::select! {
+                () = context.cancelled() => return Ok(()),
+                () = lifecycle.draining.cancelled() => return Ok(()),
+                _ = reloaded.changed() => {}
+            }
+            // The sink refuses what the client did not ask for.
+            context.sink().notify_tool_list_changed().await.ok();
+            context.sink().notify_resource_list_changed().await.ok();
+            context.sink().notify_prompt_list_changed().await.ok();
+        }
+    }
+}
+
+/// What a client that made a handshake is told after a reload.
+pub(super) fn list_changes(capabilities: &ServerCapabilities) -> Vec<ServerNotification> {
+    let mut changes = vec![ServerNotification::ToolListChangedNotification(Default::default())];
+    if capabilities.resources.is_some() {
+        changes.push(ServerNotification::ResourceListChangedNotification(Default::default()));
+    }
+    if capabilities.prompts.is_some() {
+        changes.push(ServerNotification::PromptListChangedNotification(Default::default()));
+    }
+    changes
+}
+
+/// The skills extension asks for this code in every revision.
+fn unknown(uri: &str) -> ErrorData {
+    ErrorData { code: ErrorCode::INVALID_PARAMS, ..not_found(uri) }
+}
+
+fn era(context: &Context) -> Era {
+    let version = context.protocol_version();
+    // Revisions are dates, so they sort as text.
+    if version.is_some_and(|version| version.as_str() >= ProtocolVersion::V_2026_07_28.as_str()) {
+        Era::Stateless
+    } else {
+        Era::Handshake
+    }
+}
+
+fn begin(context: &mut Context) -> (Call, Option<Tracked>) {
+    let mut call = Call { entrance: Entrance::Mcp, cancel: context.ct.clone(), ..Call::default() };
+    let mut session = None;
+    if let Some(mut head) = context.extensions.remove::<Parts>() {
+        call.headers = head.headers;
+        call.caller = head.extensions.remove().map(|Caller(name)| name);
+        session = head.extensions.remove::<Arc<Session>>();
+    }
+    for (name, value) in
+        [("traceparent", context.meta.get_traceparent()), ("tracestate", context.meta.get_tracestate())]
+    {
+        if let Some(value) = value.and_then(|value| value.parse().ok()) {
+            call.headers.insert(name, value);
+        }
+    }
+    (call, session.map(|session| session.track(context.id.clone(), context.ct.clone())))
+}

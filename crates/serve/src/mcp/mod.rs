@@ -1,0 +1,16 @@
+//! The MCP adapter, on rmcp.
+
+mod content;
+mod handler;
+mod http;
+mod prompts;
+mod resources;
+mod sessions;
+mod skills;
+mod stdio;
+mod tools;
+mod view;
+
+pub(crate) use self::http::McpSite;
+pub(crate) use sessions::Sessions;
+pub(crate) use stdio::Stdio;

@@ -1,0 +1,43 @@
+//! Prompts.
+
+use super::view::{View, owned};
+use naftiko_plan::{Prompt, Role};
+use naftiko_template::Escape;
+use rmcp::ErrorData;
+use rmcp::model::{self, GetPromptResult, JsonObject, PromptArgument, PromptMessage};
+
+impl View {
+    pub fn list_prompts(&self) -> Vec<model::Prompt> {
+        self.offer.prompts.iter().map(|prompt| describe(prompt)).collect()
+    }
+
+    pub fn get_prompt(&self, name: &str, arguments: &JsonObject) -> Result<GetPromptResult, ErrorData> {
+        let refuse = |message: String| ErrorData::invalid_params(message, None);
+        let prompt = self.offer.prompts.iter().find(|prompt| *prompt.name == *name);
+        let prompt = prompt.ok_or_else(|| refuse(format!("there is no prompt `{name}`")))?;
+        let is_absent = |name: &str| arguments.get(name).is_none_or(|value| value.is_null());
+        if let Some(missing) = prompt.arguments.iter().find(|argument| argument.required && is_absent(&argument.name)) {
+            return Err(refuse(format!("the prompt `{name}` needs the argument `{}`", missing.name)));
+        }
+        let mut messages = Vec::new();
+        for (role, template) in &prompt.messages {
+            let role = if *role == Role::User { model::Role::User } else { model::Role::Assistant };
+            messages.push(PromptMessage::new_text(role, template.render(arguments, Escape::None).map_err(refuse)?));
+        }
+        let mut result = GetPromptResult::new(messages);
+        result.description = owned(&prompt.description);
+        Ok(result)
+    }
+}
+
+fn describe(prompt: &Prompt) -> model::Prompt {
+    let arguments = prompt.arguments.iter().map(|argument| {
+        let mut described = PromptArgument::new(&*argument.name).with_required(argument.required);
+        (described.title, described.description) = (owned(&argument.title), owned(&argument.description));
+        described
+    });
+    let arguments = (!prompt.arguments.is_empty()).then(|| arguments.collect());
+    let mut described = model::Prompt::new(&*prompt.name, owned(&prompt.description), arguments);
+    described.title = owned(&prompt.title);
+    described
+}

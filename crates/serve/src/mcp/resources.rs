@@ -1,0 +1,160 @@
+//! Resources and resource templates.
+
+use super::content;
+use super::view::{View, owned};
+use crate::folder::{self, blocking};
+use crate::pattern::{decode, encode_path};
+use naftiko_engine::{Arguments, Call, CallError, Payload};
+use naftiko_plan::{Operation, Resource, ResourceSource};
+use rmcp::ErrorData;
+use rmcp::model::{self, ResourceContents, ResourceTemplate};
+use serde_json::json;
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+
+fn is_template(resource: &Resource) -> bool {
+    matches!(resource.source, ResourceSource::Operation(_)) && resource.uri.contains('{')
+}
+
+pub(super) fn not_found(uri: &str) -> ErrorData {
+    ErrorData::resource_not_found(format!("there is no resource `{uri}`"), Some(json!({"uri": uri})))
+}
+
+pub(super) fn unreadable(error: io::Error) -> ErrorData {
+    ErrorData::internal_error(format!("a file cannot be read: {error}"), None)
+}
+
+impl View {
+    pub async fn list_resources(self: Arc<Self>) -> Result<Vec<model::Resource>, ErrorData> {
+        blocking(move || {
+            let mut listed = Vec::new();
+            for resource in self.offer.resources.iter().filter(|resource| !is_template(resource)) {
+                let entry = |uri: String, media_type: Option<&str>| {
+                    let mut entry = model::Resource::new(uri, &*resource.name);
+                    (entry.title, entry.description) = (owned(&resource.title), owned(&resource.description));
+                    entry.mime_type = resource.mime_type.as_deref().or(media_type).map(str::to_owned);
+                    entry
+                };
+                match &resource.source {
+                    ResourceSource::Location(root) if root.is_dir() => {
+                        listed.extend(folder::list(root)?.iter().map(|file| {
+                            let uri = format!("{}{}", folder_uri(resource), encode_path(&file.path));
+                            entry(uri, Some(folder::media_type(&file.path))).with_size(file.size)
+                        }))
+                    }
+                    ResourceSource::Location(file) => {
+                        listed.push(entry(resource.uri.clone(), Some(folder::media_type(file))))
+                    }
+                    ResourceSource::Operation(_) => listed.push(entry(resource.uri.clone(), None)),
+                }
+            }
+            Ok(listed)
+        })
+        .await
+        .map_err(unreadable)
+    }
+
+    pub fn list_templates(&self) -> Vec<ResourceTemplate> {
+        let describe = |resource: &Arc<Resource>| {
+            let mut template = ResourceTemplate::new(&resource.uri, &*resource.name);
+            (template.title, template.description) = (owned(&resource.title), owned(&resource.description));
+            template.mime_type = owned(&resource.mime_type);
+            template
+        };
+        self.offer.resources.iter().filter(|resource| is_template(resource)).map(describe).collect()
+    }
+
+    /// The values that a template's variable may take, where its input lists them.
+    pub fn choices(&self, template: &str, variable: &str) -> Option<Vec<String>> {
+        let resource = self.offer.resources.iter().find(|resource| resource.uri == template)?;
+        let ResourceSource::Operation(operation) = &resource.source else { return None };
+        let input = operation.inputs.iter().find(|input| *input.key == *variable)?;
+        let values = input.keywords.as_ref()?.get("enum")?.as_array()?;
+        Some(values.iter().map(|value| naftiko_template::as_text(value).into_owned()).collect())
+    }
+
+    pub async fn read(self: &Arc<Self>, uri: &str, call: Call) -> Result<ResourceContents, ErrorData> {
+        let computed = self.computed.find(uri, |_| true);
+        // A file is more particular than a template.
+        if computed.as_ref().is_none_or(|found| !found.variables.is_empty()) {
+            let (view, wanted) = (self.clone(), uri.to_owned());
+            if let Some(contents) = blocking(move || view.read_file(&wanted)).await.map_err(unreadable)? {
+                return Ok(contents);
+            }
+        }
+        let found = computed.ok_or_else(|| not_found(uri))?;
+        let ResourceSource::Operation(operation) = &found.value.source else { return Err(not_found(uri)) };
+        let arguments = arguments(operation, &found.variables).ok_or_else(|| not_found(uri))?;
+        let outcome = self.runner.invoke(operation, arguments, call).await.map_err(|error| match error {
+            CallError::BadArguments(message) => ErrorData::invalid_params(message, None),
+            CallError::Upstream { status: http::StatusCode::NOT_FOUND, .. } => not_found(uri),
+            other => ErrorData::internal_error(other.to_string(), None),
+        })?;
+        let declared = found.value.mime_type.as_deref();
+        let json = "application/json".to_owned();
+        let (text, own_type) = match outcome.payload {
+            Payload::Binary(media) => {
+                return Ok(content::blob(uri, declared.unwrap_or(&media.media_type), &media.bytes));
+            }
+            Payload::Empty => (String::new(), "text/plain".to_owned()),
+            Payload::Json(serde_json::Value::String(text)) if declared.is_some_and(|kind| !kind.contains("json")) => {
+                (text, json)
+            }
+            Payload::Json(value) => (value.to_string(), json),
+            Payload::JsonText(bytes) => (String::from_utf8_lossy(&bytes).into_owned(), json),
+            Payload::Text { text, media_type } => (text, media_type),
+        };
+        let media_type = declared.unwrap_or(&own_type);
+        let contents = if found.value.binary {
+            content::blob(uri, media_type, text.as_bytes())
+        } else {
+            content::text(uri, media_type, text)
+        };
+        Ok(match outcome.notice {
+            Some(notice) => {
+                contents.with_meta(model::JsonObject::from_iter([("notice".to_owned(), notice.into())]).into())
+            }
+            None => contents,
+        })
+    }
+
+    fn read_file(&self, uri: &str) -> io::Result<Option<ResourceContents>> {
+        for resource in &self.offer.resources {
+            let ResourceSource::Location(root) = &resource.source else { continue };
+            if resource.uri == uri && root.is_file() {
+                return Ok(Some(file_contents(uri, resource, root, &std::fs::read(root)?)));
+            }
+            let relative = uri.strip_prefix(&folder_uri(resource)).and_then(decode);
+            if let Some(file) = relative.and_then(|relative| folder::find(root, &relative)) {
+                return Ok(Some(file_contents(uri, resource, Path::new(&file.path), &file.read()?)));
+            }
+        }
+        self.read_skill_file(uri)
+    }
+}
+
+fn folder_uri(resource: &Resource) -> String {
+    if resource.uri.ends_with('/') { resource.uri.clone() } else { format!("{}/", resource.uri) }
+}
+
+fn file_contents(uri: &str, resource: &Resource, path: &Path, bytes: &[u8]) -> ResourceContents {
+    let media_type = resource.mime_type.as_deref().unwrap_or_else(|| folder::media_type(path));
+    let is_binary = resource.binary
+        || ["image/", "audio/", "video/", "application/pdf"].iter().any(|kind| media_type.starts_with(kind));
+    match folder::text_of(bytes).filter(|_| !is_binary) {
+        Some(text) => content::text(uri, media_type, text),
+        None => content::blob(uri, media_type, bytes),
+    }
+}
+
+fn arguments(operation: &Operation, variables: &[(&str, &str)]) -> Option<Arguments> {
+    let argument = |(name, text): &(&str, &str)| {
+        let text = decode(text)?;
+        Some(match operation.inputs.iter().find(|input| *input.key == **name) {
+            Some(input) => (input.name.to_string(), crate::rest::from_list(input, &text)),
+            None => ((*name).to_owned(), text.into()),
+        })
+    };
+    variables.iter().map(argument).collect()
+}

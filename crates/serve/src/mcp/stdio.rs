@@ -1,0 +1,63 @@
+//! MCP on stdin and stdout.
+
+use super::handler::{Handler, list_changes};
+use super::view::View;
+use crate::Endpoints;
+use crate::lifecycle::Runner;
+use naftiko_plan::McpView;
+use rmcp::ServerHandler;
+use rmcp::transport::async_rw::AsyncRwTransport;
+use std::pin::pin;
+use std::sync::Arc;
+use tokio_util::sync::CancellationToken;
+
+pub(crate) struct Stdio {
+    handler: Handler,
+    stop: CancellationToken,
+    ended: CancellationToken,
+}
+
+impl Stdio {
+    pub fn start(offer: &McpView, runner: &Runner, endpoints: &Arc<Endpoints>) -> Self {
+        let handler = Handler::new(View::new(offer, runner, endpoints));
+        let (input, output) = rmcp::transport::io::stdio_pipes();
+        let longest = runner.lifecycle.settings.limits.request_bytes.max(1);
+        let transport = AsyncRwTransport::new_server(input, output).with_max_line_length(longest);
+        let (stop, ended) = (CancellationToken::new(), CancellationToken::new());
+        // Served directly, a request needs no handshake before it, as with the Java engine.
+        let service = rmcp::service::serve_directly_with_ct(handler.clone(), transport, None, stop.clone());
+        let (peer, current, on_end) = (service.peer().clone(), handler.clone(), ended.clone().drop_guard());
+        let mut reloaded = runner.lifecycle.reloaded.subscribe();
+        tokio::spawn(async move {
+            let _on_end = on_end;
+            let mut running = pin!(service.waiting());
+            loop {
+                tokio::select! {
+                    _ = &mut running => return,
+                    Ok(()) = reloaded.changed() => {}
+                }
+                // A client that made no handshake asks with `subscriptions/listen`.
+                if peer.peer_info().is_some() {
+                    for change in list_changes(&current.get_info().capabilities) {
+                        peer.send_notification(change).await.ok();
+                    }
+                }
+            }
+        });
+        Self { handler, stop, ended }
+    }
+
+    pub fn swap(&self, offer: &McpView, runner: &Runner, endpoints: &Arc<Endpoints>) {
+        self.handler.0.store(Arc::new(View::new(offer, runner, endpoints)));
+    }
+
+    pub async fn ended(&self) {
+        self.ended.cancelled().await;
+    }
+
+    /// Returns once the last replies are written.
+    pub async fn close(self) {
+        self.stop.cancel();
+        self.ended().await;
+    }
+}

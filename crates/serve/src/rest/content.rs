@@ -1,0 +1,94 @@
+//! A request's body, decoded by its media type.
+
+use crate::problem::Problem;
+use crate::{Limits, body};
+use axum::extract::{DefaultBodyLimit, FromRequest, Multipart, Request};
+use base64::prelude::{BASE64_STANDARD, Engine as _};
+use bytes::Bytes;
+use http::HeaderMap;
+use http::header::CONTENT_TYPE;
+use naftiko_plan::{Body, BodyEncoding, Operation, Target};
+use serde_json::Value;
+
+pub(super) type Pairs = Vec<(String, String)>;
+
+pub(super) enum Content {
+    None,
+    Value(Value),
+    Form(Pairs),
+}
+
+impl Content {
+    pub async fn decode(
+        bytes: Bytes,
+        headers: &HeaderMap,
+        operation: &Operation,
+        limits: &Limits,
+    ) -> Result<Self, Problem> {
+        let media_type = body::media_types(headers, CONTENT_TYPE).next().unwrap_or_default().to_ascii_lowercase();
+        let says_json = media_type.ends_with("json");
+        if media_type == "multipart/form-data" {
+            return multipart(bytes, headers).await.map(Self::Form);
+        }
+        if !says_json {
+            match whole_body_encoding(operation) {
+                Some(BodyEncoding::Binary) => return Ok(Self::Value(BASE64_STANDARD.encode(&bytes).into())),
+                Some(BodyEncoding::Text) => return text(&bytes),
+                _ => {}
+            }
+        }
+        // `curl -d` labels JSON as a form, so the label alone cannot decide.
+        let first = bytes.iter().find(|byte| byte.is_ascii_graphic());
+        let is_form = media_type == "application/x-www-form-urlencoded";
+        if says_json || matches!(first, Some(b'{' | b'[')) {
+            match serde_json::from_slice(&body::json_text(bytes.clone(), limits)?) {
+                Ok(value) => return Ok(Self::Value(value)),
+                Err(error) if says_json || is_form || media_type.is_empty() => {
+                    return Err(Problem::bad_request(format!("the request body is not valid JSON: {error}")));
+                }
+                Err(_) => {}
+            }
+        }
+        if is_form { Ok(Self::Form(form_urlencoded::parse(&bytes).into_owned().collect())) } else { text(&bytes) }
+    }
+}
+
+fn text(bytes: &[u8]) -> Result<Content, Problem> {
+    let text =
+        crate::folder::text_of(bytes).ok_or_else(|| Problem::bad_request("the request body is not UTF-8 text"))?;
+    Ok(Content::Value(text.into()))
+}
+
+fn whole_body_encoding(operation: &Operation) -> Option<BodyEncoding> {
+    operation.flow.targets().iter().find_map(|target| match target {
+        Target::Http(request) => {
+            if let Body::Whole { encoding, .. } = request.body {
+                Some(encoding)
+            } else {
+                None
+            }
+        }
+        Target::Connector(_) => None,
+    })
+}
+
+/// An uploaded file becomes base64, which is how arguments carry bytes.
+async fn multipart(bytes: Bytes, headers: &HeaderMap) -> Result<Pairs, Problem> {
+    let broken = |cause: String| Problem::bad_request(format!("the multipart body cannot be read: {cause}"));
+    let mut request = Request::new(bytes.into());
+    request.headers_mut().extend(headers.get(CONTENT_TYPE).map(|value| (CONTENT_TYPE, value.clone())));
+    // Our own limit has been applied.
+    DefaultBodyLimit::disable().apply(&mut request);
+    let mut parts = Multipart::from_request(request, &()).await.map_err(|error| broken(error.body_text()))?;
+    let mut pairs = Pairs::new();
+    while let Some(part) = parts.next_field().await.map_err(|error| broken(error.body_text()))? {
+        let name = part.name().unwrap_or_default().to_owned();
+        let value = if part.file_name().is_some() {
+            part.bytes().await.map(|bytes| BASE64_STANDARD.encode(bytes))
+        } else {
+            part.text().await
+        };
+        pairs.push((name, value.map_err(|error| broken(error.body_text()))?));
+    }
+    Ok(pairs)
+}

@@ -1,0 +1,114 @@
+//! The REST adapter.
+
+mod coerce;
+mod content;
+mod events;
+mod inputs;
+mod reply;
+
+pub(crate) use coerce::from_list;
+
+use crate::guard::Caller;
+use crate::lifecycle::Runner;
+use crate::pattern::{Match, PatternTree, REST_OF_PATH};
+use crate::problem::Problem;
+use crate::{Limits, body};
+use axum::body::Body;
+use axum::response::Response;
+use bytes::Bytes;
+use content::Content;
+use http::request::Parts;
+use http::{Method, Uri};
+use inputs::Received;
+use naftiko_engine::{Call, Entrance, Forwarded};
+use naftiko_plan::{RestSurface, Route};
+
+pub(crate) struct RestSite {
+    routes: PatternTree<Route>,
+    runner: Runner,
+}
+
+impl RestSite {
+    pub fn new(surface: &RestSurface, runner: Runner) -> Self {
+        let mut routes = PatternTree::default();
+        // A `forward` comes after the operations of its path, and so takes only what they do not.
+        let (operations, forwards): (Vec<_>, Vec<_>) = surface.routes.iter().partition(|route| route.method.is_some());
+        for route in operations.into_iter().chain(forwards) {
+            routes.insert(&route.path, route.clone());
+        }
+        Self { routes, runner }
+    }
+
+    pub async fn answer(&self, head: Parts, body: Body) -> Result<Response, Problem> {
+        let Parts { method, uri, headers, mut extensions, .. } = head;
+        let found = self.find(&method, uri.path()).ok_or_else(|| self.no_route(&method, uri.path()))?;
+        let (route, limits) = (found.value, self.limits());
+        let bytes = body::read(body, limits).await?;
+        let caller = extensions.remove().map(|Caller(name)| name);
+        let call = Call { entrance: Entrance::Rest, caller, headers, ..Call::default() };
+        if route.method.is_none() {
+            return Ok(Box::pin(self.forward(&found, method, &uri, bytes, call)).await);
+        }
+        let operation = &route.operation;
+        let content = if !bytes.is_empty() && inputs::reads_body(operation) {
+            Box::pin(Content::decode(bytes, &call.headers, operation, limits)).await?
+        } else {
+            Content::None
+        };
+        let query = inputs::parse_query(uri.query())?;
+        let arguments =
+            Received { variables: &found.variables, query, headers: &call.headers, content }.arguments(operation)?;
+        if body::prefers_events(&call.headers) {
+            return Ok(Box::pin(events::stream(self.runner.clone(), route, arguments, call)).await);
+        }
+        Ok(reply::reply(route, self.runner.invoke(operation, arguments, call).await))
+    }
+
+    fn limits(&self) -> &Limits {
+        &self.runner.lifecycle.settings.limits
+    }
+
+    fn find<'p>(&self, method: &Method, path: &'p str) -> Option<Match<'_, 'p, Route>> {
+        let find =
+            |method: &str, path| self.routes.find(path, |route| route.method.is_none_or(|own| own.name() == method));
+        let without_slash = path.strip_suffix('/').filter(|rest| !rest.is_empty());
+        [Some(path), without_slash].into_iter().flatten().find_map(|path| {
+            find(method.as_str(), path).or_else(|| find("GET", path).filter(|_| method == Method::HEAD))
+        })
+    }
+
+    /// A wrong method gets 404 too, as from the Java engine.
+    fn no_route(&self, method: &Method, path: &str) -> Problem {
+        let mut others = Vec::new();
+        self.routes.find(path, |route| {
+            others.extend(route.method.map(|method| method.name()));
+            false
+        });
+        others.sort_unstable();
+        others.dedup();
+        Problem::not_found(match others.as_slice() {
+            [] => format!("no route matches `{path}`; `naftiko-rs list` shows the routes"),
+            _ => format!("`{path}` takes {}, and not {method}", others.join(", ")),
+        })
+    }
+
+    async fn forward(
+        &self,
+        found: &Match<'_, '_, Route>,
+        method: Method,
+        uri: &Uri,
+        body: Bytes,
+        call: Call,
+    ) -> Response {
+        let path = found.variables.iter().find(|(name, _)| *name == REST_OF_PATH).map_or("", |(_, text)| text);
+        let sent = Forwarded { method, path: path.to_owned(), query: uri.query().map(str::to_owned), body };
+        match self.runner.within_grace(self.runner.engine.forward(&found.value.operation, sent, &call)).await {
+            Ok(upstream) => {
+                let mut response = Response::new(Body::from(upstream.body));
+                (*response.status_mut(), *response.headers_mut()) = (upstream.status, upstream.headers);
+                response
+            }
+            Err(error) => reply::reply(found.value, Err(error)),
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! What the operator decides, as opposed to the capability files.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+use url::Url;
+
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    /// The address of every listener. It wins over `address` in a file.
+    pub host: Option<String>,
+    /// Declared port to actual port, where 0 picks a free one.
+    pub port_moves: BTreeMap<u16, u16>,
+    /// The name that callers use behind a proxy.
+    pub public_url: Option<Url>,
+    /// Keeps no MCP session, so that any replica can answer any request.
+    pub stateless: bool,
+    pub limits: Limits,
+}
+
+/// The engine holds the limits on calls and replies. Each refusal names the flag that is given here.
+#[derive(Clone, Debug)]
+pub struct Limits {
+    /// `--max-request-size`: bytes in a request body or a line on stdin.
+    pub request_bytes: usize,
+    /// `--max-json-depth`: nesting in a request. The JSON parser itself stops at 128.
+    pub json_depth: usize,
+    /// `--max-sessions`: MCP sessions on one listener.
+    pub sessions: usize,
+    /// `--max-connections`: open connections on one listener.
+    pub connections: usize,
+    /// `--idle-timeout`: how long a caller may take to send a head, to send a body, or to read more of a reply.
+    pub idle_timeout: Duration,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            request_bytes: 16 << 20,
+            json_depth: 100,
+            sessions: 10_000,
+            connections: 10_000,
+            // Longer than the 60 s of common load balancers, so that they are the side that closes.
+            idle_timeout: Duration::from_secs(75),
+        }
+    }
+}
