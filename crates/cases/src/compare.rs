@@ -1,0 +1,50 @@
+//! What was expected, held against what happened.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use naftiko_spec::to_yaml;
+use serde_json::Value;
+use similar::TextDiff;
+
+use crate::file::Message;
+
+/// The parts of `sent` that `expected` speaks of, in the form in which it does.
+pub fn as_expected(sent: &Message, expected: &Message) -> Message {
+    let header = |name: &String| (name.clone(), sent.headers.get(name).cloned().unwrap_or_default());
+    let text = || String::from_utf8_lossy(&sent.body()).into_owned();
+    let other_kind = expected.sdk.is_some() != sent.sdk.is_some();
+    let asked =
+        |sent: &Option<String>, expected: &Option<String>| sent.clone().filter(|_| other_kind || expected.is_some());
+    Message {
+        sdk: asked(&sent.sdk, &expected.sdk),
+        method: asked(&sent.method, &expected.method),
+        path: asked(&sent.path, &expected.path),
+        status: None,
+        headers: expected.headers.keys().map(header).collect(),
+        json: expected.json.as_ref().map(|_| serde_json::from_slice(&sent.body()).unwrap_or_else(|_| text().into())),
+        text: expected.text.as_ref().map(|_| text()),
+        base64: expected.base64.as_ref().map(|_| BASE64_STANDARD.encode(sent.body())),
+    }
+}
+
+pub fn diff(what: &str, expected: &Value, actual: &Value) -> String {
+    let [before, after] = [expected, &ordered_like(actual, expected)].map(show);
+    let lines = TextDiff::from_lines(&before, &after).unified_diff().header("expected", "actual").to_string();
+    format!("{what} differs:\n{lines}")
+}
+
+pub fn show(value: &Value) -> String {
+    to_yaml(value).unwrap_or_else(|_| format!("{value:#}\n"))
+}
+
+/// Key order is not compared, so it should not show in a diff.
+fn ordered_like(value: &Value, model: &Value) -> Value {
+    match value {
+        Value::Object(members) => {
+            let shared = model.as_object().into_iter().flatten().filter_map(|(key, _)| members.get_key_value(key));
+            let others = members.iter().filter(|(key, _)| model.get(key).is_none());
+            shared.chain(others).map(|(key, member)| (key.clone(), ordered_like(member, &model[key]))).collect()
+        }
+        Value::Array(items) => items.iter().enumerate().map(|(at, item)| ordered_like(item, &model[at])).collect(),
+        other => other.clone(),
+    }
+}

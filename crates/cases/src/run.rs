@@ -1,0 +1,60 @@
+//! Judges one case.
+
+use naftiko_engine::{CallError, Outcome};
+use serde_json::json;
+
+use crate::compare::{as_expected, diff, show};
+use crate::file::{Case, Exchange, Message, result_of};
+use crate::replay::{Script, Sent, Subject};
+
+#[derive(Default)]
+struct Expectations {
+    waiting: Vec<Exchange>,
+    unexpected: Vec<Message>,
+}
+
+impl Script for Expectations {
+    /// Independent steps run at once, so requests are matched by what they hold and not by their order.
+    fn reply(&mut self, Sent { message, .. }: Sent) -> Option<Message> {
+        let found = self.waiting.iter().position(|next| as_expected(&message, &next.request) == next.request);
+        if found.is_none() {
+            self.unexpected.push(message);
+        }
+        found.map(|index| self.waiting.remove(index).reply)
+    }
+}
+
+impl Subject<'_> {
+    /// The error says what differed.
+    pub async fn run(&self, case: &Case) -> Result<(), String> {
+        let expectations = Expectations { waiting: case.upstream.clone(), unexpected: Vec::new() };
+        let (ending, left) = self.replay(self.operation(&case.tool)?, &case.arguments, expectations).await;
+        let likeness = |sent: &Message, Exchange { request, .. }: &Exchange| {
+            (request.path != sent.path || request.sdk != sent.sdk, request.method != sent.method)
+        };
+        if let Some(sent) = left.unexpected.first() {
+            return Err(match left.waiting.iter().min_by_key(|next| likeness(sent, next)) {
+                Some(Exchange { request, .. }) => {
+                    diff("the request", &json!(request), &json!(as_expected(sent, request)))
+                }
+                None => format!("a request was sent that `upstream` does not list:\n{}", show(&json!(sent))),
+            });
+        }
+        judge(case, ending)?;
+        match left.waiting.first() {
+            Some(next) => Err(format!("this request was never sent:\n{}", show(&json!(next.request)))),
+            None => Ok(()),
+        }
+    }
+}
+
+fn judge(case: &Case, ending: Result<Outcome, CallError>) -> Result<(), String> {
+    match (ending.map(|outcome| result_of(&outcome.payload)), &case.error, &case.result) {
+        (Err(error), Some(part), _) if error.to_string().contains(part) => Ok(()),
+        (Err(error), Some(part), _) => Err(diff("the error", &json!(part), &json!(error.to_string()))),
+        (Err(error), None, _) => Err(format!("the call failed: {error}")),
+        (Ok(result), Some(_), _) => Err(format!("the call succeeded, where an error was expected:\n{}", show(&result))),
+        (Ok(result), None, Some(expected)) if result != *expected => Err(diff("the result", expected, &result)),
+        (Ok(_), None, _) => Ok(()),
+    }
+}
