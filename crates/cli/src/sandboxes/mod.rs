@@ -1,0 +1,139 @@
+//! Where code runs: on E2B, or in the sandbox service inside this process.
+//!
+//! Make [`Sandboxes`] within the runtime, [`load`](Sandboxes::load) through it, give the engine its
+//! [`connector`](Sandboxes::connector), and [`close`](Sandboxes::close) it on every way out.
+
+mod flags;
+#[cfg_attr(not(all(feature = "local-sandbox", target_os = "linux")), path = "no_local.rs")]
+mod local;
+mod sites;
+
+use std::sync::{Arc, Once};
+
+use naftiko_e2b::E2b;
+use naftiko_plan::{Catalogue, Guard, Listener, Surface};
+use naftiko_template::Secret;
+
+use self::flags::Choice;
+pub use self::flags::SandboxFlags;
+pub use self::sites::described;
+use self::sites::{Sites, held};
+use crate::error::{Error, Result};
+use crate::load::{Environment, Loaded, Loading};
+use crate::logs;
+
+const KEY_VARIABLE: &str = "E2B_API_KEY";
+const STATELESS: &str = "a --stateless replica cannot hold sandboxes, since the other replicas could not reach them. \
+     Set E2B_API_KEY, or point E2B_API_URL and E2B_SANDBOX_URL at one `naftiko-rs sandbox serve`";
+const EXPOSED: &str = "code runs on this machine unasked only for callers on this machine, and these tools are served \
+     beyond loopback. Set E2B_API_KEY to run it on E2B, or pass `--sandbox local`";
+
+pub struct Sandboxes {
+    connector: Arc<E2b>,
+    sites: Arc<Sites>,
+    announced: Once,
+}
+
+impl Sandboxes {
+    pub fn new(flags: &SandboxFlags, environment: &Environment, stateless: bool) -> Result<Self> {
+        let barred = stateless.then_some(STATELESS).or(local::ABSENCE);
+        if let (Choice::Local, Some(why)) = (flags.choice, barred) {
+            return Err(Error::Failed(format!("`--sandbox local` cannot be used: {why}")));
+        }
+        let sites = Arc::new(Sites::new(flags, environment, barred));
+        let locator = sites.clone();
+        let connector = Arc::new(E2b::new(flags.settings(stateless)?, move |upstream| locator.site(upstream)));
+        Ok(Sandboxes { connector, sites, announced: Once::new() })
+    }
+
+    /// Every `type: sdk` operation.
+    pub fn connector(&self) -> Arc<E2b> {
+        self.connector.clone()
+    }
+
+    /// The runner for code mode. `is_exposed` says whether callers beyond loopback can reach it.
+    pub fn code_runner(&self, environment: &Environment, is_exposed: bool) -> Result<Arc<E2b>> {
+        let key = self.sites.own_key.get_or_init(|| environment.get(KEY_VARIABLE).map(Secret::new));
+        if self.sites.is_local(key.is_some()) && is_exposed && self.sites.flags.choice == Choice::Auto {
+            return Err(format!("`--tools code` has nowhere to run: {EXPOSED}").into());
+        }
+        let site = self.sites.site(None).map_err(|why| format!("`--tools code` has nowhere to run: {why}"))?;
+        if site.local.is_some() {
+            self.announce();
+        }
+        Ok(self.connector())
+    }
+
+    /// Loads files with their E2B upstreams pointed at the chosen place.
+    /// `is_exposed` says whether callers beyond loopback can reach a listener.
+    pub fn load(&self, loading: &Loading<'_>, is_exposed: impl Fn(&Listener) -> bool) -> Result<Loaded> {
+        let run = || {
+            held(&self.sites.refusal).take();
+            loading.run_with(&|facts| self.sites.stand_in(facts))
+        };
+        let mut loaded = run()?;
+        let exposes_local = |listener| uses_local(listener) && is_exposed(listener);
+        if self.sites.flags.choice == Choice::Auto && loaded.catalogue.listeners.iter().any(exposes_local) {
+            *held(&self.sites.barred) = Some(EXPOSED);
+            loaded = run()?;
+        }
+        if let Some(why) = held(&self.sites.refusal).take() {
+            // Left as it is, an upstream would go to E2B's cloud, which is not what was asked for.
+            if self.sites.flags.choice == Choice::Local || self.sites.remote.is_err() {
+                return Err(why.into());
+            }
+            logs::warning(&format!("no local sandbox is started: {why}"));
+        }
+        self.adopt(&loaded.catalogue);
+        Ok(loaded)
+    }
+
+    /// Warns, in the background, if this machine cannot make a jail. Callers get the same message.
+    pub fn check_local(&self) {
+        if let (Some(Ok((local, _))), true) = (self.sites.local.get().cloned(), self.announced.is_completed()) {
+            tokio::spawn(async move { local.check().await.unwrap_or_else(|problem| logs::warning(&problem)) });
+        }
+    }
+
+    /// Kills the sandboxes that were made here, unless `--keep-sandboxes` was given.
+    pub async fn close(&self) {
+        self.stop(self.sites.flags.keep_sandboxes).await;
+    }
+
+    /// As `close`, but sandboxes on E2B are left to expire, so that the next `call` can name them.
+    pub async fn leave(&self) {
+        self.stop(true).await;
+    }
+
+    async fn stop(&self, keep: bool) {
+        self.connector.close(keep).await;
+        if let Some(Ok((local, _))) = self.sites.local.get() {
+            local.stop().await;
+        }
+    }
+
+    fn adopt(&self, catalogue: &Catalogue) {
+        if catalogue.listeners.iter().any(|listener| matches!(listener.guard, Some(Guard::OAuth(_)))) {
+            self.connector.expect_owners();
+        }
+        if catalogue.upstreams.iter().any(|upstream| upstream.stands_in) {
+            self.announce();
+        }
+    }
+
+    fn announce(&self) {
+        let cause = if self.sites.flags.choice == Choice::Auto { "No E2B key is set, so code" } else { "Code" };
+        let notice = format!("{cause} runs on this machine, in local sandboxes that have no network and end with this process.");
+        self.announced.call_once(|| logs::notice(&notice));
+    }
+}
+
+fn uses_local(listener: &Listener) -> bool {
+    let operations: Vec<_> = match &listener.surface {
+        Surface::Mcp(mcp) => mcp.all.tools.values().collect(),
+        Surface::Rest(rest) => rest.routes.iter().map(|route| &route.operation).collect(),
+        Surface::Skill(_) | Surface::Control(_) => Vec::new(),
+    };
+    operations.iter().flat_map(|operation| operation.flow.targets()).any(|target| target.upstream().stands_in)
+}
+
