@@ -10,6 +10,7 @@ pub mod logs;
 pub mod output;
 pub mod report;
 pub mod runtime;
+pub mod sandboxes;
 pub mod signals;
 
 use std::process::ExitCode;

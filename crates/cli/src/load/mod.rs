@@ -53,6 +53,15 @@ impl<'a> Loading<'a> {
 
     /// Mistakes in the files are no failure yet: [`Loaded::accept`] judges them.
     pub fn run(&self) -> Result<Loaded> {
+        self.run_with(self.stand_in)
+    }
+
+    /// As `run`, with `stand_in` to say where E2B's upstreams go.
+    pub fn run_with(&self, stand_in: ChooseStandIn<'_>) -> Result<Loaded> {
+        let stand_in = &|facts: &UpstreamFacts<'_>| match self.purpose {
+            Purpose::Describe => stand_in(facts).or_else(|| crate::sandboxes::described(facts, &self.environment)),
+            Purpose::Run | Purpose::Validate => stand_in(facts),
+        };
         let (flags, sources) = (self.flags, Sources::default());
         let reading = read::read(self.paths, &flags.check, self.strict, &sources, &self.disk)?;
         let options = Options {
@@ -60,8 +69,8 @@ impl<'a> Loading<'a> {
             files: &self.disk,
             environment: &|name| self.environment.get(name),
             purpose: self.purpose,
-            signatures: &[],
-            stand_in: self.stand_in,
+            signatures: &naftiko_e2b::signatures(),
+            stand_in,
             check_format: &naftiko_engine::formats::check,
             filter: Filter { only: set_of(&flags.only)?, exclude: set_of(&flags.exclude)?, read_only: flags.read_only },
             fence: Fence {

@@ -11,8 +11,7 @@ mod sites;
 use std::sync::{Arc, Once};
 
 use naftiko_e2b::E2b;
-use naftiko_plan::{Catalogue, Guard, Listener, Surface};
-use naftiko_template::Secret;
+use naftiko_plan::{Catalogue, Guard, Listener, Secret, Surface};
 
 use self::flags::Choice;
 pub use self::flags::SandboxFlags;
@@ -123,7 +122,8 @@ impl Sandboxes {
 
     fn announce(&self) {
         let cause = if self.sites.flags.choice == Choice::Auto { "No E2B key is set, so code" } else { "Code" };
-        let notice = format!("{cause} runs on this machine, in local sandboxes that have no network and end with this process.");
+        let notice =
+            format!("{cause} runs on this machine, in local sandboxes that have no network and end with this process.");
         self.announced.call_once(|| logs::notice(&notice));
     }
 }
@@ -136,4 +136,3 @@ fn uses_local(listener: &Listener) -> bool {
     };
     operations.iter().flat_map(|operation| operation.flow.targets()).any(|target| target.upstream().stands_in)
 }
-

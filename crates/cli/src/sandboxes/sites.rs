@@ -4,8 +4,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use naftiko_e2b::{Endpoints, Site};
 use naftiko_e2b_wire::header::API_KEY;
-use naftiko_plan::{Credential, Placement, StandIn, Upstream, UpstreamFacts};
-use naftiko_template::Secret;
+use naftiko_plan::{Credential, Placement, Secret, StandIn, Upstream, UpstreamFacts};
 
 use super::flags::{Choice, SandboxFlags};
 use super::local::Local;
@@ -29,7 +28,7 @@ pub struct Sites {
 }
 
 impl Sites {
-pub fn new(flags: &SandboxFlags, environment: &Environment, barred: Option<&'static str>) -> Self {
+    pub fn new(flags: &SandboxFlags, environment: &Environment, barred: Option<&'static str>) -> Self {
         Sites {
             flags: flags.clone(),
             remote: Endpoints::from_variables(|name| environment.get(name)).map(Arc::new),
@@ -40,7 +39,7 @@ pub fn new(flags: &SandboxFlags, environment: &Environment, barred: Option<&'sta
             refusal: Mutex::new(None),
             runtime: tokio::runtime::Handle::current(),
         }
-}
+    }
 
     pub fn is_local(&self, has_key: bool) -> bool {
         match self.flags.choice {
