@@ -4,6 +4,7 @@
 
 pub mod builtin;
 mod commands;
+pub mod engine;
 pub mod error;
 pub mod load;
 pub mod logs;
@@ -12,6 +13,7 @@ pub mod report;
 pub mod runtime;
 pub mod sandboxes;
 pub mod signals;
+pub mod values;
 
 use std::process::ExitCode;
 
@@ -43,6 +45,6 @@ pub fn main() -> ExitCode {
         return status;
     }
     let cli = Cli::parse();
-    cli.logs.install();
+    cli.logs.install(matches!(cli.command, commands::Command::Serve(_)));
     commands::run(cli.command).map_or_else(error::Error::report, |()| ExitCode::SUCCESS)
 }

@@ -29,10 +29,10 @@ enum Format {
 #[derive(Clone, Copy, Debug, clap::Args)]
 #[command(next_help_heading = "Logging")]
 pub struct LogFlags {
-    /// How much to say on stderr
-    #[arg(long, global = true, env = "NAFTIKO_LOG_LEVEL", value_name = "LEVEL", default_value = "info")]
+    /// How much to say on stderr [default: info]
+    #[arg(long, global = true, env = "NAFTIKO_LOG_LEVEL", value_name = "LEVEL")]
     #[arg(ignore_case = true)]
-    log_level: Level,
+    log_level: Option<Level>,
     /// Lines for people, or one JSON object a line
     #[arg(long, global = true, env = "NAFTIKO_LOG_FORMAT", value_name = "FORMAT", default_value = "human")]
     #[arg(ignore_case = true)]
@@ -42,9 +42,14 @@ pub struct LogFlags {
 static CHOSEN: OnceLock<LogFlags> = OnceLock::new();
 
 impl LogFlags {
-    pub fn install(self) {
+    fn level(self) -> Level {
+        self.log_level.unwrap_or(Level::Info)
+    }
+
+    /// Only a server logs its calls unasked: to the other commands, those lines are noise.
+    pub fn install(self, is_server: bool) {
         let _ = CHOSEN.set(self);
-        let level = match self.log_level {
+        let level = match self.level() {
             Level::Error => LevelFilter::ERROR,
             Level::Warn => LevelFilter::WARN,
             Level::Info => LevelFilter::INFO,
@@ -52,7 +57,9 @@ impl LogFlags {
             Level::Trace => LevelFilter::TRACE,
         };
         // Libraries log whole messages, with arguments and credentials in them, so only our own crates are heard.
-        let ours = tracing_subscriber::registry().with(Targets::new().with_target("naftiko", level));
+        let of_calls = if is_server || self.log_level.is_some() { level } else { LevelFilter::WARN };
+        let targets = Targets::new().with_target("naftiko", level).with_target("naftiko_engine", of_calls);
+        let ours = tracing_subscriber::registry().with(targets);
         let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false);
         let lines = lines.log_internal_errors(false);
         let _ = match self.log_format {
@@ -67,7 +74,7 @@ pub fn is_json() -> bool {
 }
 
 fn print_plain(level: Level, label: &str, message: &str) {
-    if CHOSEN.get().is_none_or(|flags| level <= flags.log_level) {
+    if CHOSEN.get().is_none_or(|flags| level <= flags.level()) {
         print_aside(format!("{label}{message}\n"));
     }
 }

@@ -1,5 +1,6 @@
 //! The commands. Each is a file with its `Args` and a `run`.
 
+mod call;
 mod completions;
 mod export;
 mod import;
@@ -8,12 +9,18 @@ mod new;
 #[cfg(all(feature = "local-sandbox", target_os = "linux"))]
 pub mod sandbox;
 mod schema;
+mod serve;
 mod validate;
 
 use crate::error::Result;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    /// Serve capabilities as MCP tools, REST routes and Agent Skills
+    #[command(alias = "s")]
+    Serve(Box<serve::Args>),
+    /// Call one tool and print its result
+    Call(Box<call::Args>),
     /// Report every mistake in capability files. Needs no secret and no network
     #[command(aliases = ["val", "v"])]
     Validate(validate::Args),
@@ -38,6 +45,8 @@ pub enum Command {
 
 pub fn run(command: Command) -> Result<()> {
     match command {
+        Command::Serve(args) => crate::runtime::block_on(serve::run(*args)),
+        Command::Call(args) => crate::runtime::block_on(call::run(*args)),
         Command::Validate(args) => validate::run(args),
         #[cfg(all(feature = "local-sandbox", target_os = "linux"))]
         Command::Sandbox(command) => crate::runtime::block_on(sandbox::run(command)),

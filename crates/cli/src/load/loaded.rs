@@ -30,6 +30,15 @@ impl Loaded {
         report::arrange(self.diagnostics.iter().filter(|found| self.flags.check.shows(found)), &self.sources)
     }
 
+    /// Drops the diagnostics that have no bearing on a working operation of `file`, unless `--deny warnings` asks.
+    pub fn focus_on(&mut self, file: &str) {
+        if !self.bad_overlay && !self.flags.check.denies_warnings() {
+            let left_out = std::mem::take(&mut self.catalogue.left_out);
+            let is_about_others = |found: &Diagnostic| left_out.iter().any(|out| out.cause == found.code);
+            self.diagnostics.retain(|found| self.sources.locate(found.span).file == file && !is_about_others(found));
+        }
+    }
+
     /// Says on stderr what is wrong, and fails unless there is something left to work with.
     pub fn accept(self) -> Result<Self> {
         let refusal = self.refusal();
@@ -38,7 +47,7 @@ impl Loaded {
     }
 
     /// Why no command can carry on, if that is so.
-    pub fn refusal(&self) -> Option<&'static str> {
+    fn refusal(&self) -> Option<&'static str> {
         let LoadFlags { only, exclude, read_only, check, .. } = &self.flags;
         let is_filtered = *read_only || !only.is_empty() || !exclude.is_empty();
         let is_flawed = !self.catalogue.left_out.is_empty() || self.diagnostics.iter().any(|found| check.shows(found));

@@ -101,6 +101,9 @@ fn is_foreign(diagnostics: &[Diagnostic], sources: &Sources) -> bool {
             source.text.lines().any(|line| line.strip_prefix(key).is_some_and(|rest| rest.starts_with(':')))
                 || (is_json && first.code != Code::NotACapability && source.text.contains(&format!("\"{key}\"")))
         };
-        !is_unread && !["naftiko", "ikanos", "capability"].into_iter().any(claims)
+        // Files in the style of Kubernetes name Naftiko in `apiVersion`. Their authors should hear that we cannot run them.
+        let is_other_format =
+            source.text.lines().any(|line| line.starts_with("apiVersion:") && line.contains("naftiko"));
+        !is_unread && !is_other_format && !["naftiko", "ikanos", "capability"].into_iter().any(claims)
     })
 }

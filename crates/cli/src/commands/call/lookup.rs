@@ -1,0 +1,57 @@
+//! Finds the operation to call, or says why it is not there.
+
+use std::sync::Arc;
+
+use naftiko_plan::{Catalogue, Operation, Surface};
+use naftiko_spec::suggest;
+
+use crate::error::{Error, Result};
+use crate::load::{Loaded, Loading};
+
+pub fn find(loading: &mut Loading<'_>, name: &str) -> Result<(Loaded, Arc<Operation>)> {
+    let mut load = |stdio| {
+        loading.stdio = stdio;
+        loading.run()
+    };
+    // Tools are tried first as on stdio, where no guard demands its secret and no ports clash.
+    let mut loaded = load(true)?;
+    let mut known: Vec<String> = operations(&loaded.catalogue).map(|(name, _)| name.to_owned()).collect();
+    if !known.iter().any(|known| known == name) && !loaded.catalogue.left_out.iter().any(|out| out.name == name) {
+        loaded = load(false)?;
+        known.extend(loaded.catalogue.routes().map(|route| route.operation.name.to_string()));
+    }
+    let found: Vec<_> = operations(&loaded.catalogue).filter(|(served, _)| *served == name).collect();
+    match found.as_slice() {
+        [] => Err(absence(loaded, name, &known)),
+        [(_, operation)] => {
+            let operation = Arc::clone(operation);
+            loaded.focus_on(&operation.about.file);
+            Ok((loaded.accept()?, operation))
+        }
+        several => Err(format!("{} REST operations are named `{name}`: name just one file", several.len()).into()),
+    }
+}
+
+fn operations(catalogue: &Catalogue) -> impl Iterator<Item = (&str, &Arc<Operation>)> {
+    let tools = catalogue.listeners.iter().filter_map(|listener| match &listener.surface {
+        Surface::Mcp(mcp) => Some(mcp.all.tools.iter().map(|(name, tool)| (&**name, tool))),
+        _ => None,
+    });
+    let routes = catalogue.routes().filter(|route| route.method.is_some());
+    tools.flatten().chain(routes.map(|route| (&*route.operation.name, &route.operation)))
+}
+
+fn absence(mut loaded: Loaded, name: &str, known: &[String]) -> Error {
+    if let Some(out) = loaded.catalogue.left_out.iter().find(|out| out.name == name).cloned() {
+        loaded.diagnostics.retain(|found| found.code == out.cause);
+        loaded.explain(true);
+        return Error::Failed(format!("`{name}` in {} cannot be called: {}", out.file, out.cause.name()));
+    }
+    let renamed = operations(&loaded.catalogue).filter(|(_, operation)| *operation.name == *name);
+    let renamed: Vec<&str> = renamed.map(|(served, _)| served).collect();
+    if !renamed.is_empty() {
+        return Error::Failed(format!("several tools are named `{name}`: call one of {}", renamed.join(", ")));
+    }
+    let help = suggest(name, known.iter().map(String::as_str));
+    loaded.accept().err().unwrap_or_else(|| Error::Failed(format!("there is no tool `{name}`: {help}")))
+}

@@ -1,0 +1,112 @@
+//! `naftiko-rs call`: one call, with its result on stdout.
+
+mod arguments;
+mod dry_run;
+mod lookup;
+
+use std::io::IsTerminal;
+use std::path::PathBuf;
+
+use naftiko_engine::{Arguments, Call, Engine, Outcome, Payload, Progress};
+use naftiko_plan::{Operation, Purpose};
+use serde_json::Value;
+
+use crate::engine::UpstreamFlags;
+use crate::error::{Error, Result};
+use crate::load::{LoadFlags, Loading};
+use crate::logs;
+use crate::output::{print, print_aside};
+use crate::signals::Signals;
+
+#[derive(Debug, clap::Args)]
+#[command(after_help = "\
+Examples:
+  naftiko-rs call builtin:code-interpreter-execute e2b-run-code code='1+1'
+  naftiko-rs call builtin:code-interpreter-execute e2b-run-code code@report.py
+  naftiko-rs call shop.yaml add-order body:='{\"item\": 7}' --dry-run
+
+The result goes to stdout, and output that arrives during the call to stderr.")]
+pub struct Args {
+    /// A file, a folder or builtin:NAME
+    path: PathBuf,
+    /// The name of an MCP tool, or of a REST operation
+    tool: String,
+    /// name=text, name:=json, or name@file for a file's text (name@- reads stdin)
+    #[arg(value_name = "ARGUMENT")]
+    arguments: Vec<arguments::Argument>,
+    /// Print the upstream request with secrets masked, and send nothing. Needs no secret
+    #[arg(long)]
+    dry_run: bool,
+    #[command(flatten)]
+    load: LoadFlags,
+    #[command(flatten)]
+    upstream: UpstreamFlags,
+}
+
+pub async fn run(args: Args) -> Result<()> {
+    let purpose = if args.dry_run { Purpose::Describe } else { Purpose::Run };
+    let mut loading = Loading::new(std::slice::from_ref(&args.path), &args.load, purpose)?;
+    let (loaded, operation) = lookup::find(&mut loading, &args.tool)?;
+    let arguments = arguments::collect(&args.arguments, &operation)?;
+    if args.dry_run {
+        return dry_run::run(&operation, arguments, &loaded.catalogue.redactor).await;
+    }
+    let mut settings = args.upstream.settings()?;
+    settings.redactor = loaded.catalogue.redactor;
+    let outcome = invoke(&Engine::new(settings), &operation, arguments).await;
+    show(outcome?)
+}
+
+/// Passes on output as it comes, and gives up at a request to stop.
+async fn invoke(engine: &Engine, operation: &Operation, arguments: Arguments) -> Result<Outcome> {
+    let mut signals = Signals::listen()?;
+    let (sender, mut progress) = tokio::sync::mpsc::channel(64);
+    let call = Call { progress: Some(sender), ..Call::default() };
+    let mut work = std::pin::pin!(engine.invoke(operation, arguments, &call));
+    let outcome = loop {
+        tokio::select! {
+            outcome = &mut work => break outcome,
+            Some(piece) = progress.recv() => show_progress(piece),
+            // A hang-up too, since the terminal is gone.
+            _ = signals.next() => call.cancel.cancel(),
+        }
+    };
+    while let Ok(piece) = progress.try_recv() {
+        show_progress(piece);
+    }
+    outcome.map_err(Error::failed)
+}
+
+fn show_progress(piece: Progress) {
+    match piece {
+        Progress::Stdout(text) | Progress::Stderr(text) if !logs::is_json() => print_aside(text),
+        // A JSON log holds no result, and the output is in the result anyway.
+        Progress::Stdout(_) | Progress::Stderr(_) => {}
+        Progress::Status(note) => logs::notice(&note),
+    }
+}
+
+fn show(outcome: Outcome) -> Result<()> {
+    let is_terminal = std::io::stdout().is_terminal();
+    let show_json = |value: &Value| print(if is_terminal { format!("{value:#}\n") } else { format!("{value}\n") });
+    match &outcome.payload {
+        Payload::Empty => show_json(&Value::Null),
+        Payload::Json(value) => show_json(value),
+        Payload::JsonText(text) => match is_terminal.then(|| serde_json::from_slice(text)) {
+            Some(Ok(value)) => show_json(&value),
+            _ => print(text).and_then(|()| print("\n")),
+        },
+        Payload::Text { text, .. } if is_terminal => print(format!("{}\n", text.trim_end())),
+        Payload::Text { text, .. } => print(text),
+        Payload::Binary(media) if is_terminal => {
+            let (kind, bytes) = (&media.media_type, media.bytes.len());
+            logs::warning(&format!(
+                "the result is {bytes} bytes of {kind}; keep it by ending the command with `> FILE`"
+            ));
+            Ok(())
+        }
+        Payload::Binary(media) => print(&media.bytes),
+    }?;
+    outcome.notice.as_deref().into_iter().for_each(logs::warning);
+    if outcome.failed { Err(Error::Reported) } else { Ok(()) }
+}

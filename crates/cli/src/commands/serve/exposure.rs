@@ -1,0 +1,45 @@
+//! Listeners that other machines can reach, and that ask callers for nothing.
+
+use naftiko_plan::{Listener, Surface};
+use naftiko_serve::Settings;
+use naftiko_spec::{Code, Diagnostic};
+
+use crate::error::{Error, Result};
+use crate::load::Loaded;
+
+const CURE: &str = "give the adapter `authentication`, in the file or with --overlay, or listen on loopback";
+
+/// Adds a warning for each, and refuses one that runs code unless that is allowed.
+pub fn check(loaded: &mut Loaded, settings: &Settings, may_run_code: bool) -> Result<()> {
+    for listener in loaded.catalogue.listeners.iter().filter(|listener| listener.guard.is_none()) {
+        let Some(port) = listener.port else { continue };
+        let address = settings.address_of(listener.address.as_deref(), port).map_err(Error::failed)?;
+        if address.ip().is_loopback() {
+            continue;
+        }
+        if runs_code(listener) && !may_run_code {
+            loaded.explain(false);
+            return Err(Error::Failed(format!(
+                "anyone who can reach {address} could run code there: {CURE}. \
+                 If something in front already checks callers, add --allow-unauthenticated"
+            )));
+        }
+        let message = format!("anyone who can reach {address} may call it");
+        loaded.diagnostics.push(Diagnostic::new(Code::Unguarded, listener.span, message, CURE));
+    }
+    Ok(())
+}
+
+fn runs_code(listener: &Listener) -> bool {
+    match &listener.surface {
+        Surface::Mcp(mcp) => {
+            let resources = mcp.all.resources.iter().filter_map(|resource| match &resource.source {
+                naftiko_plan::ResourceSource::Operation(operation) => Some(operation),
+                naftiko_plan::ResourceSource::Location(_) => None,
+            });
+            mcp.all.tools.values().chain(resources).any(|operation| operation.runs_code())
+        }
+        Surface::Rest(rest) => rest.routes.iter().any(|route| route.operation.runs_code()),
+        Surface::Skill(_) | Surface::Control(_) => false,
+    }
+}

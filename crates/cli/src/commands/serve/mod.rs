@@ -1,0 +1,153 @@
+//! `naftiko-rs serve`: open what the files declare, reload it on request, and stop cleanly.
+
+mod exposure;
+mod flags;
+mod summary;
+mod watch;
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use naftiko_engine::Engine;
+use naftiko_plan::Purpose;
+use naftiko_serve::Server;
+use naftiko_spec::Code;
+
+use self::flags::ListenFlags;
+use self::watch::Watch;
+use crate::engine::UpstreamFlags;
+use crate::error::{Error, Result};
+use crate::load::{LoadFlags, Loaded, Loading};
+use crate::logs;
+use crate::signals::{Signal, Signals};
+
+/// What the official engines serve when they are given no file.
+const USUAL_FILES: [&str; 2] = ["naftiko.yaml", "ikanos.yaml"];
+
+#[derive(Debug, clap::Args)]
+#[command(after_help = "\
+Examples:
+  naftiko-rs serve builtin:code-interpreter-execute
+  naftiko-rs serve weather.yaml --watch --env-file .env
+  naftiko-rs serve --stdio weather.yaml           For an MCP client that starts its own servers
+  naftiko-rs serve github --base-uri https://api.github.com --read-only --port 8080=8000
+
+SIGHUP reloads the files. SIGINT and SIGTERM let calls in flight finish, and a second one does not.")]
+pub struct Args {
+    /// Files, folders or builtin:NAME [default: naftiko.yaml or ikanos.yaml]
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Reload when a file changes. After a broken edit, the last good version keeps serving
+    #[arg(long)]
+    watch: bool,
+    #[command(flatten)]
+    listen: ListenFlags,
+    #[command(flatten)]
+    load: LoadFlags,
+    #[command(flatten)]
+    upstream: UpstreamFlags,
+}
+
+/// An error by its file, code and message, which stay the same when lines move.
+type Mistake = (String, Code, String);
+
+/// What lasts from one load to the next.
+struct Service {
+    args: Args,
+    engine: naftiko_engine::Settings,
+    watch: Option<Watch>,
+    /// The errors of the version being served. An edit that adds none is good.
+    tolerated: BTreeSet<Mistake>,
+}
+
+pub async fn run(mut args: Args) -> Result<()> {
+    if args.paths.is_empty() {
+        let usual = USUAL_FILES.into_iter().find(|name| Path::new(name).exists());
+        let usage = || Error::Usage("name a file, a folder or builtin:NAME to serve; see --help".to_owned());
+        args.paths.push(usual.ok_or_else(usage)?.into());
+    }
+    let mut engine = args.upstream.settings()?;
+    engine.limits.max_calls_in_flight = args.listen.limits.max_calls;
+    engine.limits.max_json_depth = args.listen.limits.max_json_depth;
+    let watch = args.watch.then(|| Watch::new(&args.paths));
+    let mut service = Service { args, engine, watch, tolerated: BTreeSet::new() };
+
+    let loaded = service.load()?.accept()?;
+    let mut signals = Signals::listen()?;
+    let server = Server::open(&loaded.catalogue, service.engine_for(&loaded), service.args.listen.settings());
+    let mut server = server.map_err(Error::failed)?;
+    service.adopt("Serving", loaded, &server);
+
+    while service.next_request(&mut signals, &server).await == Signal::Reload {
+        if let Err(error) = tokio::task::block_in_place(|| service.reload(&mut server)) {
+            error.report();
+            logs::warning("the last good version keeps serving");
+        }
+    }
+    tokio::select! {
+        finished = server.drain(service.args.listen.limits.grace_period) => if !finished {
+            logs::warning("some calls outlasted --grace-period, and were cut short");
+        },
+        () = signals.stop() => logs::warning("asked again to stop, so calls in flight were cut short"),
+    }
+    Ok(())
+}
+
+impl Service {
+    fn load(&mut self) -> Result<Loaded> {
+        let Args { paths, listen, load, .. } = &self.args;
+        let mut loading = Loading::new(paths, load, Purpose::Run)?;
+        loading.stdio = listen.stdio;
+        loading.expose = listen.expose.clone();
+        let loaded = loading.run();
+        if let Some(watch) = &mut self.watch {
+            watch.include(loading.disk.asked_paths());
+        }
+        let mut loaded = loaded?;
+        exposure::check(&mut loaded, &listen.settings(), listen.allow_unauthenticated)?;
+        Ok(loaded)
+    }
+
+    fn engine_for(&self, loaded: &Loaded) -> Arc<Engine> {
+        let redactor = loaded.catalogue.redactor.clone();
+        Arc::new(Engine::new(naftiko_engine::Settings { redactor, ..self.engine.clone() }))
+    }
+
+    /// The server holds all that it needs by now, so the files' texts are let go.
+    fn adopt(&mut self, verb: &str, loaded: Loaded, server: &Server) {
+        summary::announce(verb, &loaded, &server.bound());
+        self.tolerated = mistakes(&loaded).collect();
+    }
+
+    async fn next_request(&mut self, signals: &mut Signals, server: &Server) -> Signal {
+        let edited = async {
+            match &mut self.watch {
+                Some(watch) => watch.changed().await,
+                None => std::future::pending().await,
+            }
+        };
+        tokio::select! {
+            signal = signals.next() => signal,
+            () = server.input_ended() => Signal::Stop,
+            () = edited => Signal::Reload,
+        }
+    }
+
+    fn reload(&mut self, server: &mut Server) -> Result<()> {
+        let loaded = self.load()?;
+        if mistakes(&loaded).any(|mistake| !self.tolerated.contains(&mistake)) {
+            loaded.explain(true);
+            return Err(Error::Reported);
+        }
+        let loaded = loaded.accept()?;
+        server.swap(&loaded.catalogue, self.engine_for(&loaded)).map_err(Error::failed)?;
+        self.adopt("Reloaded", loaded, server);
+        Ok(())
+    }
+}
+
+fn mistakes(loaded: &Loaded) -> impl Iterator<Item = Mistake> {
+    let errors = loaded.findings().into_iter().filter(|found| found.diagnostic.is_error());
+    errors.map(|found| (found.at.file, found.diagnostic.code, found.diagnostic.message.clone()))
+}

@@ -1,0 +1,34 @@
+//! The flags that shape upstream calls, for each command that makes them.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use naftiko_engine::{Network, Settings};
+
+use crate::error::Result;
+use crate::load::Disk;
+use crate::values::size;
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Upstreams")]
+pub struct UpstreamFlags {
+    /// The largest upstream reply, after decoding [default: 64MiB]
+    #[arg(long, value_name = "SIZE", value_parser = size)]
+    max_reply_size: Option<usize>,
+    /// Trust the certificates in this PEM file, beside the system's. Repeatable
+    #[arg(long = "ca-file", value_name = "FILE")]
+    ca_files: Vec<PathBuf>,
+}
+
+impl UpstreamFlags {
+    pub fn settings(&self) -> Result<Settings> {
+        let mut network = Network::default();
+        for path in &self.ca_files {
+            let pem = Disk::default().read_text(path)?;
+            network.trust(pem.as_bytes()).map_err(|cause| format!("cannot trust {}: {cause}", path.display()))?;
+        }
+        let mut settings = Settings { transport: Arc::new(network), ..Settings::default() };
+        settings.limits.max_reply_bytes = self.max_reply_size.unwrap_or(settings.limits.max_reply_bytes);
+        Ok(settings)
+    }
+}
