@@ -1,4 +1,14 @@
 //! End-to-end tests, as modules of one binary because linking is slow.
 #![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used, reason = "a test fails by panicking")]
 
+#[cfg(all(feature = "local-sandbox", target_os = "linux"))]
+mod sandbox_jail;
+#[cfg(all(feature = "local-sandbox", target_os = "linux"))]
+mod sandbox_routes;
+#[cfg(all(feature = "local-sandbox", target_os = "linux"))]
+mod sandbox_sdks;
+#[cfg(all(feature = "local-sandbox", target_os = "linux"))]
+mod sandbox_service;
+#[cfg(all(feature = "local-sandbox", target_os = "linux"))]
+mod sandbox_setup;
 pub mod support;

@@ -20,6 +20,8 @@ pub struct NewSandbox {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub auto_pause: Option<bool>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    pub auto_pause_memory: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub auto_resume: Option<AutoResume>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub network: Option<Network>,

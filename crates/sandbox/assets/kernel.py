@@ -1,5 +1,8 @@
 """ipykernel, with the result formats that E2B's clients expect. It runs inside the jail."""
 
+# These libraries are installed beside the kernel, and not where it is checked.
+# mypy: disable-error-code=import-not-found, allow-subclassing-any
+
 import codecs
 import datetime
 import enum
@@ -66,7 +69,7 @@ def chart_of(figure: object) -> object:
 def formatter(base: Any, mime: str, extract: Callable[[Any], object], shell: Any) -> Any:
     """A formatter that tries the object's own representation, then `extract`, whose failure costs only that format."""
 
-    class Extracting(base):  # type: ignore[misc]
+    class Extracting(base):
         def __call__(self, value: object) -> object:
             if (own := super().__call__(value)) is not None:
                 return own
@@ -74,7 +77,7 @@ def formatter(base: Any, mime: str, extract: Callable[[Any], object], shell: Any
                 with warnings.catch_warnings():
                     warnings.simplefilter("ignore")
                     return extract(value)
-            except Exception:
+            except Exception:  # noqa: BLE001
                 return None
 
     instance = Extracting(parent=shell.display_formatter, format_type=mime)
@@ -107,7 +110,7 @@ def display_images() -> None:
     Image.Image.show = lambda image, title=None: display(image)
 
 
-class WholeCharacters(OutStream):  # type: ignore[misc]
+class WholeCharacters(OutStream):
     """ipykernel decodes a child process's output block by block, which breaks a character that spans two."""
 
     def _watch_pipe_fd(self) -> None:
@@ -116,7 +119,20 @@ class WholeCharacters(OutStream):  # type: ignore[misc]
             self.write(decoder.decode(block))
 
 
-class App(IPKernelApp):  # type: ignore[misc]
+def pack_whatever_the_text(session: Any) -> None:
+    """A message with a lone surrogate in it could not be sent, and an exception would go unreported."""
+    pack = session.pack
+
+    def tolerant(message: object) -> object:
+        try:
+            return pack(message)
+        except UnicodeEncodeError:
+            return json.dumps(plain(message, fallback=str), ensure_ascii=False).encode(errors="replace")
+
+    session.pack = tolerant
+
+
+class App(IPKernelApp):
     def init_iopub(self, context: Any) -> None:
         # By default, output that is not read in time is dropped.
         context.setsockopt(zmq.SNDHWM, 0)
@@ -132,6 +148,7 @@ def main() -> None:
     sys.modules["naftiko_kernel"] = sys.modules[__name__]
     app = App.instance(config=config)
     app.initialize()
+    pack_whatever_the_text(app.session)
     add_formats(app.shell)
     display_images()
     app.start()

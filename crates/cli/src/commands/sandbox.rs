@@ -7,6 +7,7 @@ use naftiko_sandbox::{ByteSize, Config, Limits, Service};
 
 use crate::{
     error::{Error, Result},
+    logs,
     signals::Signals,
 };
 
@@ -70,7 +71,7 @@ pub async fn run(command: SandboxCommand) -> Result<()> {
     match command {
         SandboxCommand::Setup { languages, packages } => {
             naftiko_sandbox::setup(&languages, &packages).await.map_err(Error::failed)?;
-            eprintln!("The local sandbox is ready.");
+            logs::notice("The local sandbox is ready.");
             Ok(())
         }
         SandboxCommand::Serve { listen, max_sandboxes, limits } => {
@@ -83,7 +84,7 @@ pub async fn run(command: SandboxCommand) -> Result<()> {
 async fn serve(config: Config) -> Result<()> {
     let mut signals = Signals::listen()?;
     if !config.listen.ip().is_loopback() {
-        eprintln!("warning: {} is beyond loopback, and the key and all code travel unencrypted", config.listen);
+        logs::warning(&format!("{} is beyond loopback, and the key and all code travel unencrypted", config.listen));
     }
     let key_is_ours = config.key.is_none();
     let service = Service::start(config).await.map_err(Error::failed)?;
@@ -92,13 +93,13 @@ async fn serve(config: Config) -> Result<()> {
     if key_is_ours {
         settings += &format!("E2B_API_KEY={}\n", service.key());
     }
-    eprintln!("The local sandbox is listening. Give an E2B SDK these variables:");
+    logs::notice("The local sandbox is listening. Give an E2B SDK these variables:");
     std::io::stdout().write_all(settings.as_bytes()).map_err(|error| format!("cannot print the settings: {error}"))?;
 
     // It keeps serving: clients get the same message, and the cure needs no restart.
     let check_then_wait = async {
         if let Err(error) = service.check().await {
-            eprintln!("warning: {error}");
+            logs::warning(&error.to_string());
         }
         std::future::pending().await
     };

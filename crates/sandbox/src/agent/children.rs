@@ -23,11 +23,14 @@ use tokio::{
 
 use crate::{ByteSize, Limits, lock};
 
+const ALL_BUT_THE_AGENT: Pid = Pid::from_raw(-1);
+
 pub struct Children {
     limits: Limits,
     running: Mutex<HashMap<Pid, watch::Sender<Option<Exit>>>>,
     /// How many processes the watchdog has killed.
     memory_kills: watch::Sender<u64>,
+    paused: watch::Sender<bool>,
 }
 
 /// A process that leads a session of its own.
@@ -42,7 +45,12 @@ pub struct Exit(pub ExitStatus);
 
 impl Children {
     pub fn start(limits: Limits) -> io::Result<Arc<Self>> {
-        let children = Arc::new(Self { limits, running: Mutex::default(), memory_kills: watch::Sender::new(0) });
+        let children = Arc::new(Self {
+            limits,
+            running: Mutex::default(),
+            memory_kills: watch::Sender::new(0),
+            paused: watch::Sender::new(false),
+        });
         let (mut deaths, reaper) = (signal(SignalKind::child())?, children.clone());
         tokio::spawn(async move {
             while deaths.recv().await.is_some() {
@@ -98,9 +106,19 @@ impl Children {
         }
     }
 
-    /// Signals every process in the jail but the agent.
-    pub fn signal_all(&self, signal: Signal) {
-        let _ = kill(Pid::from_raw(-1), signal);
+    /// Freezes every process or, without `keep_memory`, ends them.
+    pub fn pause(&self, keep_memory: bool) {
+        self.paused.send_replace(true);
+        let _ = kill(ALL_BUT_THE_AGENT, if keep_memory { Signal::SIGSTOP } else { Signal::SIGKILL });
+    }
+
+    pub fn resume(&self) {
+        let _ = kill(ALL_BUT_THE_AGENT, Signal::SIGCONT);
+        self.paused.send_replace(false);
+    }
+
+    pub fn paused(&self) -> watch::Receiver<bool> {
+        self.paused.subscribe()
     }
 
     pub fn kill_for_memory(&self, pid: Pid) {

@@ -26,9 +26,9 @@ use bytes::Bytes;
 use hyper::server::conn::http1;
 use hyper_util::{rt::TokioIo, service::TowerToHyperService};
 use naftiko_e2b_wire::{ENVD_PORT, INTERPRETER_PORT, StringMap};
-use nix::sys::{prctl, signal::Signal};
+use nix::sys::prctl;
 use serde::{Deserialize, Serialize};
-use tokio::net::{TcpStream, UnixStream};
+use tokio::net::{TcpListener, TcpStream, UnixStream};
 
 pub use self::environment::check_variables;
 use self::{children::Children, interpreter::Contexts};
@@ -100,6 +100,9 @@ async fn serve(setup: Setup) -> io::Result<Infallible> {
     let private = private_routes().with_state(agent.clone());
     let envd = envd::routes(agent.clone()).layer(limit);
     let interpreter = interpreter::routes().layer(limit).with_state(agent);
+    // As on E2B, code in the sandbox can reach the interpreter too.
+    let inside = TcpListener::bind((Ipv4Addr::LOCALHOST, INTERPRETER_PORT)).await?;
+    tokio::spawn(axum::serve(inside, interpreter.clone()).into_future());
     let mut connections = lifeline::listen();
     while let Some((port, stream)) = connections.recv().await {
         let Ok(stream) = stream.set_nonblocking(true).and_then(|()| UnixStream::from_std(stream)) else { continue };
@@ -129,13 +132,11 @@ fn private_routes() -> Router<Arc<Agent>> {
     let set_environment = async |State(agent): Shared, body: Bytes| {
         parse_json(&body).map(|variables| drop(agent.variables.set(variables))).map_err(Refusal::bad_request)
     };
-    let pause = async |State(agent): Shared, keep_memory: Bytes| {
-        agent.children.signal_all(if keep_memory == "true" { Signal::SIGSTOP } else { Signal::SIGKILL });
-    };
+    let pause = async |State(agent): Shared, keep_memory: Bytes| agent.children.pause(keep_memory == "true");
     Router::new()
         .route(READY, post(async || ()))
         .route(SET_ENVIRONMENT, post(set_environment))
         .route(PAUSE, post(pause))
-        .route(RESUME, post(async |State(agent): Shared| agent.children.signal_all(Signal::SIGCONT)))
+        .route(RESUME, post(async |State(agent): Shared| agent.children.resume()))
         .route(MEASURE, post(async |State(agent): Shared| axum::Json(usage::measure(agent.setup.limits).await)))
 }

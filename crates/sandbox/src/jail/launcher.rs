@@ -18,7 +18,7 @@ use nix::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::layout::{self, Bind};
+use super::layout;
 use crate::agent::{self, Setup};
 
 pub const ARGUMENT: &str = "__sandbox-launcher";
@@ -37,12 +37,13 @@ pub struct Plan {
 
 /// Becomes bubblewrap.
 pub fn run() -> io::Result<Infallible> {
-    let plan: Plan = serde_json::from_str(&env::var(PLAN_VARIABLE).map_err(io::Error::other)?)?;
+    let mut plan: Plan = serde_json::from_str(&env::var(PLAN_VARIABLE).map_err(io::Error::other)?)?;
     umask(Mode::from_bits_truncate(0o022));
     let mut binds = layout::binds(&plan);
     // A jail's user is, to the host, whoever started it. Root would read any file in it and ignore the process limit.
     if Uid::effective().is_root() {
-        stage(&mut binds)?;
+        let bubblewrap = Some(&mut plan.bubblewrap).filter(|path| !layout::is_system(path));
+        stage(binds.iter_mut().map(|bind| &mut bind.source).chain(bubblewrap).collect())?;
         become_nobody().map_err(|error| io::Error::other(format!("cannot become the user nobody: {error}")))?;
     }
     let mut bubblewrap = Command::new(&plan.bubblewrap);
@@ -51,8 +52,8 @@ pub fn run() -> io::Result<Infallible> {
     Err(io::Error::other(format!("cannot run {}: {error}", plan.bubblewrap.display())))
 }
 
-/// Mounts each source where nobody can reach it, which under root's home it could not. Only this process sees that.
-fn stage(binds: &mut [Bind]) -> io::Result<()> {
+/// Moves each path to where the user `nobody` can reach it, as under root's home it could not. Only we see the mounts.
+fn stage(paths: Vec<&mut PathBuf>) -> io::Result<()> {
     const NONE: Option<&str> = None;
     // In a container root may lack the right to mount. The sources may well be reachable as they are.
     if unshare(CloneFlags::CLONE_NEWNS).is_err() {
@@ -60,17 +61,17 @@ fn stage(binds: &mut [Bind]) -> io::Result<()> {
     }
     mount(NONE, "/", NONE, MsFlags::MS_REC | MsFlags::MS_PRIVATE, NONE)?;
     // Opened first, since the stage may cover them.
-    let sources = binds.iter().map(|bind| File::open(&bind.source)).collect::<io::Result<Vec<_>>>()?;
+    let sources = paths.iter().map(File::open).collect::<io::Result<Vec<_>>>()?;
     mount(Some("tmpfs"), STAGE, Some("tmpfs"), MsFlags::empty(), Some("mode=755"))?;
-    for (index, (bind, source)) in binds.iter_mut().zip(sources).enumerate() {
-        bind.source = Path::new(STAGE).join(index.to_string());
+    for (index, (path, source)) in paths.into_iter().zip(sources).enumerate() {
+        *path = Path::new(STAGE).join(index.to_string());
         if source.metadata()?.is_dir() {
-            fs::create_dir(&bind.source)?;
+            fs::create_dir(&path)?;
         } else {
-            File::create(&bind.source)?;
+            File::create(&path)?;
         }
         let source = format!("/proc/self/fd/{}", source.as_raw_fd());
-        mount(Some(source.as_str()), &bind.source, NONE, MsFlags::MS_BIND | MsFlags::MS_REC, NONE)?;
+        mount(Some(source.as_str()), path.as_path(), NONE, MsFlags::MS_BIND | MsFlags::MS_REC, NONE)?;
     }
     Ok(())
 }

@@ -31,9 +31,14 @@ pub struct Bind {
     target: PathBuf,
 }
 
+/// Whether every jail, and every user, can see `path` anyway.
+pub fn is_system(path: &Path) -> bool {
+    SYSTEM.iter().any(|folder| path.starts_with(folder))
+}
+
 /// Paths keep their names, because virtual environments and shared libraries record them.
 pub fn binds(plan: &Plan) -> Vec<Bind> {
-    let beyond_system = plan.visible.iter().filter(|path| !SYSTEM.iter().any(|folder| path.starts_with(folder)));
+    let beyond_system = plan.visible.iter().filter(|path| !is_system(path));
     let mut binds: Vec<_> = beyond_system.map(|path| Bind { source: path.clone(), target: path.clone() }).collect();
     binds.push(Bind { source: plan.agent.clone(), target: AGENT.into() });
     binds

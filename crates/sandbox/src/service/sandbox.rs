@@ -32,6 +32,7 @@ pub struct Sandbox {
     pub jail: Jail,
     pub auto_resume: bool,
     auto_pause: bool,
+    auto_pause_memory: bool,
     /// The life that it was made with, which it gets again when traffic resumes it.
     pub first_life: Duration,
     life: watch::Sender<Life>,
@@ -58,6 +59,7 @@ impl Sandbox {
             jail,
             auto_resume: request.auto_resume.is_some_and(|resume| resume.enabled),
             auto_pause: request.auto_pause.unwrap_or(false),
+            auto_pause_memory: request.auto_pause_memory.unwrap_or(true),
             first_life: life,
             life: watch::Sender::new(Life { state: State::Running, ends_at: started_at + life }),
             changing_state: tokio::sync::Mutex::default(),
@@ -112,7 +114,10 @@ impl Sandbox {
             let life = *changes.borrow_and_update();
             if let Ok(left) = life.ends_at.duration_since(SystemTime::now()) {
                 let _ = tokio::time::timeout(left, changes.changed()).await;
-            } else if !(self.auto_pause && life.state == State::Running && self.pause(true).await.is_ok()) {
+            } else if !(self.auto_pause
+                && life.state == State::Running
+                && self.pause(self.auto_pause_memory).await.is_ok())
+            {
                 return;
             }
         }

@@ -50,7 +50,7 @@ impl Running {
         command.args(&config.args).current_dir(cwd).env_clear().envs(agent.environment()).envs(&config.envs);
 
         let failed = |error: std::io::Error| {
-            let advice = advice::on_failure(&error.to_string(), &agent.setup.limits).unwrap_or_default();
+            let advice = advice::on_failure(&error.to_string(), &agent.setup).unwrap_or_default();
             Fault::invalid(format!("cannot start '{}': {error}. {advice}", config.cmd).trim_end())
         };
         let wiring = match request.pty {
@@ -116,7 +116,7 @@ impl Running {
             };
             let Some(data) = data else { return advice };
             if let Data::Stderr(bytes) = &data {
-                advice = advice.or_else(|| advice::on_failure(&String::from_utf8_lossy(bytes), &agent.setup.limits));
+                advice = advice.or_else(|| advice::on_failure(&String::from_utf8_lossy(bytes), &agent.setup));
             }
             self.publish(Ok(ProcessEvent::Data(data))).await;
         }

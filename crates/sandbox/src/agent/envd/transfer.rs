@@ -3,7 +3,7 @@
 use std::{
     fs::{self, File, OpenOptions},
     io::{self, Read, Write},
-    os::unix::fs::OpenOptionsExt,
+    os::unix::fs::{OpenOptionsExt, fchown},
     path::Path,
     pin::pin,
     sync::Arc,
@@ -24,7 +24,10 @@ use nix::sys::statfs::{PROC_SUPER_MAGIC, fstatfs};
 use serde::Deserialize;
 
 use super::{check_user, entry, filesystem::create_parents, resolve, rpc::Fault};
-use crate::reply::{Refusal, header};
+use crate::{
+    jail::USER_ID,
+    reply::{Refusal, header},
+};
 
 const CHUNK: u64 = 256 << 10;
 const METADATA_HEADER_PREFIX: &str = "x-metadata-";
@@ -98,6 +101,8 @@ async fn write_file(
     create_parents(&path)?;
     let is_new = fs::symlink_metadata(&path).is_err();
     let mut file = open_regular(&path, File::options().write(true).create(true).truncate(true))?;
+    // The owner stays the same, but watchers see the event that envd's change of owner gives them.
+    let _ = fchown(&file, Some(USER_ID), None);
     let copied = if gzip {
         let mut decoder = MultiGzDecoder::new(file);
         copy(chunks, &mut decoder).await.and_then(|()| decoder.try_finish())

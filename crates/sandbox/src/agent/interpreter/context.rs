@@ -132,7 +132,7 @@ impl Context {
         let memory_kills = agent.children.memory_kills();
         let mut environment = agent.environment();
         environment.extend(variables);
-        let outcome = kernel.run(code, environment, sink).await;
+        let outcome = kernel.run(code, environment, sink, &agent.setup).await;
         let memory_advice =
             memory_kills.has_changed().unwrap_or(false).then(|| advice::on_memory_kill(&agent.setup.limits));
         match outcome {

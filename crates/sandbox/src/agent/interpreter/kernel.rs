@@ -8,7 +8,8 @@ use naftiko_e2b_wire::{StringMap, interpreter::Context};
 use nix::sys::signal::Signal;
 use tokio::{
     io::AsyncReadExt,
-    time::{Instant, sleep_until, timeout},
+    sync::watch,
+    time::{Instant, sleep, sleep_until, timeout},
 };
 
 use super::{
@@ -18,14 +19,16 @@ use super::{
     output::{Sink, Transcript},
 };
 use crate::{
-    Limits,
     agent::{
-        Agent, advice,
+        Agent, Setup, advice,
         children::{Child, Exit},
     },
+    language::JAVA,
 };
 
 const START_PATIENCE: Duration = Duration::from_secs(120);
+/// A reply is sent before the kernel goes idle, but one that was interrupted at the wrong moment may send none.
+const REPLY_PATIENCE: Duration = Duration::from_secs(1);
 const EXIT_PATIENCE: Duration = Duration::from_secs(1);
 
 /// An interrupt that comes just before the code starts is lost, so it is repeated before the kernel is given up.
@@ -39,7 +42,7 @@ pub struct Kernel {
     channels: Channels,
     recipe: Recipe,
     language: String,
-    limits: Limits,
+    paused: watch::Receiver<bool>,
     /// The variables that we last gave it.
     environment: StringMap,
 }
@@ -79,13 +82,13 @@ impl From<RuntimeError> for Lost {
 impl Kernel {
     pub async fn start(agent: &Agent, context: &Context) -> Result<Self, String> {
         Self::try_start(agent, context).await.map_err(|cause| {
-            let advice = advice::on_failure(&cause, &agent.setup.limits).unwrap_or_default();
+            let advice = advice::on_failure(&cause, &agent.setup).unwrap_or_default();
             format!("the {} kernel did not start: {cause}\n{advice}", context.language).trim_end().to_owned()
         })
     }
 
     async fn try_start(agent: &Agent, context: &Context) -> Result<Self, String> {
-        let (language, limits, environment) = (context.language.clone(), agent.setup.limits, agent.environment());
+        let (language, environment) = (context.language.clone(), agent.environment());
         let recipe = Recipe::new(&language, &agent.setup).map_err(|error| error.to_string())?;
         let (command, connection) = recipe.command(context, &environment).map_err(|error| error.to_string())?;
         let program = command.get_program().display().to_string();
@@ -104,7 +107,9 @@ impl Kernel {
                 return Err(format!("{exit}\n{complaint}"));
             }
         };
-        let mut kernel = Self { process, channels, recipe, language, limits, environment };
+        // Java's variables are also system properties, which it has yet to be given.
+        let environment = if language == JAVA { StringMap::new() } else { environment };
+        let mut kernel = Self { process, channels, recipe, language, paused: agent.children.paused(), environment };
         let (unheard, _listener) = Sink::new();
         kernel.run_unseen(kernel.recipe.prelude, &unheard, drop).await.map_err(|lost| lost.to_string())?;
         Ok(kernel)
@@ -115,12 +120,12 @@ impl Kernel {
     }
 
     /// Runs `code` with `environment`, and interrupts it if the caller hangs up.
-    pub async fn run(&mut self, code: &str, environment: StringMap, sink: &Sink) -> Result<(), Lost> {
+    pub async fn run(&mut self, code: &str, environment: StringMap, sink: &Sink, setup: &Setup) -> Result<(), Lost> {
         // This also undoes the last run's variables, however that run ended.
         let change = dialect::change_environment(&self.language, &self.environment, &environment);
         self.run_unseen(&change, sink, drop).await?;
         self.environment = environment;
-        let mut transcript = Transcript::new(sink, self.limits);
+        let mut transcript = Transcript::new(sink, setup);
         self.run_cell(code, true, sink, |message| transcript.record(message)).await?;
         if transcript.failed_unexplained() && !sink.is_abandoned() {
             let explain = dialect::explain_refusal(&self.language, code);
@@ -150,13 +155,15 @@ impl Kernel {
             stop_on_error: false,
         };
         let cell = self.channels.request(request).await?;
-        let mut awaited = Awaited { request: cell.clone(), idle: true, reply: false };
+        let mut awaited = Awaited { request: cell.clone(), idle: true, reply: true };
         let (mut interrupts, mut next_interrupt) = (0, Instant::now());
 
         while awaited.idle || awaited.reply {
             let time_to_interrupt = async {
                 sink.abandoned().await;
                 sleep_until(next_interrupt).await;
+                // A frozen kernel cannot stop, which is not the same as refusing to.
+                let _ = self.paused.wait_for(|paused| !paused).await;
             };
             tokio::select! {
                 message = self.channels.receive() => {
@@ -177,6 +184,7 @@ impl Kernel {
                     }
                 }
                 exit = self.process.0.wait() => return Err(Lost::Died(exit)),
+                () = sleep(REPLY_PATIENCE), if !awaited.idle => break,
                 () = time_to_interrupt => {
                     if interrupts == INTERRUPTS {
                         return Err(Lost::WouldNotStop);

@@ -9,7 +9,7 @@ use serde_json::Value;
 use tokio::sync::mpsc;
 
 use super::channels::Message;
-use crate::{Limits, agent::advice};
+use crate::agent::{Setup, advice};
 
 /// Where a run's events go.
 ///
@@ -70,7 +70,7 @@ fn stamped(text: String) -> Output {
 /// Passes on the messages of one cell.
 pub struct Transcript<'a> {
     sink: &'a Sink,
-    limits: Limits,
+    setup: &'a Setup,
     raised: bool,
     pip_failed: bool,
     /// Some errors are told only in the reply, which may overtake the output.
@@ -78,8 +78,8 @@ pub struct Transcript<'a> {
 }
 
 impl<'a> Transcript<'a> {
-    pub fn new(sink: &'a Sink, limits: Limits) -> Self {
-        Self { sink, limits, raised: false, pip_failed: false, error_in_reply: None }
+    pub fn new(sink: &'a Sink, setup: &'a Setup) -> Self {
+        Self { sink, setup, raised: false, pip_failed: false, error_in_reply: None }
     }
 
     pub fn record(&mut self, message: Message) {
@@ -138,7 +138,7 @@ impl<'a> Transcript<'a> {
     fn error(&self, mut content: Value) -> ExecutionError {
         let (name, value) = (text(content["ename"].take()), text(content["evalue"].take()));
         let mut lines: Vec<_> = content["traceback"].as_array().into_iter().flatten().cloned().map(text).collect();
-        lines.extend(advice::on_failure(&format!("{name}: {value}"), &self.limits));
+        lines.extend(advice::on_failure(&format!("{name}: {value}"), self.setup));
         ExecutionError { name, value, traceback: lines.join("\n") }
     }
 }

@@ -1,0 +1,73 @@
+//! Installing kernels, and machines that cannot make a jail.
+
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
+
+use serde_json::Value;
+
+use crate::sandbox_service::Service;
+use crate::support::{Folder, Run, assert_contains};
+
+/// A machine with an empty cache, whose PATH starts with these shell scripts.
+fn machine(programs: &[(&str, &str)]) -> Folder {
+    let folder = Folder::with(&[]);
+    // Root's jails are started as nobody.
+    fs::set_permissions(folder.root(), Permissions::from_mode(0o755)).unwrap();
+    for (name, script) in programs {
+        folder.write(name, format!("#!/bin/sh\n{script}\n"));
+        fs::set_permissions(folder.path(name), Permissions::from_mode(0o755)).unwrap();
+    }
+    let root = folder.root().display().to_string();
+    folder.env("PATH", &format!("{root}:{}", std::env::var("PATH").unwrap())).env("XDG_CACHE_HOME", &root)
+}
+
+#[track_caller]
+fn assert_refused(machine: Folder, cure: &str) {
+    machine.run(&["sandbox", "setup"]).exits(1).says(cure);
+    let reply = Service::start(machine.command(&["sandbox", "serve"])).try_create();
+    assert_eq!(reply.status(), 500);
+    assert_contains(reply.json::<Value>().unwrap()["message"].as_str().unwrap(), cure);
+}
+
+#[test]
+fn a_missing_bubblewrap_names_the_cure() {
+    assert_refused(machine(&[]).env("PATH", "/nonexistent"), "apt install bubblewrap");
+}
+
+#[test]
+fn blocked_user_namespaces_name_the_cure() {
+    let bwrap = "echo 'bwrap: setting up uid map: Permission denied' >&2; exit 1";
+    assert_refused(machine(&[("bwrap", bwrap)]), "apparmor_restrict_unprivileged_userns=0");
+}
+
+#[test]
+fn a_python_without_venv_names_the_cure() {
+    let python =
+        r#"echo '{"executable": "/usr/bin/python3", "prefix": "/usr", "stdlib": "/none", "version": [3, 12]}'"#;
+    assert_refused(
+        machine(&[("python3", python)]),
+        "which /usr/bin/python3 lacks. Install it (`sudo apt install python3-venv`)",
+    );
+}
+
+#[test]
+fn a_language_without_a_kernel_names_the_cure() {
+    machine(&[]).run(&["sandbox", "setup", "cobol"]).exits(1).says("Install a Jupyter kernel for it");
+}
+
+#[test]
+fn a_kernel_installs_once_on_first_use_even_after_a_failure_and_in_a_race() {
+    let machine = machine(&[]);
+    let mut offline = machine.command(&["sandbox", "setup", "js"]);
+    offline.env("PIP_NO_INDEX", "1").env("PIP_FIND_LINKS", "");
+    Run::of(offline).exits(1).says("could not install the JavaScript and TypeScript kernel");
+
+    let services = [(); 2].map(|()| Service::start(machine.command(&["sandbox", "serve"])));
+    std::thread::scope(|threads| {
+        for service in &services {
+            threads.spawn(|| assert_eq!(service.create().printed("js", "console.log(1 + 1)"), "2\n"));
+        }
+    });
+    let progress: String = services.iter().map(|service| service.process.stderr()).collect();
+    assert_eq!(progress.matches("Installing the").count(), 1, "{progress}");
+}
