@@ -28,7 +28,7 @@ impl Site {
     pub fn new(listener: &Listener, runner: &Runner, endpoints: &Arc<Endpoints>, sessions: &Arc<Sessions>) -> Self {
         let adapter = match &listener.surface {
             Surface::Mcp(surface) => Adapter::Mcp(McpSite::new(surface, runner, endpoints, sessions.clone())),
-            Surface::Rest(surface) => Adapter::Rest(RestSite::new(surface, runner.clone())),
+            Surface::Rest(surface) => Adapter::Rest(RestSite::new(surface, listener.guard.as_ref(), runner.clone())),
             Surface::Skill(skills) => Adapter::Routed(crate::skill::router(skills, endpoints.clone())),
             Surface::Control(_) => Adapter::Routed(Router::new()),
         };

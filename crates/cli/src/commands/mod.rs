@@ -10,6 +10,7 @@ mod new;
 pub mod sandbox;
 mod schema;
 mod serve;
+mod test;
 mod validate;
 
 use crate::error::Result;
@@ -35,6 +36,8 @@ pub enum Command {
     New(new::Args),
     /// Make a capability from an OpenAPI document
     Import(import::Args),
+    /// Run the cases kept beside capabilities. Needs no secret and no network
+    Test(test::Args),
     /// Write OpenAPI, Agent Skills or an MCP client's configuration
     Export(export::Args),
     /// Print the JSON Schema of capability files, for editors
@@ -53,6 +56,7 @@ pub fn run(command: Command) -> Result<()> {
         Command::List(args) => list::run(args),
         Command::New(args) => new::run(args),
         Command::Import(args) => import::run(args),
+        Command::Test(args) => test::run(args),
         Command::Export(args) => export::run(args),
         Command::Schema(args) => schema::run(args),
         Command::Completions(args) => completions::run(args),

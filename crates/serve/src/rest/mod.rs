@@ -2,6 +2,7 @@
 
 mod coerce;
 mod content;
+mod description;
 mod events;
 mod inputs;
 mod reply;
@@ -17,30 +18,35 @@ use axum::body::Body;
 use axum::response::Response;
 use bytes::Bytes;
 use content::Content;
+use description::Description;
 use http::request::Parts;
 use http::{Method, Uri};
 use inputs::Received;
 use naftiko_engine::{Call, Entrance, Forwarded};
-use naftiko_plan::{RestSurface, Route};
+use naftiko_plan::{Guard, RestSurface, Route};
 
 pub(crate) struct RestSite {
     routes: PatternTree<Route>,
+    description: Option<Description>,
     runner: Runner,
 }
 
 impl RestSite {
-    pub fn new(surface: &RestSurface, runner: Runner) -> Self {
+    pub fn new(surface: &RestSurface, guard: Option<&Guard>, runner: Runner) -> Self {
         let mut routes = PatternTree::default();
         // A `forward` comes after the operations of its path, and so takes only what they do not.
         let (operations, forwards): (Vec<_>, Vec<_>) = surface.routes.iter().partition(|route| route.method.is_some());
         for route in operations.into_iter().chain(forwards) {
             routes.insert(&route.path, route.clone());
         }
-        Self { routes, runner }
+        Self { routes, description: Description::new(&surface.routes, guard), runner }
     }
 
     pub async fn answer(&self, head: Parts, body: Body) -> Result<Response, Problem> {
         let Parts { method, uri, headers, mut extensions, .. } = head;
+        if let Some(document) = self.description.as_ref().and_then(|own| own.answer(&method, uri.path())) {
+            return Ok(document);
+        }
         let found = self.find(&method, uri.path()).ok_or_else(|| self.no_route(&method, uri.path()))?;
         let (route, limits) = (found.value, self.limits());
         let bytes = body::read(body, limits).await?;

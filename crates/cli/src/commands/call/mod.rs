@@ -3,6 +3,7 @@
 mod arguments;
 mod dry_run;
 mod lookup;
+mod record;
 
 use std::io::IsTerminal;
 use std::path::PathBuf;
@@ -37,6 +38,9 @@ pub struct Args {
     /// Print the upstream request with secrets masked, and send nothing. Needs no secret
     #[arg(long)]
     dry_run: bool,
+    /// Add the call, without secrets, to the cases that `test` runs: those beside the capability, or those in FILE
+    #[arg(long, value_name = "FILE", require_equals = true, conflicts_with = "dry_run")]
+    record: Option<Option<PathBuf>>,
     #[command(flatten)]
     load: LoadFlags,
     #[command(flatten)]
@@ -52,9 +56,17 @@ pub async fn run(args: Args) -> Result<()> {
         return dry_run::run(&operation, arguments, &loaded.catalogue.redactor).await;
     }
     let mut settings = args.upstream.settings()?;
-    settings.redactor = loaded.catalogue.redactor;
-    let outcome = invoke(&Engine::new(settings), &operation, arguments).await;
-    show(outcome?)
+    settings.redactor = loaded.catalogue.redactor.clone();
+    let start = |file: Option<PathBuf>| {
+        record::Recording::start(file.as_deref(), &operation, &arguments, &loaded.catalogue, &mut settings)
+    };
+    let recording = args.record.map(start).transpose()?;
+    let outcome = invoke(&Engine::new(settings.clone()), &operation, arguments).await;
+    let recorded = match recording {
+        Some(recording) => recording.finish(&args.load, &settings, outcome.is_err()).await,
+        None => Ok(()),
+    };
+    outcome.and_then(show).and(recorded)
 }
 
 /// Passes on output as it comes, and gives up at a request to stop.

@@ -2,6 +2,7 @@
 
 mod client;
 mod openapi;
+mod skill;
 
 use std::path::Path;
 
@@ -18,6 +19,8 @@ pub struct Args {
 enum Format {
     /// Describe the REST adapters in OpenAPI 3.1
     Openapi(openapi::Args),
+    /// Write Agent Skill folders, even for capabilities that declare no skill
+    Skill(skill::Args),
     /// Print the configuration with which an MCP client starts these capabilities
     Client(client::Args),
 }
@@ -25,6 +28,7 @@ enum Format {
 pub fn run(args: Args) -> Result<()> {
     match args.format {
         Format::Openapi(args) => openapi::run(args),
+        Format::Skill(args) => skill::run(args),
         Format::Client(args) => client::run(args),
     }
 }

@@ -1,0 +1,39 @@
+//! The listener's own OpenAPI document.
+
+use std::sync::OnceLock;
+
+use axum::response::{IntoResponse, Response};
+use bytes::Bytes;
+use http::Method;
+use http::header::CONTENT_TYPE;
+use naftiko_openapi::Described;
+use naftiko_plan::{Guard, Route};
+
+const PATH: &str = "/openapi.json";
+
+pub(super) struct Description {
+    routes: Vec<Route>,
+    guard: Option<Guard>,
+    /// Made when first asked for, as most listeners never are.
+    document: OnceLock<Bytes>,
+}
+
+impl Description {
+    /// None where the files use the path themselves.
+    pub fn new(routes: &[Route], guard: Option<&Guard>) -> Option<Self> {
+        let is_free = routes.iter().all(|route| route.path != PATH);
+        is_free.then(|| Description { routes: routes.to_vec(), guard: guard.cloned(), document: OnceLock::new() })
+    }
+
+    pub fn answer(&self, method: &Method, path: &str) -> Option<Response> {
+        if path != PATH || !matches!(*method, Method::GET | Method::HEAD) {
+            return None;
+        }
+        let document = self.document.get_or_init(|| {
+            // Relative to the document, which is right behind any proxy.
+            let listener = Described { routes: &self.routes, guard: self.guard.as_ref(), url: ".".to_owned() };
+            naftiko_openapi::export(&[listener]).document.to_string().into()
+        });
+        Some(([(CONTENT_TYPE, "application/json")], document.clone()).into_response())
+    }
+}
