@@ -1,7 +1,7 @@
 //! What was expected, held against what happened.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use naftiko_spec::to_yaml;
+use naftiko_spec::{loose, to_yaml};
 use serde_json::Value;
 use similar::TextDiff;
 
@@ -11,11 +11,12 @@ use crate::file::Message;
 pub fn as_expected(sent: &Message, expected: &Message) -> Message {
     let header = |name: &String| (name.clone(), sent.headers.get(name).cloned().unwrap_or_default());
     let text = || String::from_utf8_lossy(&sent.body()).into_owned();
+    let is_same_connector = sent.sdk.as_deref().map(loose) == expected.sdk.as_deref().map(loose);
     let other_kind = expected.sdk.is_some() != sent.sdk.is_some();
     let asked =
         |sent: &Option<String>, expected: &Option<String>| sent.clone().filter(|_| other_kind || expected.is_some());
     Message {
-        sdk: asked(&sent.sdk, &expected.sdk),
+        sdk: if is_same_connector { expected.sdk.clone() } else { asked(&sent.sdk, &expected.sdk) },
         method: asked(&sent.method, &expected.method),
         path: asked(&sent.path, &expected.path),
         status: None,
