@@ -13,6 +13,7 @@ use tokio::sync::Semaphore;
 use crate::call_log::CallLog;
 use crate::flow::Run;
 use crate::script::PythonRunner;
+use crate::telemetry::{Span, failure};
 use crate::{
     Arguments, Call, CallError, Connector, Entrance, Forwarded, HttpReply, Network, Outcome, Transport, arguments,
     masking,
@@ -83,6 +84,11 @@ impl Engine {
         self.redactor.store(Arc::new(redactor));
     }
 
+    /// For our own requests, such as to an authorization server, which need the same proxies and certificates.
+    pub fn transport(&self) -> Arc<dyn Transport> {
+        self.transport.clone()
+    }
+
     pub fn calls_in_flight(&self) -> usize {
         self.limits.max_calls_in_flight - self.slots.available_permits()
     }
@@ -127,19 +133,22 @@ impl Engine {
         ending: fn(&T) -> (StatusCode, bool),
     ) -> Result<T, CallError> {
         let mut log = CallLog::start(operation, call);
+        let is_tool = matches!(call.entrance, Entrance::Mcp | Entrance::Nested);
+        let span = if is_tool { Span::part("mcp.tool", &operation.name) } else { Span::NONE };
         let slot = (call.entrance != Entrance::Nested).then(|| self.slots.try_acquire());
         let result = if let Some(Err(_)) = slot {
             let most = self.limits.max_calls_in_flight;
             let message = format!("{most} calls are in flight already; try again soon, or raise `--max-calls`");
             Err(CallError::Refused { status: StatusCode::SERVICE_UNAVAILABLE, message })
         } else {
-            match call.cancel.run_until_cancelled(AssertUnwindSafe(work).catch_unwind()).await {
+            match call.cancel.run_until_cancelled(AssertUnwindSafe(span.around(work)).catch_unwind()).await {
                 Some(Ok(result)) => result,
                 Some(Err(_)) => Err(CallError::Internal("a bug in naftiko-rs ended this call; see its log".to_owned())),
                 None => Err(CallError::Cancelled),
             }
         };
         log.end(result.as_ref().map(ending));
+        span.end(None, failure(&result, |done| ending(done).1));
         result.map_err(|error| masking::error(error, &self.redactor.load()))
     }
 }

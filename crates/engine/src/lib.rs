@@ -17,6 +17,7 @@ mod outcome;
 mod request;
 mod scope;
 pub mod script;
+pub mod telemetry;
 mod transport;
 mod upstream;
 

@@ -46,15 +46,20 @@ impl HttpReply {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, thiserror::Error)]
 pub enum TransportError {
     /// Nothing was sent.
+    #[error("no connection: {0}")]
     NoConnection(String),
     /// The request may have arrived, and no reply began.
+    #[error("no reply: {0}")]
     NoReply(String),
     /// The reply began and did not end well.
+    #[error("its reply broke off: {0}")]
     BrokenReply(String),
+    #[error("its reply is too large")]
     TooLarge,
     /// The transport will not send it. The text becomes the call's error as it is.
+    #[error("{0}")]
     Declined(String),
 }

@@ -11,7 +11,7 @@ pub use naftiko_spec::model::{
     AdapterKind, BodyEncoding, CacheScope, ClientAuth, Language, Method, Placement, Propagation, RawFormat, Role,
     Style, TokenValidation, ValueType,
 };
-pub use naftiko_spec::{Rate, Span};
+pub use naftiko_spec::{Rate, Span, Version};
 pub use options::*;
 
 /// Compiles files together. What is broken is reported and left out; the rest is in the catalogue.

@@ -1,11 +1,13 @@
 //! Checks the credential that a listener demands, and takes it out of the request.
 
+use crate::oauth::ResourceServer;
 use crate::problem::Problem;
 use axum::response::{IntoResponse, Response};
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use http::header::{AUTHORIZATION, COOKIE, WWW_AUTHENTICATE};
 use http::request::Parts;
 use http::{HeaderMap, HeaderValue, StatusCode, Uri};
+use naftiko_engine::Engine;
 use naftiko_plan::{Guard, Placement};
 use sha2::{Digest, Sha256};
 use std::sync::Arc;
@@ -16,7 +18,7 @@ pub(crate) enum Gate {
     Bearer(Expected),
     Basic(Expected),
     ApiKey { name: String, placement: Placement, value: Expected },
-    Shut,
+    OAuth(Box<ResourceServer>),
 }
 
 /// Who a guard found the caller to be. It travels in the request's extensions.
@@ -37,7 +39,7 @@ impl Expected {
 }
 
 impl Gate {
-    pub fn new(guard: Option<&Guard>) -> Self {
+    pub fn new(guard: Option<&Guard>, engine: &Engine) -> Self {
         match guard {
             None => Self::Open,
             Some(Guard::Bearer(token)) => Self::Bearer(Expected::new(token.reveal())),
@@ -47,7 +49,9 @@ impl Gate {
             Some(Guard::ApiKey { name, placement, value }) => {
                 Self::ApiKey { name: name.clone(), placement: *placement, value: Expected::new(value.reveal()) }
             }
-            Some(Guard::OAuth(_)) => Self::Shut,
+            Some(Guard::OAuth(settings)) => {
+                Self::OAuth(Box::new(ResourceServer::new((**settings).clone(), engine.transport())))
+            }
         }
     }
 
@@ -79,7 +83,7 @@ impl Gate {
                     refusal(&detail, r#"ApiKey realm="naftiko""#)
                 })
             }
-            Self::Shut => Some(refusal("this kind of guard is not available", r#"Bearer realm="naftiko""#)),
+            Self::OAuth(server) => Box::pin(server.intercept(request)).await,
         }
     }
 }

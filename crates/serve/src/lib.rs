@@ -3,12 +3,14 @@
 //! This crate is internal to naftiko-rs: its interface may change in any release.
 
 mod body;
+mod control;
 mod endpoints;
 mod folder;
 mod guard;
 mod lifecycle;
 mod listener;
 mod mcp;
+mod oauth;
 mod pattern;
 mod problem;
 mod rest;

@@ -1,17 +1,19 @@
 //! The handle on everything that is served: open, swap and drain.
 
+use crate::control::{Vitals, set_up_telemetry};
 use crate::lifecycle::{Lifecycle, Runner};
 use crate::listener::Acceptor;
 use crate::mcp::{Sessions, Stdio};
 use crate::site::Site;
 use crate::{Endpoints, Settings};
 use naftiko_engine::Engine;
+use naftiko_engine::telemetry::Telemetry;
 use naftiko_plan::{AdapterKind, Catalogue, Listener, Surface};
 use std::collections::BTreeMap;
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr, ToSocketAddrs};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use tokio::net::{TcpListener, TcpSocket};
 
 /// Time to write the refusals of calls that outlasted the grace period.
@@ -35,6 +37,8 @@ pub enum OpenError {
     UnknownHost(String),
     #[error("the listener on port {0} is open, and moving it to another address takes a restart")]
     Moved(u16),
+    #[error("{0}")]
+    Telemetry(&'static str),
 }
 
 pub struct Server {
@@ -53,7 +57,7 @@ impl Server {
     /// Opens every listener of the catalogue, or none. One without a port is served on stdin and stdout.
     /// It must be called inside a tokio runtime.
     pub fn open(catalogue: &Catalogue, engine: Arc<Engine>, settings: Settings) -> Result<Self, OpenError> {
-        let lifecycle = Arc::new(Lifecycle { settings, ..Lifecycle::default() });
+        let lifecycle = Arc::new(Lifecycle { settings, opened: Some(Instant::now()), ..Lifecycle::default() });
         let mut server = Self { lifecycle, ports: BTreeMap::new(), stdio: None };
         server.install(catalogue, engine)?;
         Ok(server)
@@ -92,15 +96,18 @@ impl Server {
         if let Some(stdio) = self.stdio {
             stdio.close().await;
         }
+        Telemetry::flush().await;
         finished
     }
 
     fn install(&mut self, catalogue: &Catalogue, engine: Arc<Engine>) -> Result<(), OpenError> {
         let mut sockets = self.bind_missing(catalogue)?;
+        set_up_telemetry(catalogue, &engine).map_err(OpenError::Telemetry)?;
         let address_of = |port| {
             sockets.get(&port).map(|(_, address)| *address).or_else(|| Some(self.ports.get(&port)?.bound.address))
         };
         let endpoints = Arc::new(Endpoints::new(catalogue, &self.lifecycle.settings, address_of));
+        let vitals = Arc::new(Vitals::new(catalogue, |port| Some(address_of(port)?.port()), self.lifecycle.clone()));
         let runner = Runner { engine, lifecycle: self.lifecycle.clone() };
         let mut earlier = std::mem::take(&mut self.ports);
         for listener in &catalogue.listeners {
@@ -115,12 +122,12 @@ impl Server {
             };
             let kind = kind_of(listener);
             if let Some(mut port) = earlier.remove(&declared_port) {
-                port.acceptor.site.store(Arc::new(Site::new(listener, &runner, &endpoints, &port.sessions)));
+                port.acceptor.site.store(Arc::new(Site::new(listener, &runner, &endpoints, &vitals, &port.sessions)));
                 port.bound.kind = kind;
                 self.ports.insert(declared_port, port);
             } else if let Some((socket, address)) = sockets.remove(&declared_port) {
                 let sessions = Arc::default();
-                let site = Site::new(listener, &runner, &endpoints, &sessions);
+                let site = Site::new(listener, &runner, &endpoints, &vitals, &sessions);
                 let acceptor =
                     Acceptor::start(socket, address.ip(), site, kind != AdapterKind::Control, &self.lifecycle);
                 self.ports
@@ -173,7 +180,7 @@ fn bind(address: SocketAddr) -> io::Result<(TcpListener, SocketAddr)> {
     Ok((socket.listen(1024)?, address))
 }
 
-fn kind_of(listener: &Listener) -> AdapterKind {
+pub(crate) fn kind_of(listener: &Listener) -> AdapterKind {
     match listener.surface {
         Surface::Mcp(_) => AdapterKind::Mcp,
         Surface::Rest(_) => AdapterKind::Rest,

@@ -1,6 +1,7 @@
 //! What one listener serves from one catalogue: a guard in front of an adapter.
 
 use crate::Endpoints;
+use crate::control::{self, Vitals};
 use crate::guard::Gate;
 use crate::lifecycle::Runner;
 use crate::mcp::{McpSite, Sessions};
@@ -25,14 +26,22 @@ enum Adapter {
 }
 
 impl Site {
-    pub fn new(listener: &Listener, runner: &Runner, endpoints: &Arc<Endpoints>, sessions: &Arc<Sessions>) -> Self {
+    pub fn new(
+        listener: &Listener,
+        runner: &Runner,
+        endpoints: &Arc<Endpoints>,
+        vitals: &Arc<Vitals>,
+        sessions: &Arc<Sessions>,
+    ) -> Self {
         let adapter = match &listener.surface {
             Surface::Mcp(surface) => Adapter::Mcp(McpSite::new(surface, runner, endpoints, sessions.clone())),
             Surface::Rest(surface) => Adapter::Rest(RestSite::new(surface, listener.guard.as_ref(), runner.clone())),
             Surface::Skill(skills) => Adapter::Routed(crate::skill::router(skills, endpoints.clone())),
-            Surface::Control(_) => Adapter::Routed(Router::new()),
+            Surface::Control(control) => {
+                Adapter::Routed(control::router(control, vitals.clone(), &runner.lifecycle.settings.limits))
+            }
         };
-        Self { gate: Gate::new(listener.guard.as_ref()), adapter }
+        Self { gate: Gate::new(listener.guard.as_ref(), &runner.engine), adapter }
     }
 
     pub async fn answer(&self, request: Request) -> Response {

@@ -2,6 +2,7 @@
 
 mod call;
 mod completions;
+mod control;
 mod export;
 mod import;
 mod list;
@@ -40,6 +41,16 @@ pub enum Command {
     Test(test::Args),
     /// Write OpenAPI, Agent Skills or an MCP client's configuration
     Export(export::Args),
+    /// Ask a running server's control adapter whether it is ready. Fails unless it is
+    Health(control::Target),
+    /// Show a running server's version, uptime and adapters
+    Status(control::Target),
+    /// Print a running server's Prometheus metrics
+    Metrics(control::MetricsArgs),
+    /// List a running server's recent traces, or show one
+    Traces(control::TracesArgs),
+    /// Show or change how a running server runs script steps
+    Scripting(control::ScriptingArgs),
     /// Print the JSON Schema of capability files, for editors
     Schema(schema::Args),
     /// Print a completion script for a shell
@@ -58,6 +69,11 @@ pub fn run(command: Command) -> Result<()> {
         Command::Import(args) => import::run(args),
         Command::Test(args) => test::run(args),
         Command::Export(args) => export::run(args),
+        Command::Health(target) => control::health(target),
+        Command::Status(target) => control::status(target),
+        Command::Metrics(args) => control::metrics(args),
+        Command::Traces(args) => control::traces(args),
+        Command::Scripting(args) => control::scripting(args),
         Command::Schema(args) => schema::run(args),
         Command::Completions(args) => completions::run(args),
     }

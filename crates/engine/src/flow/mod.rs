@@ -11,6 +11,7 @@ use naftiko_template::Scope;
 
 use crate::answer::Answer;
 use crate::scope::{evaluate_all, lay_over};
+use crate::telemetry::{Span, failure};
 use crate::upstream::Exchange;
 use crate::{
     Call, CallError, ConnectorRequest, Engine, Entrance, Forwarded, HttpReply, Outcome, Payload, masking, request,
@@ -39,7 +40,7 @@ impl<'a> Run<'a> {
             Action::Mock => Outcome::json(Scope::new().into()).into(),
             Action::Call(target) => self.target(target, scope, for_model).await?,
             Action::Steps(steps) => Box::pin(self.steps(steps, &flow.shape, scope)).await?,
-            Action::Ref { flow, .. } => self.function(flow, scope, for_model).await?,
+            Action::Ref { name, flow } => self.function(name, flow, scope, for_model).await?,
             Action::Forward { .. } => {
                 let message = format!("`{}` forwards HTTP requests, and cannot be called", self.operation.name);
                 return Err(CallError::BadArguments(message));
@@ -59,6 +60,7 @@ impl<'a> Run<'a> {
 
     fn function<'s>(
         self,
+        name: &'a str,
         flow: &'a Flow,
         scope: &'s mut Scope,
         for_model: bool,
@@ -66,7 +68,12 @@ impl<'a> Run<'a> {
     where
         'a: 's,
     {
-        Box::pin(self.flow(flow, scope, for_model))
+        Box::pin(async move {
+            let span = Span::part("aggregate.function", name);
+            let answer = span.around(self.flow(flow, scope, for_model)).await;
+            span.end(None, failure(&answer, |answer| answer.outcome.failed));
+            answer
+        })
     }
 
     async fn target(self, target: &'a Target, scope: &mut Scope, for_model: bool) -> Result<Answer<'a>, CallError> {

@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::{Run, lookup, shape};
 use crate::answer::Answer;
 use crate::scope::{given, lay_over};
+use crate::telemetry::{Span, failure};
 use crate::{CallError, Outcome, script};
 
 const MAX_STEPS_AT_ONCE: usize = 16;
@@ -73,7 +74,14 @@ impl<'a> Run<'a> {
     }
 
     async fn step(self, step: &'a Step, known: Known<'_>) -> Result<Finished<'a>, CallError> {
-        let finished = self.step_by_kind(step, known).await;
+        let kind = match step.kind {
+            StepKind::Call(_) => "call",
+            StepKind::Lookup { .. } => "lookup",
+            StepKind::Script(_) => "script",
+        };
+        let span = Span::step(kind, &step.name, &self.operation.namespace);
+        let finished = span.around(self.step_by_kind(step, known)).await;
+        span.end(None, failure(&finished, |step| step.answer.as_ref().is_some_and(|answer| answer.outcome.failed)));
         finished.map_err(|error| error.reword(|message| format!("step `{}`: {message}", step.name)))
     }
 

@@ -15,6 +15,7 @@ use naftiko_template::{MASK, Redactor, Secret};
 use tokio::time::{Instant, sleep, timeout_at};
 
 use self::throttle::Gate;
+use crate::telemetry::Span;
 use crate::{CallError, Engine, HttpReply, HttpRequest, TransportError, masking};
 
 /// What the calls to one upstream share.
@@ -160,7 +161,7 @@ impl Exchange<'_> {
                     None => None,
                 };
                 let _shared = shared.gate.pass(&request.upstream.namespace, deadline).await?;
-                transport.send(outgoing.clone(), self.max_reply_bytes).await
+                self.attempt(outgoing.clone()).await
             };
             // Where the pause would outlast the deadline, the real answer says more than a timeout would.
             match retry::pause(request.retry, repeats, &outgoing.method, &result) {
@@ -169,6 +170,22 @@ impl Exchange<'_> {
             }
             repeats += 1;
         }
+    }
+
+    async fn attempt(&self, mut outgoing: HttpRequest) -> Result<HttpReply, TransportError> {
+        // The declared host, since one that a redirect names could add series without end.
+        let host = || {
+            let declared = url::Url::parse(&self.request.upstream.origin).ok();
+            let host = declared.as_ref().and_then(url::Url::host_str).unwrap_or_default();
+            self.engine.redactor.load().mask(host).into_owned()
+        };
+        let span = Span::upstream(&outgoing.method, host, &mut outgoing.headers);
+        let result = self.engine.transport.send(outgoing, self.max_reply_bytes).await;
+        match &result {
+            Ok(reply) => span.end(Some(reply.status.as_u16()), reply.is_error().then_some("upstream_error")),
+            Err(_) => span.end(None, Some("unreachable")),
+        }
+        result
     }
 
     /// Names the host alone, since the rest of a URL may hold a key.

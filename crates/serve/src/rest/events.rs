@@ -21,9 +21,9 @@ enum Report {
 /// The reply's body drives the call, so a caller who hangs up drops it.
 pub(super) async fn stream(runner: Runner, route: &Route, arguments: Arguments, call: Call) -> Response {
     let (sender, mut output) = mpsc::channel(16);
-    let operation = route.operation.clone();
+    let called = route.clone();
     let mut running = Some(
-        async move { runner.invoke(&operation, arguments, Call { progress: Some(sender), ..call }).await }.boxed(),
+        async move { runner.invoke_route(&called, arguments, Call { progress: Some(sender), ..call }).await }.boxed(),
     );
     let mut ended = None;
     let mut reports = stream::poll_fn(move |cx| {

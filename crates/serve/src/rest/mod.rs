@@ -8,6 +8,7 @@ mod inputs;
 mod reply;
 
 pub(crate) use coerce::from_list;
+pub(crate) use reply::status_of;
 
 use crate::guard::Caller;
 use crate::lifecycle::Runner;
@@ -67,7 +68,7 @@ impl RestSite {
         if body::prefers_events(&call.headers) {
             return Ok(Box::pin(events::stream(self.runner.clone(), route, arguments, call)).await);
         }
-        Ok(reply::reply(route, self.runner.invoke(operation, arguments, call).await))
+        Ok(reply::reply(route, self.runner.invoke_route(route, arguments, call).await))
     }
 
     fn limits(&self) -> &Limits {
@@ -108,7 +109,8 @@ impl RestSite {
     ) -> Response {
         let path = found.variables.iter().find(|(name, _)| *name == REST_OF_PATH).map_or("", |(_, text)| text);
         let sent = Forwarded { method, path: path.to_owned(), query: uri.query().map(str::to_owned), body };
-        match self.runner.within_grace(self.runner.engine.forward(&found.value.operation, sent, &call)).await {
+        let work = self.runner.engine.forward(&found.value.operation, sent, &call);
+        match self.runner.on_route(found.value, &call, work, |reply| (reply.status, reply.is_error())).await {
             Ok(upstream) => {
                 let mut response = Response::new(Body::from(upstream.body));
                 (*response.status_mut(), *response.headers_mut()) = (upstream.status, upstream.headers);

@@ -4,11 +4,13 @@ use super::{skill_file, skill_files};
 use crate::Endpoints;
 use crate::folder::{self, OfferedFile};
 use crate::problem::Problem;
-use axum::extract::{Path, State};
-use axum::response::IntoResponse;
+use axum::extract::{Path, Request, State};
+use axum::middleware::{Next, from_fn_with_state};
+use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use axum::{Json, Router};
 use http::header::{CONTENT_DISPOSITION, CONTENT_SECURITY_POLICY, CONTENT_TYPE, X_CONTENT_TYPE_OPTIONS};
+use naftiko_engine::telemetry::Span;
 use naftiko_plan::{Skill, SkillSource, SkillTool};
 use serde_json::{Map, Value, json};
 use std::io::{self, Cursor, Write};
@@ -21,14 +23,27 @@ struct Shelf {
 }
 
 pub(crate) fn router(skills: &[Arc<Skill>], endpoints: Arc<Endpoints>) -> Router {
-    Router::new()
-        .route("/skills", get(list))
-        .route("/skills/{name}", get(describe))
-        .route("/skills/{name}/contents", get(contents))
-        .route("/skills/{name}/contents/{*file}", get(file))
-        .route("/skills/{name}/download", get(download))
+    let routes = [
+        ("/skills", get(list)),
+        ("/skills/{name}", get(describe)),
+        ("/skills/{name}/contents", get(contents)),
+        ("/skills/{name}/contents/{*file}", get(file)),
+        ("/skills/{name}/download", get(download)),
+    ];
+    routes
+        .into_iter()
+        .fold(Router::new(), |router, (path, route)| {
+            router.route(path, route.route_layer(from_fn_with_state(path, observe)))
+        })
         .fallback(async || Problem::not_found("no such route; GET /skills lists the skills"))
         .with_state(Arc::new(Shelf { skills: skills.to_vec(), endpoints }))
+}
+
+async fn observe(State(path): State<&'static str>, request: Request, next: Next) -> Response {
+    let span = Span::request("skill", || format!("{path} GET"), request.headers());
+    let response = next.run(request).await;
+    span.end(Some(response.status().as_u16()), (!response.status().is_success()).then_some("refused"));
+    response
 }
 
 impl Shelf {
