@@ -1,7 +1,8 @@
 //! An upstream request, ready to be filled from a scope.
 
 use std::any::Any;
-use std::sync::{Arc, OnceLock};
+use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
 use globset::GlobSet;
@@ -32,13 +33,27 @@ pub struct Upstream {
     pub origin: String,
     pub credential: Option<Credential>,
     /// The variables and bind keys that its requests carry.
-    pub variables: Vec<Variable>,
+    pub variables: Variables,
     /// Whether the wiring replaced its credential.
     pub stands_in: bool,
     pub throttle: Throttle,
     /// The hosts that a redirect may lead to, under `--allow-host`.
     pub allowed_hosts: Option<GlobSet>,
     pub memo: Memo,
+}
+
+/// Filled while the upstream's operations and their callers are compiled.
+#[derive(Debug, Default)]
+pub struct Variables(Mutex<BTreeSet<Variable>>);
+
+impl Variables {
+    pub fn iter(&self) -> impl Iterator<Item = Variable> + use<> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).clone().into_iter()
+    }
+
+    pub(crate) fn add(&self, more: &[Variable]) {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).extend(more.iter().cloned());
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
