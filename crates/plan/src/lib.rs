@@ -3,22 +3,44 @@
 //!
 //! This crate is internal to naftiko-rs: its interface may change in any release.
 
+mod binds;
 mod catalogue;
+mod compiler;
+mod consumes;
+mod exposes;
+mod flow;
+mod lint;
+mod locations;
+mod merge;
 mod options;
+mod templates;
+mod want;
+
+use std::collections::HashSet;
 
 pub use catalogue::*;
+use naftiko_spec::Diagnostics;
+use naftiko_spec::model::Capability;
+use rayon::prelude::*;
 pub use naftiko_spec::model::{
     AdapterKind, BodyEncoding, CacheScope, ClientAuth, Language, Method, Placement, Propagation, RawFormat, Role,
     Style, TokenValidation, ValueType,
 };
 pub use naftiko_spec::{Rate, Span, Version};
+pub use merge::fit_name;
 pub use options::*;
 
 /// Compiles files together. What is broken is reported and left out; the rest is in the catalogue.
-pub fn compile(
-    _capabilities: &[naftiko_spec::model::Capability],
-    _options: &Options<'_>,
-    _out: &mut naftiko_spec::Diagnostics,
-) -> Catalogue {
-    Catalogue::default()
+/// A `port-clash` drops that listener, and should stop the caller.
+pub fn compile(capabilities: &[Capability], options: &Options<'_>, out: &mut Diagnostics) -> Catalogue {
+    // The order in which files were given must change nothing.
+    let mut sorted: Vec<&Capability> = capabilities.iter().collect();
+    sorted.sort_by_key(|capability| &capability.path);
+    let mut files: Vec<_> = sorted.par_iter().map(|capability| compiler::compile_file(capability, options)).collect();
+    for file in &mut files {
+        // A mistake in an upstream is met once by each of its callers.
+        let mut seen = HashSet::new();
+        out.0.extend(file.diagnostics.drain(..).filter(|found| seen.insert((found.code, found.span, found.message.clone()))));
+    }
+    merge::merge(files, options, out)
 }

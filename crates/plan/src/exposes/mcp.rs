@@ -1,0 +1,122 @@
+//! The tools, resources and prompts of an MCP adapter.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use naftiko_spec::model::{self, Adapter};
+use naftiko_spec::{Code, Text, closest};
+use naftiko_template::{Meaning, Secret, Template};
+
+use super::Offer;
+use super::inputs::tool_inputs;
+use super::operation::action_name;
+use crate::compiler::{Checked, Compiler, all, shared, sound};
+use crate::flow::Site;
+use crate::want::{self, Want};
+use crate::{Operation, Prompt, PromptArgument, Resource, ResourceSource, Role};
+
+impl<'a> Compiler<'a> {
+    pub fn mcp(&mut self, adapter: &'a Adapter, namespace: &Arc<str>) -> Offer {
+        let mut offer = Offer { ttl_ms: adapter.ttl_ms.unwrap_or(0), cache_scope: adapter.cache_scope, ..Offer::default() };
+        let mut seen = HashSet::new();
+        for spec in &adapter.tools {
+            let name = action_name(spec);
+            offer.tools.extend(self.entry(name.as_deref().unwrap_or("(unnamed tool)"), namespace, |compiler| {
+                let tool = compiler.tool(spec, name.as_deref().unwrap_or(""), (adapter, namespace));
+                let name = compiler.required(name.as_ref(), "name", "a tool", spec.span)?;
+                compiler.check_unique("tools", name, &mut seen).and(tool).map(Arc::new)
+            }));
+        }
+        for spec in &adapter.mcp_resources {
+            offer.resources.extend(self.entry(spec.name.as_deref().unwrap_or("(unnamed resource)"), namespace, |compiler| {
+                let uri = compiler.required(spec.uri.as_ref(), "uri", "a resource", spec.span)?;
+                compiler.check_unique("resources", uri, &mut seen)?;
+                compiler.resource(spec, uri, (adapter, namespace))
+            }));
+        }
+        for spec in &adapter.prompts {
+            offer.prompts.extend(self.entry(&spec.name, "", |compiler| compiler.check_unique("prompts", &spec.name, &mut seen).and(compiler.prompt(spec))));
+        }
+        offer
+    }
+
+    pub fn check_unique(&mut self, things: &'static str, name: &Text, seen: &mut HashSet<(&'static str, Arc<str>)>) -> Checked<()> {
+        if seen.insert((things, name.value.clone())) {
+            return Ok(());
+        }
+        self.fail(Code::DuplicateName, name.span, format!("two {things} of this adapter are named `{name}`"), "rename one; the first is served")
+    }
+
+    fn tool(&mut self, spec: &'a model::Action, name: &str, owner: (&Adapter, &Arc<str>)) -> Checked<Operation> {
+        let misplaced = [("method", spec.method.is_some()), ("path", spec.path.is_some()), ("uri", spec.uri.is_some()), ("semantics", spec.semantics.is_some())];
+        self.warn_misplaced(spec, "a tool", &misplaced);
+        let mut compiled = self.flow(spec, &Site::new(owner.1, spec.inputs.iter().flatten()))?;
+        let inputs = self.settle_inputs(spec.inputs.as_deref(), std::mem::take(&mut compiled.wants))?;
+        Ok(self.operation(name, spec, owner, compiled, tool_inputs(inputs)))
+    }
+
+    fn resource(&mut self, spec: &'a model::Action, uri: &Text, owner: (&Adapter, &Arc<str>)) -> Checked<Resource> {
+        let name = shared(&spec.name).unwrap_or_else(|| uri.value.clone());
+        let template = uri.replace("{{", "{").replace("}}", "}");
+        let source = if let Some(location) = &spec.location {
+            sound(spec.fault)?;
+            let path = self.locate(location)?;
+            self.warn_if_absent(&path, location);
+            ResourceSource::Location(path)
+        } else {
+            let variables: Vec<Arc<str>> = template.split('{').skip(1).filter_map(|rest| rest.split_once('}')).map(|(name, _)| name.into()).collect();
+            let compiled = self.flow(spec, &Site { namespace: owner.1, method: None, inputs: variables.clone() })?;
+            let mut inputs = Vec::new();
+            for variable in &variables {
+                want::add(&mut inputs, Want { key: variable.clone(), required: true, ..Want::default() });
+            }
+            if let Some(want) = compiled.wants.iter().find(|want| want.required && !variables.contains(&want.key)) {
+                let message = format!("`{}` is needed, and the URI has no such variable", want.key);
+                return self.fail(Code::UnknownInput, want.named_at.unwrap_or(uri.span), message, format!("add `{{{}}}` to `uri`, or a constant to `with`", want.key));
+            }
+            let inputs = inputs.into_iter().map(Want::into_input).collect();
+            ResourceSource::Operation(Arc::new(self.operation(&name, spec, owner, compiled, inputs)))
+        };
+        let (title, description, mime_type) = (shared(&spec.label), shared(&spec.description), shared(&spec.mime_type));
+        Ok(Resource { name, title, description, uri: template, mime_type, binary: spec.binary.unwrap_or(false), source })
+    }
+
+    /// Folders are read when they are asked for, so one may yet appear.
+    pub fn warn_if_absent(&mut self, path: &std::path::Path, location: &Text) {
+        if self.options.files.real_path(path).is_none() {
+            let help = "a relative path is looked for beside the capability file, then in the working folder";
+            self.warn(Code::MissingLocation, location.span, format!("there is nothing at {}", path.display()), help);
+        }
+    }
+
+    fn prompt(&mut self, spec: &model::Prompt) -> Checked<Prompt> {
+        sound(spec.fault)?;
+        let mut texts: Vec<(Role, Text)> = spec.template.iter().map(|message| (message.role.unwrap_or(Role::User), message.content.clone())).collect();
+        match &spec.location {
+            Some(location) if texts.is_empty() => texts.push((Role::User, Text::new(&self.read_location(location)?, location.span))),
+            None if !texts.is_empty() => {}
+            _ => return self.fail(Code::MissingKey, spec.span, "a prompt needs either `template` or `location`", "give one of them"),
+        }
+        let names = || spec.arguments.iter().map(|argument| &*argument.name);
+        let messages = all(texts.iter().map(|(role, text)| {
+            // A prompt is prose, and may show braces that are not ours.
+            let mut template = Template::parse(text).unwrap_or_else(|_| Template::literal(text));
+            template.resolve(&mut |name, in_section, _| {
+                if in_section || names().any(|argument| argument == name) {
+                    return Meaning::Scope(name.into());
+                }
+                let help = closest(name, names()).map_or_else(|| "add it to `arguments`".to_owned(), |meant| format!("did you mean `{meant}`?"));
+                self.warn(Code::UnknownParameter, text.span, format!("the prompt has no argument `{name}`, so it stays as written"), help);
+                Meaning::Secret(Secret::new(format!("{{{{{name}}}}}")))
+            });
+            Ok((*role, template))
+        }))?;
+        let arguments = spec.arguments.iter().map(|argument| PromptArgument {
+            name: argument.name.value.clone(),
+            title: shared(&argument.label),
+            description: shared(&argument.description),
+            required: argument.required.unwrap_or(true),
+        });
+        Ok(Prompt { name: spec.name.value.clone(), title: shared(&spec.label), description: shared(&spec.description), arguments: arguments.collect(), messages })
+    }
+}

@@ -1,0 +1,71 @@
+//! Skills, with the names and routes under which their tools came to be served.
+
+use std::sync::Arc;
+
+use super::naming::Claim;
+use super::{Merger, fit_name};
+use crate::exposes::{Exposed, PendingSkill};
+use crate::{AdapterKind, Listener, Skill, SkillSource, SkillTool, Surface};
+
+impl Merger<'_> {
+    pub(super) fn skills(&mut self, _: Option<u16>, group: &[&Exposed]) -> Option<Surface> {
+        let skills: Vec<_> = self.name_skills(group).into_iter().map(|(_, skill)| skill).collect();
+        (!skills.is_empty()).then_some(Surface::Skill(skills))
+    }
+
+    /// An MCP listener also offers its files' skills, unless they are guarded and it is not guarded alike.
+    pub(super) fn add_skills_to_mcp(&mut self, adapters: &[Exposed], listeners: &mut [Listener]) {
+        for listener in listeners {
+            let Surface::Mcp(surface) = &mut listener.surface else { continue };
+            let siblings = |skills: &Exposed| {
+                let about = skills.about.clone();
+                let port = listener.port;
+                adapters.iter().filter(move |it| it.kind == AdapterKind::Mcp && it.port == port && Arc::ptr_eq(&it.about, &about))
+            };
+            let offered = adapters.iter().filter(|it| it.kind == AdapterKind::Skill && (it.guard.is_none() || it.guard == listener.guard));
+            let offered: Vec<&Exposed> = offered.filter(|skills| siblings(skills).next().is_some()).collect();
+            let before = self.out.0.len();
+            for (adapter, skill) in self.name_skills(&offered) {
+                for sibling in siblings(adapter) {
+                    surface.by_namespace.get_mut(&sibling.namespace).into_iter().for_each(|view| view.skills.push(skill.clone()));
+                }
+                surface.all.skills.push(skill);
+            }
+            // The skill listener reports any clash.
+            self.out.0.truncate(before);
+        }
+    }
+
+    fn name_skills<'e>(&mut self, group: &[&'e Exposed]) -> Vec<(&'e Exposed, Arc<Skill>)> {
+        let pending = group.iter().flat_map(|adapter| adapter.offer.skills.iter().map(move |skill| (*adapter, skill)));
+        let skills: Vec<_> = pending.filter_map(|(adapter, skill)| Some((adapter, self.finish(skill)?))).collect();
+        let claims: Vec<_> = skills.iter().map(|(adapter, skill)| Claim { name: skill.name.to_string(), adapter, span: adapter.span }).collect();
+        let identity = |index: usize| {
+            let facts = skills.get(index).map(|(_, it)| (&it.description, &it.location, &it.instructions, &it.files, it.tools.iter().map(|tool| &tool.name).collect::<Vec<_>>()));
+            format!("{facts:?}")
+        };
+        let named = self.settle_names("skill", &claims, identity, |prefix, name| skill_name(&format!("{prefix}-{name}")));
+        let originals = skills.iter().zip(named).enumerate().filter(|(index, (_, named))| named.original == *index);
+        originals.map(|(_, ((adapter, skill), named))| (*adapter, Arc::new(Skill { name: named.name.into(), ..skill.clone() }))).collect()
+    }
+
+    /// None if it had tools and none of them is served.
+    fn finish(&self, pending: &PendingSkill) -> Option<Skill> {
+        let tools = pending.tools.iter().filter_map(|tool| {
+            let (source, inherited) = match &tool.source {
+                Ok(operation) => (self.served.get(&Arc::as_ptr(operation))?.clone(), operation.description.clone()),
+                Err(path) => (SkillSource::Instruction(path.clone()), None),
+            };
+            Some(SkillTool { name: tool.name.clone(), description: tool.description.clone().or(inherited).unwrap_or_default(), source })
+        });
+        let tools: Vec<_> = tools.collect();
+        (!tools.is_empty() || !pending.has_tools).then(|| Skill { tools, ..pending.skill.clone() })
+    }
+}
+
+/// Lower-case words joined by single hyphens, as Agent Skills demands.
+pub fn skill_name(text: &str) -> String {
+    let text = text.to_ascii_lowercase();
+    let words: Vec<&str> = text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    if words.is_empty() { "skill".to_owned() } else { fit_name(&words.join("-")) }
+}
