@@ -53,7 +53,7 @@ impl Default for Settings {
 
 impl Default for Limits {
     fn default() -> Self {
-        Limits { max_reply_bytes: 64 << 20, max_json_depth: 64, max_calls_in_flight: 1024 }
+        Limits { max_reply_bytes: 64 << 20, max_json_depth: 100, max_calls_in_flight: 1024 }
     }
 }
 
