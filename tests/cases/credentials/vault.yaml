@@ -1,0 +1,3 @@
+key: planted/secret+1
+user: u
+password: p

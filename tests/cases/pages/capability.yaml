@@ -1,0 +1,27 @@
+naftiko: 1.0.0-alpha2
+capability:
+  consumes:
+    - type: http
+      namespace: api
+      description: Lists in pages.
+      baseUri: http://upstream.test
+      resources:
+        - path: /rows
+          operations:
+            - name: by-cursor
+              paginate: {type: cursor, items: $.data, cursor: $.next, parameter: after, maxPages: 2}
+            - name: by-header
+              paginate: {type: cursor, cursorHeader: X-Next, parameter: after}
+            - name: by-number
+              paginate: {type: page, parameter: page}
+            - name: by-link
+              paginate: {type: link}
+  exposes:
+    - type: mcp
+      namespace: cases
+      port: 9090
+      tools:
+        - {name: by-cursor, call: api.by-cursor}
+        - {name: by-header, call: api.by-header}
+        - {name: by-number, call: api.by-number}
+        - {name: by-link, call: api.by-link}

@@ -1,0 +1,198 @@
+//! What spans several requests to an upstream: tokens, challenges, limits, order, proxies and the log.
+
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::{Arc, Barrier};
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+
+use crate::support::{Folder, Mcp, Reply, Upstream, assert_contains, text};
+
+/// A folder whose `api.yaml` has `settings` on its upstream.
+fn folder(url: &str, settings: &str) -> Folder {
+    let file = format!(
+        r#"
+naftiko: 1.0.0-alpha2
+capability:
+  consumes:
+    - type: http
+      namespace: api
+      baseUri: {url}
+      {settings}
+      resources: [{{path: "/{{at}}", operations: [{{name: read}}, {{name: write, method: POST}}]}}]
+  exposes:
+    - type: mcp
+      namespace: access
+      port: 9090
+      tools:
+        - {{name: read, call: api.read}}
+        - name: flow
+          steps:
+            - {{type: call, name: a, call: api.read, with: {{at: first}}}}
+            - {{type: call, name: b, call: api.read, with: {{at: second}}}}
+            - {{type: call, name: c, call: api.write, with: {{at: write}}}}
+            - {{type: call, name: d, call: api.read, with: {{at: last}}}}
+"#
+    );
+    Folder::with(&[("api.yaml", &file)]).env("SECRET", "planted secret")
+}
+
+fn read(mcp: &mut impl Mcp, at: &str) -> String {
+    text(&mcp.call("read", json!({"at": at})))
+}
+
+fn oauth(issuer: &Upstream) -> String {
+    let client = r#"clientId: us, clientSecret: "{{env.SECRET}}", scopes: [a, b]"#;
+    format!("authentication: {{type: oauth2, flow: client_credentials, tokenUrl: {}/token, {client}}}", issuer.url)
+}
+
+fn issuer(life: u32) -> Upstream {
+    let issued = AtomicUsize::new(0);
+    Upstream::start(move |_| {
+        Reply::json(json!({"access_token": format!("token-{}", issued.fetch_add(1, SeqCst)), "expires_in": life}))
+    })
+}
+
+fn bearers(upstream: &Upstream) -> Vec<String> {
+    upstream.requests().iter().map(|request| request.header("authorization").unwrap().replace("Bearer ", "")).collect()
+}
+
+#[test]
+fn a_token_is_shared_until_it_is_refused_and_never_shown() {
+    let issuer = issuer(3600);
+    let upstream = Upstream::start(|request| match (request.path(), request.header("authorization").unwrap()) {
+        ("/revoked", "Bearer token-0") => Reply::json(json!({})).status(401),
+        ("/never", sent) => Reply::new("text/plain", format!("bad {sent}")).status(401),
+        _ => Reply::json(json!([1])),
+    });
+    let folder = folder(&upstream.url, &oauth(&issuer));
+    let mut mcp = folder.stdio(&["api.yaml"]);
+    assert_eq!(text(&mcp.call("flow", json!({}))), "[1]");
+    assert_eq!(read(&mut mcp, "revoked"), "[1]");
+    assert_contains(&read(&mut mcp, "never"), "bad Bearer ***");
+    assert_eq!(bearers(&upstream), [&["token-0"; 5][..], &["token-1"; 2], &["token-2"]].concat());
+    assert_eq!(issuer.last().text(), "grant_type=client_credentials&scope=a+b");
+    assert_eq!(issuer.last().header("authorization"), Some("Basic dXM6cGxhbnRlZCtzZWNyZXQ="));
+}
+
+#[test]
+fn a_token_that_has_run_out_is_replaced_before_use() {
+    let (issuer, upstream) = (issuer(0), Upstream::json(json!([1])));
+    let folder = folder(&upstream.url, &oauth(&issuer));
+    let mut mcp = folder.stdio(&["api.yaml"]);
+    assert_eq!([read(&mut mcp, "x"), read(&mut mcp, "x")], ["[1]"; 2]);
+    assert_eq!(bearers(&upstream), ["token-0", "token-1"]);
+}
+
+#[test]
+fn a_client_that_is_refused_tries_the_body_and_then_says_why() {
+    let refusal = json!({"error": "invalid_client", "error_description": "planted secret"});
+    let (issuer, upstream) = (Upstream::start(move |_| Reply::json(refusal.clone()).status(401)), Upstream::json(json!([])));
+    let run = folder(&upstream.url, &oauth(&issuer)).run(&["call", "api.yaml", "read", "at=x"]);
+    assert!(!run.exits(1).says("invalid_client").stderr.contains("planted"));
+    assert_contains(&issuer.last().text(), "client_id=us&client_secret=planted+secret");
+    assert!(upstream.requests().is_empty());
+}
+
+#[test]
+fn a_digest_challenge_is_answered_and_remembered() {
+    let upstream = Upstream::start(|request| match request.header("authorization") {
+        Some(_) => Reply::json(json!([1])),
+        None => Reply::json(json!({})).status(401).header("www-authenticate", r#"Digest realm="r", nonce="n""#),
+    });
+    let folder = folder(&upstream.url, r#"authentication: {type: digest, username: u, password: "{{env.SECRET}}"}"#);
+    let mut mcp = folder.stdio(&["api.yaml"]);
+    assert_eq!([read(&mut mcp, "x"), read(&mut mcp, "x")], ["[1]"; 2]);
+    assert_eq!(upstream.requests().len(), 3);
+    // md5(md5("u:r:planted secret") + ":n:" + md5("GET:/x")), from Python's hashlib.
+    assert_contains(upstream.last().header("authorization").unwrap(), r#"response="f4a6990bb99708e2e2f7b2dbb74f7e20""#);
+}
+
+#[test]
+fn independent_reads_run_together_and_a_write_keeps_its_place() {
+    let both_arrived = Barrier::new(2);
+    let upstream = Upstream::start(move |request| {
+        if matches!(request.path(), "/first" | "/second") {
+            both_arrived.wait();
+        }
+        Reply::json(json!([request.path()]))
+    });
+    assert_eq!(folder(&upstream.url, "").run(&["call", "api.yaml", "flow"]).exits(0).json(), json!(["/last"]));
+    let paths: Vec<_> = upstream.requests().into_iter().map(|request| request.target).collect();
+    assert_eq!(paths[2..], ["/write", "/last"]);
+}
+
+#[test]
+fn the_concurrency_cap_holds() {
+    let (open, most) = (AtomicUsize::new(0), Arc::new(AtomicUsize::new(0)));
+    let seen = most.clone();
+    let upstream = Upstream::start(move |_| {
+        seen.fetch_max(open.fetch_add(1, SeqCst) + 1, SeqCst);
+        std::thread::sleep(Duration::from_millis(100));
+        open.fetch_sub(1, SeqCst);
+        Reply::json(json!([]))
+    });
+    folder(&upstream.url, "maxConcurrency: 1").run(&["call", "api.yaml", "flow"]).exits(0);
+    assert_eq!((most.load(SeqCst), upstream.requests().len()), (1, 4));
+}
+
+#[test]
+fn the_rate_limit_refuses_a_turn_beyond_the_timeout() {
+    let upstream = Upstream::json(json!([1]));
+    let folder = folder(&upstream.url, "rateLimit: 2/h");
+    let mut mcp = folder.stdio(&["api.yaml"]);
+    assert_eq!([read(&mut mcp, "x"), read(&mut mcp, "x")], ["[1]"; 2]);
+    assert_contains(&read(&mut mcp, "x"), "`rateLimit` of 2 in 1h");
+    assert_eq!(upstream.requests().len(), 2);
+}
+
+#[test]
+fn the_rate_limit_and_retry_after_are_waited_for() {
+    let asked = AtomicUsize::new(0);
+    let upstream = Upstream::start(move |_| match asked.fetch_add(1, SeqCst) {
+        0 => Reply::json(json!({})).status(429).header("retry-after", "1"),
+        _ => Reply::json(json!([1])),
+    });
+    let folder = folder(&upstream.url, "rateLimit: 1/300ms");
+    let mut mcp = folder.stdio(&["api.yaml"]);
+    let started = Instant::now();
+    assert_eq!([read(&mut mcp, "x"), read(&mut mcp, "x")], ["[1]"; 2]);
+    // Only a lower bound, which load cannot break.
+    assert!(started.elapsed() >= Duration::from_millis(1300));
+}
+
+#[test]
+fn proxy_variables_are_used_except_for_loopback() {
+    let proxy = Upstream::start(|request| match request.path() {
+        "http://api.invalid/inward" => Reply::json(json!({})).status(302).header("location", request.header("x-to").unwrap()),
+        _ => Reply::json(json!(["proxy"])),
+    });
+    let direct = Upstream::json(json!(["direct"]));
+    let call = |url: &str, at: &str| {
+        let folder = folder(url, &format!("headers: {{X-To: {}}}", direct.url));
+        let folder = folder.env("HTTP_PROXY", &proxy.url).env("http_proxy", &proxy.url);
+        folder.env("NO_PROXY", "").env("no_proxy", "").run(&["call", "api.yaml", "read", at])
+    };
+    assert_eq!(call("http://api.invalid", "at=x").json(), json!(["proxy"]));
+    call("http://api.invalid", "at=inward").exits(1).says("a local address");
+    assert!(direct.requests().is_empty());
+    assert_eq!(call(&direct.url, "at=x").json(), json!(["direct"]));
+}
+
+#[test]
+fn each_call_logs_one_line_without_its_arguments_or_result() {
+    let upstream = Upstream::json(json!(["private-result"]));
+    let folder = folder(&upstream.url, "");
+    let server = folder.serve(&["api.yaml", "--log-format=json"], &[9090]);
+    let mut mcp = server.mcp(9090);
+    read(&mut mcp, "private-argument");
+    mcp.headers.push(("x-request-id".to_owned(), "theirs-1".to_owned()));
+    mcp.call("read", json!({"at": ["private-argument"]}));
+    server.wait_for_log("theirs-1");
+    let log = server.stderr();
+    let lines = log.lines().filter(|line| line.contains("request_id"));
+    let calls: Vec<Value> = lines.map(|line| serde_json::from_str(line).unwrap()).collect();
+    assert_eq!(calls.iter().map(|call| &call["outcome"]).collect::<Vec<_>>(), ["ok", "bad_arguments"]);
+    assert!(calls[0]["operation"] == "read" && calls[0]["duration_ms"].is_number(), "{log}");
+    assert!(!log.contains("private-"), "{log}");
+}
