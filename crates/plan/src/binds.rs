@@ -72,7 +72,12 @@ impl<'a> Compiler<'a> {
             return Ok(None);
         }
         if let Some(meant) = closest(name, self.bound_names()).filter(|meant| strsim::osa_distance(meant, name) <= 2) {
-            return self.fail(Code::UnknownBind, span, format!("no bind declares `{name}`"), format!("did you mean `{meant}`?"));
+            return self.fail(
+                Code::UnknownBind,
+                span,
+                format!("no bind declares `{name}`"),
+                format!("did you mean `{meant}`?"),
+            );
         }
         let message = format!("no bind declares `{name}`, so it is read from the environment");
         self.warn(Code::UndeclaredVariable, span, message, format!("add `{name}: {name}` to the `keys` of a bind"));
@@ -97,7 +102,9 @@ impl<'a> Compiler<'a> {
     /// The value, if it is set and this purpose reads values at all.
     pub fn look_up(&mut self, bound: &Bound<'_>, span: Span) -> Checked<Option<String>> {
         let key = &*bound.key;
-        if bound.location.is_none() && self.options.fence.variables.as_ref().is_some_and(|allowed| !allowed.is_match(key)) {
+        if bound.location.is_none()
+            && self.options.fence.variables.as_ref().is_some_and(|allowed| !allowed.is_match(key))
+        {
             let help = format!("if the file may read it, add `--allow-env {key}`");
             return self.fail(Code::Fenced, span, format!("the variable {key} is not allowed"), help);
         }
@@ -107,7 +114,8 @@ impl<'a> Compiler<'a> {
             Some(location) => self.read_bind_file(location)?.get(key).map(|value| as_text(value).into_owned()),
         };
         // Secret stores and `echo` leave a line break at the end.
-        let value = value.map(|value| value.trim_end_matches(['\r', '\n']).to_owned()).filter(|value| !value.trim().is_empty());
+        let value =
+            value.map(|value| value.trim_end_matches(['\r', '\n']).to_owned()).filter(|value| !value.trim().is_empty());
         let file = bound.location.map(|location| location.value.clone());
         self.variables.push(Variable { name: bound.key.clone(), file, is_set: value.is_some() });
         if value.is_some() || self.options.purpose != Purpose::Run {
@@ -133,17 +141,28 @@ impl<'a> Compiler<'a> {
     }
 
     fn read_bind_file(&mut self, location: &Text) -> Checked<std::rc::Rc<Value>> {
-        self.once(|compiler| &mut compiler.bind_files, (location.span, Arc::default()), |compiler| {
-            let path = compiler.locate(location)?;
-            if compiler.options.purpose != Purpose::Run && compiler.options.files.real_path(&path).is_none() {
-                return Ok(Value::Null);
-            }
-            let text = compiler.read_text(&path, location.span)?;
-            yaml::to_json(&text).ok().filter(Value::is_object).map_or_else(
-                // The parser's own message could quote a secret.
-                || compiler.fail(Code::YamlSyntax, location.span, format!("{location} is not a YAML or JSON mapping"), "write one `key: value` on each line"),
-                Ok,
-            )
-        })
+        self.once(
+            |compiler| &mut compiler.bind_files,
+            (location.span, Arc::default()),
+            |compiler| {
+                let path = compiler.locate(location)?;
+                if compiler.options.purpose != Purpose::Run && compiler.options.files.real_path(&path).is_none() {
+                    return Ok(Value::Null);
+                }
+                let text = compiler.read_text(&path, location.span)?;
+                yaml::to_json(&text).ok().filter(Value::is_object).map_or_else(
+                    // The parser's own message could quote a secret.
+                    || {
+                        compiler.fail(
+                            Code::YamlSyntax,
+                            location.span,
+                            format!("{location} is not a YAML or JSON mapping"),
+                            "write one `key: value` on each line",
+                        )
+                    },
+                    Ok,
+                )
+            },
+        )
     }
 }

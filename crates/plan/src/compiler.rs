@@ -93,7 +93,13 @@ pub fn all<T>(items: impl IntoIterator<Item = Checked<T>>) -> Checked<Vec<T>> {
 }
 
 impl Compiler<'_> {
-    pub fn fail<T>(&mut self, code: Code, span: Span, message: impl Into<String>, help: impl Into<String>) -> Checked<T> {
+    pub fn fail<T>(
+        &mut self,
+        code: Code,
+        span: Span,
+        message: impl Into<String>,
+        help: impl Into<String>,
+    ) -> Checked<T> {
         Err(self.out.report(code, span, message, help))
     }
 
@@ -126,11 +132,19 @@ impl Compiler<'_> {
 
     pub fn header_name(&mut self, name: &Text) -> Checked<http::HeaderName> {
         name.parse().or_else(|_| {
-            self.fail(Code::InvalidValue, name.span, format!("`{name}` cannot be a header name"), "use letters, digits and hyphens")
+            self.fail(
+                Code::InvalidValue,
+                name.span,
+                format!("`{name}` cannot be a header name"),
+                "use letters, digits and hyphens",
+            )
         })
     }
 
     pub fn required<'t>(&mut self, text: Option<&'t Text>, key: &str, owner: &str, span: Span) -> Checked<&'t Text> {
-        text.map_or_else(|| self.fail(Code::MissingKey, span, format!("{owner} needs `{key}`"), format!("add `{key}:`")), Ok)
+        text.map_or_else(
+            || self.fail(Code::MissingKey, span, format!("{owner} needs `{key}`"), format!("add `{key}:`")),
+            Ok,
+        )
     }
 }

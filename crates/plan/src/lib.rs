@@ -19,16 +19,16 @@ mod want;
 use std::collections::HashSet;
 
 pub use catalogue::*;
+pub use merge::fit_name;
 use naftiko_spec::Diagnostics;
 use naftiko_spec::model::Capability;
-use rayon::prelude::*;
 pub use naftiko_spec::model::{
     AdapterKind, BodyEncoding, CacheScope, ClientAuth, Language, Method, Placement, Propagation, RawFormat, Role,
     Style, TokenValidation, ValueType,
 };
 pub use naftiko_spec::{Rate, Span, Version};
-pub use merge::fit_name;
 pub use options::*;
+use rayon::prelude::*;
 
 /// Compiles files together. What is broken is reported and left out; the rest is in the catalogue.
 /// A `port-clash` drops that listener, and should stop the caller.
@@ -40,7 +40,9 @@ pub fn compile(capabilities: &[Capability], options: &Options<'_>, out: &mut Dia
     for file in &mut files {
         // A mistake in an upstream is met once by each of its callers.
         let mut seen = HashSet::new();
-        out.0.extend(file.diagnostics.drain(..).filter(|found| seen.insert((found.code, found.span, found.message.clone()))));
+        out.0.extend(
+            file.diagnostics.drain(..).filter(|found| seen.insert((found.code, found.span, found.message.clone()))),
+        );
     }
     merge::merge(files, options, out)
 }

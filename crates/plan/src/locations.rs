@@ -15,7 +15,12 @@ impl Compiler<'_> {
         let folder = Path::new(".").join(self.capability.path.parent().unwrap_or(Path::new("")));
         if (fence.variables.is_some() || fence.hosts.is_some()) && !self.is_inside(&folder, &path) {
             let message = format!("`{location}` is not inside the capability's folder");
-            return self.fail(Code::Fenced, location.span, message, "with `--allow-env` or `--allow-host`, keep it beside the file");
+            return self.fail(
+                Code::Fenced,
+                location.span,
+                message,
+                "with `--allow-env` or `--allow-host`, keep it beside the file",
+            );
         }
         Ok(path)
     }
@@ -54,7 +59,8 @@ impl Compiler<'_> {
 
     pub fn check_relative(&mut self, path: &Text) -> Checked<()> {
         let is_plain = |segment: &str| {
-            !matches!(segment, "" | "." | "..") && segment.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
+            !matches!(segment, "" | "." | "..")
+                && segment.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
         };
         if path.split('/').all(is_plain) {
             return Ok(());
@@ -72,7 +78,12 @@ impl Compiler<'_> {
         if allowed {
             return Ok(());
         }
-        self.fail(Code::Fenced, span, format!("the host `{host}` is not allowed"), format!("if you trust it, add `--allow-host {host}`"))
+        self.fail(
+            Code::Fenced,
+            span,
+            format!("the host `{host}` is not allowed"),
+            format!("if you trust it, add `--allow-host {host}`"),
+        )
     }
 }
 

@@ -22,6 +22,8 @@ pub struct Options<'a> {
     pub fence: Fence,
     /// Adapters to derive from the MCP tools: REST or skill, each with its port.
     pub expose: Vec<(AdapterKind, u16)>,
+    /// The declared ports that `--port` moves, which an upstream may then use.
+    pub moved_ports: Vec<u16>,
     /// All MCP adapters become one listener with no port and no guard, and the rest are dropped.
     pub stdio: bool,
     /// Whether to add the lint rules that only `--strict` reports.

@@ -54,7 +54,9 @@ impl Compiler<'_> {
 
     /// Text is a template; anything else is a constant.
     pub fn binding(&mut self, value: &Node, names: &mut Names<'_>) -> Checked<Binding> {
-        let (NodeKind::Text(_), Some(text)) = (&value.kind, value.text()) else { return Ok(Binding::Constant(value.to_json())) };
+        let (NodeKind::Text(_), Some(text)) = (&value.kind, value.text()) else {
+            return Ok(Binding::Constant(value.to_json()));
+        };
         let template = self.template(&text, names)?;
         Ok(match template.sole_name() {
             Some(name) => Binding::Copy(name.clone()),
@@ -81,7 +83,14 @@ impl Compiler<'_> {
         result
     }
 
-    fn meaning(&mut self, name: &str, span: Span, in_section: bool, optional: bool, names: &mut Names<'_>) -> Checked<Meaning> {
+    fn meaning(
+        &mut self,
+        name: &str,
+        span: Span,
+        in_section: bool,
+        optional: bool,
+        names: &mut Names<'_>,
+    ) -> Checked<Meaning> {
         let mut bound = self.find_bind(name, span)?;
         if bound.is_none() && !in_section && !names.declared.iter().any(|declared| **declared == *name) {
             bound = self.undeclared_bind(name, span)?;
@@ -91,7 +100,13 @@ impl Compiler<'_> {
             return self.secret(&bound, span).map(Meaning::Secret);
         }
         let key: Arc<str> = names.input_in(name).unwrap_or(name).into();
-        names.wants.push(Want { key: key.clone(), named_at: Some(span), required: !optional, in_section, ..Want::default() });
+        names.wants.push(Want {
+            key: key.clone(),
+            named_at: Some(span),
+            required: !optional,
+            in_section,
+            ..Want::default()
+        });
         Ok(Meaning::Scope(key))
     }
 
@@ -103,17 +118,30 @@ impl Compiler<'_> {
     ) -> Checked<String> {
         if let Some(name) = foreign_variable(text) {
             let message = format!("`${{{name}}}` is not Naftiko syntax");
-            return self.fail(Code::BadTemplate, text.span, message, format!("write `{{{{env.{}}}}}`", name.trim_start_matches("env.")));
+            return self.fail(
+                Code::BadTemplate,
+                text.span,
+                message,
+                format!("write `{{{{env.{}}}}}`", name.trim_start_matches("env.")),
+            );
         }
         let mut template = self.parsed(Template::parse(text), Code::BadTemplate, text.span)?;
         let mut result = Ok(());
         template.resolve(&mut |name, _, _| {
             let secret = self.demand_bind(name, text.span).and_then(|bound| value_of(self, &bound));
-            Meaning::Secret(secret.inspect_err(|code| result = result.and(Err(*code))).unwrap_or_else(|_| Secret::new("")))
+            Meaning::Secret(
+                secret.inspect_err(|code| result = result.and(Err(*code))).unwrap_or_else(|_| Secret::new("")),
+            )
         });
         result?;
-        (template.render(&Scope::new(), Escape::None))
-            .or_else(|_| self.fail(Code::BadTemplate, text.span, "a filter fails on the bind's value", "use a filter that takes text"))
+        (template.render(&Scope::new(), Escape::None)).or_else(|_| {
+            self.fail(
+                Code::BadTemplate,
+                text.span,
+                "a filter fails on the bind's value",
+                "use a filter that takes text",
+            )
+        })
     }
 
     /// A field of a credential.
@@ -152,7 +180,12 @@ impl Compiler<'_> {
         let Some(written) = self.setting(text)? else { return Ok(crate::UNKNOWN_BASE_URI.to_owned()) };
         match url::Url::parse(&written) {
             Ok(url) if matches!(url.scheme(), "http" | "https") => self.check_host(&url, text.span).map(|()| written),
-            _ => self.fail(Code::InvalidValue, text.span, format!("`{text}` is not an HTTP or HTTPS URL"), "start it with `https://`"),
+            _ => self.fail(
+                Code::InvalidValue,
+                text.span,
+                format!("`{text}` is not an HTTP or HTTPS URL"),
+                "start it with `https://`",
+            ),
         }
     }
 }

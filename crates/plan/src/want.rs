@@ -52,14 +52,20 @@ impl Compiler<'_> {
         let mut keywords = Map::new();
         let mut kind = parameter.kind;
         if kind == Some(ValueType::File) {
-            let members = ["filename", "contentType", "content", "base64"].map(|name| (name, json!({"type": "string"})));
+            let members =
+                ["filename", "contentType", "content", "base64"].map(|name| (name, json!({"type": "string"})));
             keywords.insert("type".to_owned(), json!(["string", "object"]));
             keywords.insert("properties".to_owned(), Value::from_iter(members));
             kind = None;
         }
         if let Some(schema) = &parameter.schema {
             let Value::Object(own) = schema.to_json() else {
-                return self.fail(Code::BadSchema, schema.span, "`schema` takes a JSON Schema", "write a mapping such as `{type: string}`");
+                return self.fail(
+                    Code::BadSchema,
+                    schema.span,
+                    "`schema` takes a JSON Schema",
+                    "write a mapping such as `{type: string}`",
+                );
             };
             kind = kind.or_else(|| type_named(own.get("type")?.as_str()?));
             keywords.extend(own);
@@ -78,7 +84,12 @@ impl Compiler<'_> {
             && let Err(error) = jsonschema::validator_for(&keywords.clone().into())
         {
             let message = format!("the schema of `{}` cannot be used: {error}", parameter.name);
-            return self.fail(Code::BadSchema, parameter.span, message, "write JSON Schema 2020-12, with every `$ref` inside its own `$defs`");
+            return self.fail(
+                Code::BadSchema,
+                parameter.span,
+                message,
+                "write JSON Schema 2020-12, with every `$ref` inside its own `$defs`",
+            );
         }
         Ok(Want {
             key: parameter.name.value.clone(),

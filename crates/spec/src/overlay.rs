@@ -98,8 +98,8 @@ impl Overlays {
         }
     }
 
-    /// Returns the spans of the `baseUri`s that were set.
-    pub(crate) fn apply(&self, path: &Path, root: &mut Node, sources: &Sources) -> Vec<Span> {
+    /// Returns each `baseUri` that was set, with the one that it replaced.
+    pub(crate) fn apply(&self, path: &Path, root: &mut Node, sources: &Sources) -> Vec<(Span, Text)> {
         let mut moved = Vec::new();
         if self.0.is_empty() {
             return moved;
@@ -115,8 +115,9 @@ impl Overlays {
                 let is_http = upstream.text_at("type").is_none_or(|kind| kind.eq_ignore_ascii_case("http"));
                 for overlay in self.0.iter().filter(|overlay| is_http || !overlay.http_only) {
                     if let Some(fields) = overlay.consumes.as_ref().filter(|_| overlay.matches(&names)) {
+                        let replaced = upstream.text_at("baseUri").unwrap_or_default();
+                        moved.extend(fields.get("baseUri").map(|uri| (uri.span, replaced)));
                         set_fields(upstream, fields);
-                        moved.extend(fields.get("baseUri").map(|uri| uri.span));
                     }
                 }
             }

@@ -20,8 +20,10 @@ pub enum Escape {
     PathSegment,
     Form,
     Xml,
-    /// Inside a quoted string of JSON or SPARQL.
+    /// Inside a quoted string.
     JsonString,
+    /// Inside either kind of quotes.
+    Sparql,
     /// A JSON document: a value between quotes is escaped, and one outside them is written as JSON.
     Json,
 }
@@ -35,6 +37,7 @@ impl Escape {
             Escape::Xml => [("&", "&amp;"), ("<", "&lt;"), (">", "&gt;"), ("\"", "&quot;"), ("'", "&apos;")]
                 .iter()
                 .fold(text.to_owned(), |text, (raw, entity)| text.replace(raw, entity)),
+            Escape::Sparql => Escape::JsonString.apply(text).replace('\'', "\\'"),
             Escape::JsonString | Escape::Json => {
                 let quoted = Value::from(text).to_string();
                 quoted.get(1..quoted.len() - 1).unwrap_or_default().to_owned()

@@ -33,6 +33,7 @@ pub struct Loading<'a> {
     pub environment: Environment,
     pub stand_in: ChooseStandIn<'a>,
     pub expose: Vec<(AdapterKind, u16)>,
+    pub moved_ports: Vec<u16>,
     /// All MCP tools on one listener, with no port and no guard.
     pub stdio: bool,
     pub strict: bool,
@@ -48,7 +49,18 @@ impl<'a> Loading<'a> {
         let disk = Disk::new(&flags.check);
         let environment = Environment::read(&flags.env_files, &disk)?;
         let stand_in = &|_: &UpstreamFacts<'_>| None;
-        Ok(Loading { paths, flags, purpose, disk, environment, stand_in, expose: vec![], stdio: false, strict: false })
+        Ok(Loading {
+            paths,
+            flags,
+            purpose,
+            disk,
+            environment,
+            stand_in,
+            expose: vec![],
+            moved_ports: vec![],
+            stdio: false,
+            strict: false,
+        })
     }
 
     /// Mistakes in the files are no failure yet: [`Loaded::accept`] judges them.
@@ -78,6 +90,7 @@ impl<'a> Loading<'a> {
                 hosts: set_of(&flags.check.allowed_hosts)?,
             },
             expose: self.expose.clone(),
+            moved_ports: self.moved_ports.clone(),
             stdio: self.stdio,
             strict: self.strict,
         };

@@ -109,6 +109,10 @@ impl<'a> Source<'a> {
                     None => object.into(),
                 }
             }
+            Extract::Within { path, members } => match path.select(current).filter(|inner| !inner.is_null()) {
+                Some(inner) => self.members(members, &inner)?.into(),
+                None => Value::Null,
+            },
             Extract::Array { path, item } => {
                 let elements = match path.select(current) {
                     Some(Value::Array(elements)) => elements,
@@ -139,7 +143,7 @@ impl<'a> Source<'a> {
 /// Whether it has nothing to give but what it finds in the body.
 fn needs_a_body(extract: &Extract) -> bool {
     match extract {
-        Extract::Path { .. } | Extract::Array { .. } | Extract::Values { .. } => true,
+        Extract::Path { .. } | Extract::Array { .. } | Extract::Values { .. } | Extract::Within { .. } => true,
         Extract::Template { .. } | Extract::Constant(_) | Extract::Header { .. } => false,
         Extract::Object { members, .. } => members.iter().all(|(_, member)| needs_a_body(member)),
         Extract::List(items) => items.iter().all(needs_a_body),

@@ -194,6 +194,11 @@ pub enum Extract {
         members: Vec<(Arc<str>, Extract)>,
         within: Option<JsonPath>,
     },
+    /// Members are taken from the value at `path`. A miss is null.
+    Within {
+        path: JsonPath,
+        members: Vec<(Arc<str>, Extract)>,
+    },
     /// Each element at `path` goes through `item`. From XML, one element or none counts as an array.
     Array {
         path: JsonPath,

@@ -30,8 +30,12 @@ impl Compiler<'_> {
         let first_want = parameters.names.wants.len();
         let names = &mut parameters.names;
         let body = match template {
-            model::Body::Raw(text) if content_type.contains("xml") => self.text_body(text, Escape::Xml, "application/xml", names),
-            model::Body::Raw(text) if content_type.starts_with("text/") => self.text_body(text, Escape::None, "text/plain", names),
+            model::Body::Raw(text) if content_type.contains("xml") => {
+                self.text_body(text, Escape::Xml, "application/xml", names)
+            }
+            model::Body::Raw(text) if content_type.starts_with("text/") => {
+                self.text_body(text, Escape::None, "text/plain", names)
+            }
             model::Body::Raw(text) if encoding == Some(BodyEncoding::Form) && !text.trim_start().starts_with('{') => {
                 self.text_body(text, Escape::Form, FORM, names)
             }
@@ -42,7 +46,13 @@ impl Compiler<'_> {
         body
     }
 
-    fn text_body(&mut self, text: &Text, escape: Escape, content_type: &'static str, names: &mut Names<'_>) -> Checked<Body> {
+    fn text_body(
+        &mut self,
+        text: &Text,
+        escape: Escape,
+        content_type: &'static str,
+        names: &mut Names<'_>,
+    ) -> Checked<Body> {
         Ok(Body::Text { template: self.template(text, names)?, escape, content_type })
     }
 
@@ -53,7 +63,12 @@ impl Compiler<'_> {
             None => {
                 if !text.contains("{{#") && !text.contains("{{^") {
                     let help = "mend the JSON, or name another format with `body: {type: text, data: …}`";
-                    self.warn(Code::SuspectBody, text.span, "this body is sent as JSON, but is not JSON around its variables", help);
+                    self.warn(
+                        Code::SuspectBody,
+                        text.span,
+                        "this body is sent as JSON, but is not JSON around its variables",
+                        help,
+                    );
                 }
                 Body::Text { template, escape: Escape::Json, content_type: "application/json" }
             }
@@ -74,10 +89,17 @@ impl Compiler<'_> {
             (BodyKind::Xml, Some(text)) => self.text_body(&text, Escape::Xml, "application/xml", names),
             (BodyKind::Sparql, Some(text)) => self.text_body(&text, Escape::Sparql, "application/sparql-query", names),
             (BodyKind::Multipart, None) if body.data.is_map() => tree(self, names, BodyEncoding::Multipart),
-            (BodyKind::Multipart, None) => all(body.data.items().iter().map(|part| self.part(part, names))).map(Body::Parts),
+            (BodyKind::Multipart, None) => {
+                all(body.data.items().iter().map(|part| self.part(part, names))).map(Body::Parts)
+            }
             (kind, _) => {
                 let message = format!("the `data` of a `{}` body cannot be {}", kind.name(), body.data.describe());
-                self.fail(Code::WrongType, body.data.span, message, "multipart takes a list of parts, and the other formats text")
+                self.fail(
+                    Code::WrongType,
+                    body.data.span,
+                    message,
+                    "multipart takes a list of parts, and the other formats text",
+                )
             }
         }
     }
@@ -85,7 +107,12 @@ impl Compiler<'_> {
     fn part(&mut self, part: &Node, names: &mut Names<'_>) -> Checked<Part> {
         const KEYS: [&str; 4] = ["name", "value", "filename", "contentType"];
         for entry in part.entries().iter().filter(|entry| !KEYS.contains(&&*entry.key)) {
-            self.warn(Code::UnknownKey, entry.key.span, format!("unknown key `{}` in a part", entry.key), suggest(&entry.key, KEYS));
+            self.warn(
+                Code::UnknownKey,
+                entry.key.span,
+                format!("unknown key `{}` in a part", entry.key),
+                suggest(&entry.key, KEYS),
+            );
         }
         let [name, value, filename, content_type] = KEYS.map(|key| part.text_at(key));
         let value = self.required(value.as_ref(), "value", "a part", part.span);

@@ -16,11 +16,19 @@ impl Compiler<'_> {
         let Declared { upstream, resource, operation } = declared;
         let resource_name = resource.name.as_deref().unwrap_or("");
         let signatures = self.options.signatures;
-        let is_it = |known: &&Signature| loose(known.resource) == loose(resource_name) && loose(known.operation) == loose(&operation.name);
+        let is_it = |known: &&Signature| {
+            loose(known.resource) == loose(resource_name) && loose(known.operation) == loose(&operation.name)
+        };
         let Some(signature) = signatures.iter().find(is_it) else {
-            let known: Vec<String> = signatures.iter().map(|known| format!("{}/{}", known.resource, known.operation)).collect();
+            let known: Vec<String> =
+                signatures.iter().map(|known| format!("{}/{}", known.resource, known.operation)).collect();
             let message = format!("no connector runs the `sdk` operation `{resource_name}/{}`", operation.name);
-            return self.fail(Code::UnknownConnector, operation.name.span, message, format!("the connectors are: {}", known.join(", ")));
+            return self.fail(
+                Code::UnknownConnector,
+                operation.name.span,
+                message,
+                format!("the connectors are: {}", known.join(", ")),
+            );
         };
         let (mut wants, mut hidden, mut names) = (Vec::new(), Vec::new(), Names::default());
         let arguments = all(declared.parameters().map(|parameter| {
@@ -29,7 +37,9 @@ impl Compiler<'_> {
                 let mut want = self.declared(parameter, false)?;
                 let offered = offered(known);
                 if let (Some(own), Some(base)) = (&mut want.keywords, &offered.keywords) {
-                    *own = Arc::new(base.iter().chain(own.iter()).map(|(key, value)| (key.clone(), value.clone())).collect());
+                    *own = Arc::new(
+                        base.iter().chain(own.iter()).map(|(key, value)| (key.clone(), value.clone())).collect(),
+                    );
                 }
                 let required = offered.required && parameter.default.is_none();
                 want::add(&mut wants, Want { target: None, ..want });
@@ -46,7 +56,10 @@ impl Compiler<'_> {
                 want::add(&mut wants, offered(known));
             }
         }
-        names.wants.into_iter().for_each(|want| want::add(&mut wants, Want { required: false, named_at: None, ..want }));
+        names
+            .wants
+            .into_iter()
+            .for_each(|want| want::add(&mut wants, Want { required: false, named_at: None, ..want }));
         let call = ConnectorCall {
             resource: signature.resource,
             operation: signature.operation,
@@ -60,12 +73,22 @@ impl Compiler<'_> {
         Ok(Callee { target: Target::Connector(Arc::new(call)), wants, hidden })
     }
 
-    fn signature_parameter<'s>(&mut self, signature: &'s Signature, parameter: &Parameter) -> Checked<&'s SignatureParameter> {
+    fn signature_parameter<'s>(
+        &mut self,
+        signature: &'s Signature,
+        parameter: &Parameter,
+    ) -> Checked<&'s SignatureParameter> {
         let name = parameter.sent_as.as_ref().unwrap_or(&parameter.name);
         signature.parameters.iter().find(|known| loose(known.name) == loose(name)).map_or_else(
             || {
-                let message = format!("the connector `{}/{}` has no parameter `{name}`", signature.resource, signature.operation);
-                self.fail(Code::UnknownInput, name.span, message, suggest(name, signature.parameters.iter().map(|known| known.name)))
+                let message =
+                    format!("the connector `{}/{}` has no parameter `{name}`", signature.resource, signature.operation);
+                self.fail(
+                    Code::UnknownInput,
+                    name.span,
+                    message,
+                    suggest(name, signature.parameters.iter().map(|known| known.name)),
+                )
             },
             Ok,
         )
@@ -76,5 +99,12 @@ fn offered(known: &SignatureParameter) -> Want {
     let mut keywords = known.schema.as_object().cloned().unwrap_or_default();
     let description = keywords.shift_remove("description").and_then(|text| text.as_str().map(Arc::from));
     let kind = keywords.get("type").and_then(|name| type_named(name.as_str()?));
-    Want { key: known.name.into(), kind, description, keywords: Some(Arc::new(keywords)), required: known.required, ..Want::default() }
+    Want {
+        key: known.name.into(),
+        kind,
+        description,
+        keywords: Some(Arc::new(keywords)),
+        required: known.required,
+        ..Want::default()
+    }
 }

@@ -13,7 +13,9 @@ impl Compiler<'_> {
         sound(auth.fault)?;
         let owner = format!("`type: {}`", auth.kind.map_or("", AuthKind::name));
         let secret = |compiler: &mut Self, text: Option<&Text>, key: &str| {
-            compiler.required(text.filter(|text| !text.is_empty()), key, &owner, auth.span).and_then(|text| compiler.secret_text(text))
+            compiler
+                .required(text.filter(|text| !text.is_empty()), key, &owner, auth.span)
+                .and_then(|text| compiler.secret_text(text))
         };
         Ok(Some(match auth.kind {
             None | Some(AuthKind::None) => return Ok(None),
@@ -22,7 +24,10 @@ impl Compiler<'_> {
                 self.header_credential("Authorization", format!("Bearer {}", token.reveal()), auth.span)?
             }
             Some(AuthKind::ApiKey) => {
-                let (name, value) = (self.required(auth.key.as_ref(), "key", &owner, auth.span), secret(self, auth.value.as_ref(), "value"));
+                let (name, value) = (
+                    self.required(auth.key.as_ref(), "key", &owner, auth.span),
+                    secret(self, auth.value.as_ref(), "value"),
+                );
                 let (name, value) = (self.key_name(name?, auth.placement)?, value?);
                 match auth.placement.unwrap_or(Placement::Header) {
                     Placement::Header => self.header_credential(&name, value.reveal().to_owned(), auth.span)?,
@@ -30,7 +35,9 @@ impl Compiler<'_> {
                 }
             }
             Some(kind @ (AuthKind::Basic | AuthKind::Digest)) => {
-                let username = self.required(auth.username.as_ref(), "username", &owner, auth.span).and_then(|name| self.credential_text(name));
+                let username = self
+                    .required(auth.username.as_ref(), "username", &owner, auth.span)
+                    .and_then(|name| self.credential_text(name));
                 let password = self.upstream_password(auth);
                 let (username, password) = (username?, password?);
                 if kind == AuthKind::Digest {
@@ -41,8 +48,11 @@ impl Compiler<'_> {
             }
             Some(AuthKind::OAuth2) => {
                 let token_url = auth.token_url.as_ref().or(auth.token_endpoint.as_ref());
-                let token_url = self.required(token_url, "tokenUrl", &owner, auth.span).and_then(|url| self.url_setting(url));
-                let id = self.required(auth.client_id.as_ref(), "clientId", &owner, auth.span).and_then(|id| self.credential_text(id));
+                let token_url =
+                    self.required(token_url, "tokenUrl", &owner, auth.span).and_then(|url| self.url_setting(url));
+                let id = self
+                    .required(auth.client_id.as_ref(), "clientId", &owner, auth.span)
+                    .and_then(|id| self.credential_text(id));
                 let client_secret = secret(self, auth.client_secret.as_ref(), "clientSecret");
                 Credential::ClientCredentials(Box::new(ClientCredentials {
                     token_url: token_url?,

@@ -24,19 +24,29 @@ const SECRET_PATH_LENGTH: usize = 24;
 
 impl Compiler<'_> {
     pub fn host(&mut self, spec: &model::Upstream) -> Checked<Rc<Host>> {
-        self.once(|compiler| &mut compiler.hosts, (spec.span, spec.namespace.value.clone()), |compiler| compiler.compile_host(spec))
+        self.once(
+            |compiler| &mut compiler.hosts,
+            (spec.span, spec.namespace.value.clone()),
+            |compiler| compiler.compile_host(spec),
+        )
     }
 
     fn compile_host(&mut self, spec: &model::Upstream) -> Checked<Host> {
         let is_sdk = spec.kind == Some(UpstreamKind::Sdk);
         let mut written = spec.base_uri.clone().unwrap_or_else(|| Text::new("", spec.span));
-        let mut moved = self.capability.moved_base_uris.contains(&written.span);
+        let mut moved = self.capability.moved_base_uris.iter().any(|(span, _)| *span == written.span);
         let (first_variable, first_diagnostic) = (self.variables.len(), self.out.0.len());
         let mut credential = spec.authentication.as_ref().map_or(Ok(None), |auth| self.credential(auth));
         sound(spec.fault)?;
-        let resolves = matches!(credential, Ok(Some(_))) && self.variables.iter().skip(first_variable).all(|it| it.is_set);
+        let resolves =
+            matches!(credential, Ok(Some(_))) && self.variables.iter().skip(first_variable).all(|it| it.is_set);
         let declared = Url::parse(&written).ok();
-        let facts = UpstreamFacts { is_sdk, host: declared.as_ref().and_then(Url::host_str), moved, credential_resolves: resolves };
+        let facts = UpstreamFacts {
+            is_sdk,
+            host: declared.as_ref().and_then(Url::host_str),
+            moved,
+            credential_resolves: resolves,
+        };
         let mut stands_in = false;
         let stand_in = (self.options.stand_in)(&facts);
         if let Some(stand_in) = &stand_in {
@@ -47,10 +57,12 @@ impl Compiler<'_> {
                 self.out.0.append(&mut about_credential);
                 self.variables.truncate(first_variable);
                 let value = self.keep_secret(key.reveal().to_owned());
-                (credential, stands_in) = (Ok(Some(Credential::Key { name: name.clone(), placement: Placement::Header, value })), true);
+                (credential, stands_in) =
+                    (Ok(Some(Credential::Key { name: name.clone(), placement: Placement::Header, value })), true);
             }
         }
-        let base = if is_sdk && stand_in.is_none() { Ok((None, String::new())) } else { self.base_uri(spec, &written, moved) };
+        let base =
+            if is_sdk && stand_in.is_none() { Ok((None, String::new())) } else { self.base_uri(spec, &written, moved) };
         let tunnel = self.check_tunnel(spec);
         let ((url, base_path), credential, ()) = (base?, credential?, tunnel?);
         if let Some(url) = url.as_ref().filter(|_| stand_in.is_none()) {
@@ -60,7 +72,8 @@ impl Compiler<'_> {
         let upstream = Upstream {
             namespace: spec.namespace.value.clone(),
             file: self.about.file.clone(),
-            origin: url.map_or_else(|| unknown.to_owned(), |url| url.origin().ascii_serialization()) + if is_sdk { &base_path } else { "" },
+            origin: url.map_or_else(|| unknown.to_owned(), |url| url.origin().ascii_serialization())
+                + if is_sdk { &base_path } else { "" },
             credential,
             stands_in,
             throttle: Throttle { rate: spec.rate_limit, max_concurrency: spec.max_concurrency.filter(|cap| *cap > 0) },
@@ -74,17 +87,29 @@ impl Compiler<'_> {
     fn check_tunnel(&mut self, spec: &model::Upstream) -> Checked<()> {
         let Some(tunnel) = &spec.tunnel else { return Ok(()) };
         if tunnel.text_at("fallback").as_deref() == Some("direct") {
-            self.warn(Code::NoEffect, tunnel.span, "Ziti tunnels are not supported, so `baseUri` is called directly", "remove `tunnel`");
+            self.warn(
+                Code::NoEffect,
+                tunnel.span,
+                "Ziti tunnels are not supported, so `baseUri` is called directly",
+                "remove `tunnel`",
+            );
             return Ok(());
         }
-        self.fail(Code::Unsupported, tunnel.span, "Ziti tunnels are not supported", "run a Ziti tunneller beside the server, and remove `tunnel`")
+        self.fail(
+            Code::Unsupported,
+            tunnel.span,
+            "Ziti tunnels are not supported",
+            "run a Ziti tunneller beside the server, and remove `tunnel`",
+        )
     }
 
     /// The origin, where it is known, and what follows it.
     fn base_uri(&mut self, spec: &model::Upstream, written: &Text, moved: bool) -> Checked<(Option<Url>, String)> {
         let text = written.trim();
         let authority = text.find("://").map_or(0, |at| at + 3);
-        let (head, tail) = text.split_at(text.get(authority..).and_then(|rest| rest.find(['/', '?'])).map_or(text.len(), |at| authority + at));
+        let (head, tail) = text.split_at(
+            text.get(authority..).and_then(|rest| rest.find(['/', '?'])).map_or(text.len(), |at| authority + at),
+        );
         let tail = tail.trim_end_matches('/');
         let unknown = (None, tail.to_owned());
         if text.is_empty() {
@@ -94,17 +119,34 @@ impl Compiler<'_> {
         if origin.contains(['{', '<']) {
             return self.needs_base_uri(spec, written, "has a placeholder in its host").map(|()| unknown);
         }
-        let Some(url) = Url::parse(&origin).ok().filter(|url| matches!(url.scheme(), "http" | "https") && url.has_host()) else {
+        let Some(url) =
+            Url::parse(&origin).ok().filter(|url| matches!(url.scheme(), "http" | "https") && url.has_host())
+        else {
             let message = format!("the `baseUri` `{text}` is not an HTTP or HTTPS URL");
-            return self.fail(Code::BadBaseUri, written.span, message, "write one such as `https://api.shipping.test/v2`");
+            return self.fail(
+                Code::BadBaseUri,
+                written.span,
+                message,
+                "write one such as `https://api.shipping.test/v2`",
+            );
         };
         if !url.username().is_empty() || url.password().is_some() {
-            return self.fail(Code::BadBaseUri, written.span, "the `baseUri` holds a user name", "use `authentication` with `type: basic`");
+            return self.fail(
+                Code::BadBaseUri,
+                written.span,
+                "the `baseUri` holds a user name",
+                "use `authentication` with `type: basic`",
+            );
         }
         let host = url.host_str().unwrap_or("");
         let has_credential = spec.authentication.as_ref().is_some_and(|auth| auth.kind != Some(AuthKind::None));
-        let mut own_ports = self.capability.document.all_adapters().filter_map(|adapter| adapter.port).map(|port| port.value);
-        if !moved && is_loopback(host) && own_ports.any(|port| Some(port) == url.port_or_known_default() && self.listens_on(port)) {
+        let mut own_ports =
+            self.capability.document.all_adapters().filter_map(|adapter| adapter.port).map(|port| port.value);
+        if !moved
+            && is_loopback(host)
+            && own_ports
+                .any(|port| Some(port) == url.port_or_known_default() && !self.options.moved_ports.contains(&port))
+        {
             return self.needs_base_uri(spec, written, "is a port on which this file itself listens").map(|()| unknown);
         }
         // Examples use the reserved names on purpose, so those matter only once a credential would be sent.
@@ -113,7 +155,12 @@ impl Compiler<'_> {
             return self.needs_base_uri(spec, written, &format!("names the stand-in host `{host}`")).map(|()| unknown);
         }
         if has_credential && url.scheme() == "http" && !is_loopback(host) {
-            self.warn(Code::PlainHttp, written.span, format!("the credential travels to `{host}` unencrypted"), "use `https://`");
+            self.warn(
+                Code::PlainHttp,
+                written.span,
+                format!("the credential travels to `{host}` unencrypted"),
+                "use `https://`",
+            );
         }
         let mut own_path = url.path().trim_end_matches('/').to_owned();
         if own_path.len() >= SECRET_PATH_LENGTH && self.keep_secret(own_path.clone()).reveal() == MASK {
@@ -123,12 +170,11 @@ impl Compiler<'_> {
         Ok((Some(url), own_path + tail + &query))
     }
 
-    fn listens_on(&self, _port: u16) -> bool {
-        true
-    }
-
     fn needs_base_uri(&mut self, spec: &model::Upstream, written: &Text, problem: &str) -> Checked<()> {
-        let help = format!("give the real one with `--base-uri URL`, or `--base-uri '{}=URL'` for this upstream alone", spec.namespace);
+        let help = format!(
+            "give the real one with `--base-uri URL`, or `--base-uri '{}=URL'` for this upstream alone",
+            spec.namespace
+        );
         let code = self.out.report(Code::NeedsBaseUri, written.span, format!("the `baseUri` {problem}"), help);
         if self.options.purpose == Purpose::Run { Err(code) } else { Ok(()) }
     }
@@ -141,8 +187,22 @@ fn is_reserved_for_examples(host: &str) -> bool {
 
 /// Such as `your-subdomain.vendor.com` or `org-account.vendor.com`.
 fn is_made_of_placeholder_words(host: &str) -> bool {
-    const WORDS: [&str; 14] =
-        ["org", "organization", "account", "subdomain", "domain", "company", "tenant", "instance", "host", "hostname", "server", "name", "site", "workspace"];
+    const WORDS: [&str; 14] = [
+        "org",
+        "organization",
+        "account",
+        "subdomain",
+        "domain",
+        "company",
+        "tenant",
+        "instance",
+        "host",
+        "hostname",
+        "server",
+        "name",
+        "site",
+        "workspace",
+    ];
     host.contains('.')
         && host.split('.').any(|label| match label.strip_prefix("your") {
             Some(rest) => rest.starts_with(['-', '_']) || WORDS.contains(&rest),

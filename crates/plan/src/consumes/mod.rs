@@ -16,7 +16,7 @@ use std::sync::Arc;
 pub use host::Host;
 use naftiko_spec::model::{self, Document, Parameter, UpstreamKind};
 use naftiko_spec::{Code, Node, Pairs, Text, suggest};
-pub use path::{Piece, split_path};
+pub use path::Piece;
 
 use crate::compiler::{Checked, Compiler, sound};
 use crate::want::Want;
@@ -97,8 +97,12 @@ impl<'a> Compiler<'a> {
             self.warn(Code::AmbiguousOperation, second.operation.name.span, message, help);
             let keys = || clues.with.iter().flat_map(|with| &with.0).map(|(key, _)| &**key);
             narrow(&mut named, |it| clues.method == Some(it.method()));
-            narrow(&mut named, |it| clues.description.is_some() && it.operation.description.as_deref() == clues.description);
-            narrow(&mut named, |it| keys().all(|key| it.parameters().any(|parameter| *parameter.name == *key) || it.path().contains(key)));
+            narrow(&mut named, |it| {
+                clues.description.is_some() && it.operation.description.as_deref() == clues.description
+            });
+            narrow(&mut named, |it| {
+                keys().all(|key| it.parameters().any(|parameter| *parameter.name == *key) || it.path().contains(key))
+            });
             let turn = self.index.turns.entry(named.iter().map(|it| it.operation.span).collect()).or_default();
             let first = *turn % named.len();
             named.rotate_left(first);
@@ -112,15 +116,22 @@ impl<'a> Compiler<'a> {
         let upstreams = self.capability.document.all_upstreams();
         let upstream = upstreams.clone().find(|upstream| *upstream.namespace == *namespace);
         // What could not be read has been reported already, and may well hold the operation.
-        let unread = self.index.operations.iter().find(|it| it.operation.name.is_empty()).and_then(|it| it.operation.fault);
+        let unread =
+            self.index.operations.iter().find(|it| it.operation.name.is_empty()).and_then(|it| it.operation.fault);
         let nameless = upstreams.clone().find(|upstream| upstream.namespace.is_empty());
         sound(self.failed_import(namespace).or(upstream.or(nameless).and_then(|upstream| upstream.fault)).or(unread))?;
-        let known = self.index.operations.iter().filter(|it| upstream.is_none() || *it.upstream.namespace == *namespace);
+        let known =
+            self.index.operations.iter().filter(|it| upstream.is_none() || *it.upstream.namespace == *namespace);
         let (message, help) = match upstream {
-            Some(_) => (format!("`{namespace}` has no operation `{name}`"), suggest(name, known.map(|it| &*it.operation.name))),
+            Some(_) => {
+                (format!("`{namespace}` has no operation `{name}`"), suggest(name, known.map(|it| &*it.operation.name)))
+            }
             None if namespace.is_empty() => {
                 let same = known.filter(|it| *it.operation.name == *name).map(Declared::name).next();
-                let help = same.map_or_else(|| "write `call: namespace.operation`".to_owned(), |full| format!("did you mean `{full}`?"));
+                let help = same.map_or_else(
+                    || "write `call: namespace.operation`".to_owned(),
+                    |full| format!("did you mean `{full}`?"),
+                );
                 (format!("the call `{call}` names no upstream"), help)
             }
             None => (
@@ -137,7 +148,7 @@ impl<'a> Compiler<'a> {
     }
 
     /// Compiles an operation as if it also declared `extra`.
-    pub fn callee_with(&mut self, declared: Declared<'a>, extra: &[Parameter]) -> Checked<Callee> {
+    pub fn callee_with(&mut self, declared: Declared<'_>, extra: &[Parameter]) -> Checked<Callee> {
         let host = self.host(declared.upstream);
         let first_variable = self.variables.len();
         // A mistake in the upstream must not hide those in its operations.

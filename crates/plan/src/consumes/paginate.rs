@@ -11,15 +11,19 @@ impl Compiler<'_> {
     pub fn paginate(&mut self, spec: &model::Paginate) -> Checked<Paginate> {
         sound(spec.fault)?;
         let items = match &spec.items {
-            Some(text) if text.contains(['[', '*']) || text.contains("..") => {
-                self.fail(Code::InvalidValue, text.span, "`items` must name one array by its keys", "write a path such as `$.data.items`")
-            }
+            Some(text) if text.contains(['[', '*']) || text.contains("..") => self.fail(
+                Code::InvalidValue,
+                text.span,
+                "`items` must name one array by its keys",
+                "write a path such as `$.data.items`",
+            ),
             Some(text) => self.json_path(text),
             None => Ok(JsonPath::default()),
         };
         let next = match spec.kind {
             Some(PageKind::Cursor) => {
-                let parameter = self.required(spec.parameter.as_ref(), "parameter", "`type: cursor`", spec.span)?.value.clone();
+                let parameter =
+                    self.required(spec.parameter.as_ref(), "parameter", "`type: cursor`", spec.span)?.value.clone();
                 match &spec.cursor_header {
                     Some(header) => NextPage::HeaderCursor { parameter, header: self.header_name(header)? },
                     None => {
@@ -28,9 +32,10 @@ impl Compiler<'_> {
                     }
                 }
             }
-            Some(PageKind::Page) => {
-                NextPage::Number { parameter: shared(&spec.parameter).unwrap_or_else(|| "page".into()), start: spec.start.unwrap_or(1) }
-            }
+            Some(PageKind::Page) => NextPage::Number {
+                parameter: shared(&spec.parameter).unwrap_or_else(|| "page".into()),
+                start: spec.start.unwrap_or(1),
+            },
             Some(PageKind::Link) | None => NextPage::Link,
         };
         Ok(Paginate { next, items: items?, max_pages: spec.max_pages.unwrap_or(10).max(1) })

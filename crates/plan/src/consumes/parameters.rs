@@ -69,28 +69,47 @@ impl Compiler<'_> {
         // The nearest declaration wins, and `headers` beat parameters so that an overlay can fix one.
         let mut chosen: Vec<&Parameter> = Vec::new();
         for parameter in declared.parameters().chain(extra).chain(&headers) {
-            let same_name = |other: &str| *other == *parameter.name || (parameter.place == Some(Place::Header) && other.eq_ignore_ascii_case(&parameter.name));
+            let same_name = |other: &str| {
+                *other == *parameter.name
+                    || (parameter.place == Some(Place::Header) && other.eq_ignore_ascii_case(&parameter.name))
+            };
             chosen.retain(|earlier| !(earlier.place == parameter.place && same_name(&earlier.name)));
-            if fixed_value(parameter).is_none() && chosen.iter().any(|other| *other.name == *parameter.name && fixed_value(other).is_none()) {
+            if fixed_value(parameter).is_none()
+                && chosen.iter().any(|other| *other.name == *parameter.name && fixed_value(other).is_none())
+            {
                 let message = format!("`{}` is declared in two places, and one value is sent to both", parameter.name);
-                self.warn(Code::AmbiguousParameter, parameter.name.span, message, "rename one, and keep its upstream name with `sentAs`");
+                self.warn(
+                    Code::AmbiguousParameter,
+                    parameter.name.span,
+                    message,
+                    "rename one, and keep its upstream name with `sentAs`",
+                );
             }
             chosen.push(parameter);
         }
         let mut sorted = Parameters::default();
-        sorted.names.declared = chosen.iter().filter(|it| fixed_value(it).is_none()).map(|it| it.name.value.clone()).collect();
+        sorted.names.declared =
+            chosen.iter().filter(|it| fixed_value(it).is_none()).map(|it| it.name.value.clone()).collect();
         let result = all(chosen.iter().map(|parameter| self.sort_parameter(parameter, declared, &mut sorted)));
         (sorted, result.map(drop))
     }
 
-    fn sort_parameter(&mut self, parameter: &Parameter, declared: Declared<'_>, sorted: &mut Parameters<'_>) -> Checked<()> {
+    fn sort_parameter(
+        &mut self,
+        parameter: &Parameter,
+        declared: Declared<'_>,
+        sorted: &mut Parameters<'_>,
+    ) -> Checked<()> {
         crate::compiler::sound(parameter.fault)?;
         let key = parameter.name.value.clone();
         let sent = parameter.sent_as.as_ref().unwrap_or(&parameter.name);
         let place = parameter.place.unwrap_or_else(|| guess_place(parameter, declared));
         let lower = sent.to_ascii_lowercase();
-        let is_ours = TRANSPORT_HEADERS.contains(&&*lower) || (FILE_ONLY_HEADERS.contains(&&*lower) && fixed_value(parameter).is_none());
-        if (place == Place::Header && is_ours) || is_credential(parameter, &lower, place, declared.upstream.authentication.as_ref()) {
+        let is_ours = TRANSPORT_HEADERS.contains(&&*lower)
+            || (FILE_ONLY_HEADERS.contains(&&*lower) && fixed_value(parameter).is_none());
+        if (place == Place::Header && is_ours)
+            || is_credential(parameter, &lower, place, declared.upstream.authentication.as_ref())
+        {
             sorted.hidden.push(key);
             return Ok(());
         }
@@ -139,7 +158,10 @@ impl Compiler<'_> {
 
     fn fixed_binding(&mut self, name: &Text, value: &Node, names: &mut Names<'_>) -> Checked<Binding> {
         let name = loose(name);
-        let is_secret = name == "authorization" || ["apikey", "secret", "password", "accesstoken", "authtoken", "apitoken"].iter().any(|end| name.ends_with(end));
+        let is_secret = name == "authorization"
+            || ["apikey", "secret", "password", "accesstoken", "authtoken", "apitoken"]
+                .iter()
+                .any(|end| name.ends_with(end));
         match &value.kind {
             NodeKind::Text(text) if is_secret && !text.is_empty() && !text.contains('{') => {
                 self.warn_written_secret(value.span);
@@ -162,10 +184,14 @@ fn guess_place(parameter: &Parameter, declared: Declared<'_>) -> Place {
 
 /// Whether the parameter is the credential over again, which the configured one must win over.
 fn is_credential(parameter: &Parameter, name: &str, place: Place, auth: Option<&Authentication>) -> bool {
-    let Some(auth) = auth.filter(|auth| auth.kind != Some(AuthKind::None) && place != Place::Path) else { return false };
+    let Some(auth) = auth.filter(|auth| auth.kind != Some(AuthKind::None) && place != Place::Path) else {
+        return false;
+    };
     let is_fixed = fixed_value(parameter).is_some();
     let about = parameter.description.as_deref().unwrap_or("");
-    let says_so = || ["authentication token", "auth token", "bearer token"].iter().any(|words| about.to_lowercase().contains(words));
+    let says_so = || {
+        ["authentication token", "auth token", "bearer token"].iter().any(|words| about.to_lowercase().contains(words))
+    };
     auth.key.as_deref().is_some_and(|key| key.eq_ignore_ascii_case(name))
         || (name == "authorization" && (!is_fixed || auth.kind != Some(AuthKind::ApiKey)))
         || (name == "token" && !is_fixed && (place == Place::Header || says_so()))

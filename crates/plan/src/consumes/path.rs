@@ -34,7 +34,9 @@ pub fn split_path(text: &str) -> Option<[Vec<Piece<'_>>; 2]> {
                 (query, rest) = (Some(Vec::new()), rest.strip_prefix('?')?);
                 continue;
             }
-            '{' if rest.starts_with("{{") => rest.split_at_checked(rest.find("}}")? + 2).map(|(tag, after)| (Piece::Template(tag), after))?,
+            '{' if rest.starts_with("{{") => {
+                rest.split_at_checked(rest.find("}}")? + 2).map(|(tag, after)| (Piece::Template(tag), after))?
+            }
             '{' => {
                 let (name, after) = rest.strip_prefix('{')?.split_once('}')?;
                 (!name.trim().is_empty() && !name.contains(['{', '/'])).then_some((Piece::Name(name.trim()), after))?
@@ -54,16 +56,31 @@ pub fn split_path(text: &str) -> Option<[Vec<Piece<'_>>; 2]> {
 impl Compiler<'_> {
     pub fn pieces<'p>(&mut self, path: &'p Text) -> Checked<[Vec<Piece<'p>>; 2]> {
         let Some(pieces) = split_path(path.trim()) else {
-            return self.fail(Code::BadPath, path.span, format!("the braces of `{path}` do not pair up"), "write a variable as `{name}`");
+            return self.fail(
+                Code::BadPath,
+                path.span,
+                format!("the braces of `{path}` do not pair up"),
+                "write a variable as `{name}`",
+            );
         };
         if pieces[0].iter().any(|piece| matches!(piece, Piece::Literal(text) if text.contains(char::is_whitespace))) {
             let help = "remove what does not belong, or write a space as `%20`";
-            return self.fail(Code::BadPath, path.span, format!("the path `{path}` is malformed: it has a space in it"), help);
+            return self.fail(
+                Code::BadPath,
+                path.span,
+                format!("the path `{path}` is malformed: it has a space in it"),
+                help,
+            );
         }
         Ok(pieces)
     }
 
-    pub fn request_path(&mut self, declared: Declared<'_>, base: &Text, parameters: &mut Parameters<'_>) -> Checked<(Vec<PathPart>, Option<Template>)> {
+    pub fn request_path(
+        &mut self,
+        declared: Declared<'_>,
+        base: &Text,
+        parameters: &mut Parameters<'_>,
+    ) -> Checked<(Vec<PathPart>, Option<Template>)> {
         let mut own = declared.path();
         self.check_foreign(&own);
         if own.split(['?', '#']).next().is_some_and(|path| path.contains("//")) {
@@ -73,7 +90,8 @@ impl Compiler<'_> {
         if !own.is_empty() && !own.starts_with(['/', '?', '#']) {
             own.value = format!("/{own}").into();
         }
-        let repeats = !base.is_empty() && own.strip_prefix(&**base).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'));
+        let repeats =
+            !base.is_empty() && own.strip_prefix(&**base).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'));
         if repeats {
             let message = format!("the path repeats `{base}`, which `baseUri` ends in; one copy is dropped");
             self.warn(Code::RepeatedBasePath, own.span, message, "remove it from the path or from `baseUri`");
@@ -122,7 +140,10 @@ impl Compiler<'_> {
                         // A bind is the operator's own text, and may span segments.
                         let allow_reserved = variable.is_none();
                         parameters.placed.extend(variable.clone());
-                        return Ok(Field { allow_reserved, ..field(variable.unwrap_or_else(|| tag.into()), Binding::Template(template)) });
+                        return Ok(Field {
+                            allow_reserved,
+                            ..field(variable.unwrap_or_else(|| tag.into()), Binding::Template(template))
+                        });
                     }
                 }
             }
@@ -133,12 +154,20 @@ impl Compiler<'_> {
         parameters.placed.push(placed.name.clone());
         if found.is_none() && !parameters.fixed.iter().any(|(key, _)| *key == name) {
             let kind = (!parameters.wants.iter().any(|want| want.key == name)).then_some(ValueType::String);
-            want::add(&mut parameters.wants, Want { key: name, kind, required: true, target: Some(Place::Path), ..Want::default() });
+            want::add(
+                &mut parameters.wants,
+                Want { key: name, kind, required: true, target: Some(Place::Path), ..Want::default() },
+            );
         }
         Ok(placed)
     }
 
-    fn check_placeholders(&mut self, declared: Declared<'_>, path: &Text, parameters: &mut Parameters<'_>) -> Checked<()> {
+    fn check_placeholders(
+        &mut self,
+        declared: Declared<'_>,
+        path: &Text,
+        parameters: &mut Parameters<'_>,
+    ) -> Checked<()> {
         let mut result = Ok(());
         for parameter in declared.parameters().filter(|parameter| parameter.place == Some(Place::Path)) {
             let name = parameter.sent_as.as_ref().unwrap_or(&parameter.name);
@@ -147,14 +176,20 @@ impl Compiler<'_> {
                 continue;
             }
             // One that several operations share need not be in all their paths, and `--base-uri` may have filled it.
-            let was_in_base = self.capability.moved_base_uris.iter().any(|(_, declared)| declared.contains(&format!("{{{name}}}")));
+            let was_in_base =
+                self.capability.moved_base_uris.iter().any(|(_, declared)| declared.contains(&format!("{{{name}}}")));
             if was_in_base || !declared.operation.inputs.iter().any(|own| std::ptr::eq(own, parameter)) {
                 parameters.wants.retain(|want| want.key != parameter.name.value);
                 parameters.hidden.push(parameter.name.value.clone());
                 continue;
             }
             let message = format!("the path parameter `{name}` has no placeholder in `{path}`");
-            result = self.fail(Code::MissingPlaceholder, name.span, message, format!("add `{{{name}}}` to the path, or change `in`"));
+            result = self.fail(
+                Code::MissingPlaceholder,
+                name.span,
+                message,
+                format!("add `{{{name}}}` to the path, or change `in`"),
+            );
         }
         result
     }

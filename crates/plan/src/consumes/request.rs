@@ -22,7 +22,8 @@ impl Compiler<'_> {
         let reply = self.reply_format(operation);
         let outputs = self.step_outputs(&operation.outputs);
         let paginate = operation.paginate.as_ref().map(|paginate| self.paginate(paginate)).transpose();
-        let forward_headers = all(upstream.forward_headers.iter().chain(&operation.forward_headers).map(|name| self.header_name(name)));
+        let forward_headers =
+            all(upstream.forward_headers.iter().chain(&operation.forward_headers).map(|name| self.header_name(name)));
         let ((), (path, written_query)) = (sorted?, path?);
         let request = Request {
             name: declared.name().into(),
@@ -46,7 +47,10 @@ impl Compiler<'_> {
                 backoff: rule.backoff.map_or(outer.backoff, |period| period.0),
                 idempotent: rule.idempotent.or(outer.idempotent),
             }),
-            throttle: Throttle { rate: operation.rate_limit, max_concurrency: operation.max_concurrency.filter(|cap| *cap > 0) },
+            throttle: Throttle {
+                rate: operation.rate_limit,
+                max_concurrency: operation.max_concurrency.filter(|cap| *cap > 0),
+            },
             forward_headers: forward_headers?,
             memo: Memo::default(),
         };
@@ -58,7 +62,12 @@ impl Compiler<'_> {
         let written = operation.output_schema.as_ref();
         let schema = match (operation.raw_format, written) {
             (Some(format @ (RawFormat::Protobuf | RawFormat::Avro)), _) => {
-                let location = self.required(written, "outputSchema", &format!("`outputRawFormat: {}`", format.name()), operation.span)?;
+                let location = self.required(
+                    written,
+                    "outputSchema",
+                    &format!("`outputRawFormat: {}`", format.name()),
+                    operation.span,
+                )?;
                 Some(self.read_location(location)?.into())
             }
             (Some(RawFormat::Html | RawFormat::Markdown), _) => shared(&operation.output_schema),
@@ -71,7 +80,12 @@ impl Compiler<'_> {
         };
         let format = ReplyFormat { format: operation.raw_format, schema, memo: Memo::default() };
         match written.map(|written| (written, (self.options.check_format)(&format))) {
-            Some((written, Err(cause))) => self.fail(Code::BadSchema, written.span, format!("`{written}` cannot be used: {cause}"), "mend it, or name another"),
+            Some((written, Err(cause))) => self.fail(
+                Code::BadSchema,
+                written.span,
+                format!("`{written}` cannot be used: {cause}"),
+                "mend it, or name another",
+            ),
             _ => Ok(format),
         }
     }

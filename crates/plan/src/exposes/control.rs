@@ -17,7 +17,9 @@ pub fn scripting(document: &Document, options: &Options<'_>) -> Arc<Scripting> {
     let block = scripting_block(document).cloned().unwrap_or_default();
     let switched_off = |name| (options.environment)(name).is_some_and(|value| value.eq_ignore_ascii_case("false"));
     Arc::new(Scripting {
-        enabled: block.enabled.unwrap_or_else(|| !["NAFTIKO_SCRIPTING", "IKANOS_SCRIPTING"].into_iter().any(switched_off)),
+        enabled: block
+            .enabled
+            .unwrap_or_else(|| !["NAFTIKO_SCRIPTING", "IKANOS_SCRIPTING"].into_iter().any(switched_off)),
         default_location: shared(&block.default_location),
         default_language: block.default_language,
         timeout: Duration::from_millis(block.timeout.unwrap_or(60_000).into()),
@@ -30,7 +32,8 @@ impl Compiler<'_> {
     pub fn control(&mut self, spec: &Adapter) -> Checked<Control> {
         let management = spec.management.clone().unwrap_or_default();
         let asked = |flag: Option<naftiko_spec::Spanned<bool>>| flag.filter(|flag| flag.value).map(|flag| flag.span);
-        let logs = management.logs.as_ref().filter(|logs| logs.text().as_deref() != Some("false")).map(|logs| logs.span);
+        let logs =
+            management.logs.as_ref().filter(|logs| logs.text().as_deref() != Some("false")).map(|logs| logs.span);
         for (key, span, help) in [
             ("reload", asked(management.reload), "use `serve --watch`, or send SIGHUP"),
             ("validate", asked(management.validate), "use `naftiko-rs validate`"),
@@ -52,7 +55,8 @@ impl Compiler<'_> {
             info: management.info.unwrap_or(false),
             metrics: observed && observability.metrics.and_then(|metrics| metrics.local?.enabled).unwrap_or(true),
             observed,
-            trace_buffer: (observed && local_traces.enabled.unwrap_or(true)).then(|| local_traces.buffer_size.unwrap_or(100).clamp(1, 10_000) as usize),
+            trace_buffer: (observed && local_traces.enabled.unwrap_or(true))
+                .then(|| local_traces.buffer_size.unwrap_or(100).clamp(1, 10_000) as usize),
             sampling: traces.sampling.map_or(1.0, |share| share.value),
             propagation: traces.propagation.unwrap_or(Propagation::W3c),
             otlp_endpoint: otlp.map(|otlp| self.url_setting(&otlp.endpoint)).transpose()?,

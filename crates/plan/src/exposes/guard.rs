@@ -12,18 +12,33 @@ impl Compiler<'_> {
         sound(auth.fault)?;
         Ok(Some(match auth.kind.ok_or(Code::BadGuard)? {
             AuthKind::None => return Ok(None),
-            AuthKind::Bearer => Guard::Bearer(self.guard_secret(auth, auth.token.as_ref().or(auth.value.as_ref()), "token")?),
+            AuthKind::Bearer => {
+                Guard::Bearer(self.guard_secret(auth, auth.token.as_ref().or(auth.value.as_ref()), "token")?)
+            }
             AuthKind::ApiKey => {
                 let placement = auth.placement.unwrap_or(Placement::Header);
                 if !matches!(placement, Placement::Header | Placement::Query) {
-                    return self.fail(Code::BadGuard, auth.span, "callers can send a key only in a header or the query", "set `placement: header`");
+                    return self.fail(
+                        Code::BadGuard,
+                        auth.span,
+                        "callers can send a key only in a header or the query",
+                        "set `placement: header`",
+                    );
                 }
-                let (name, value) = (self.guard_field(auth, auth.key.as_ref(), "key"), self.guard_secret(auth, auth.value.as_ref(), "value"));
+                let (name, value) = (
+                    self.guard_field(auth, auth.key.as_ref(), "key"),
+                    self.guard_secret(auth, auth.value.as_ref(), "value"),
+                );
                 Guard::ApiKey { name: self.key_name(name?, auth.placement)?, placement, value: value? }
             }
             AuthKind::Basic => {
-                let username = self.guard_field(auth, auth.username.as_ref(), "username").and_then(|name| self.credential_text(name));
-                Guard::Basic { password: self.guard_secret(auth, auth.password.as_ref(), "password")?, username: Secret::new(username?) }
+                let username = self
+                    .guard_field(auth, auth.username.as_ref(), "username")
+                    .and_then(|name| self.credential_text(name));
+                Guard::Basic {
+                    password: self.guard_secret(auth, auth.password.as_ref(), "password")?,
+                    username: Secret::new(username?),
+                }
             }
             AuthKind::Digest => {
                 let message = "digest authentication of callers is not supported";
@@ -34,11 +49,19 @@ impl Compiler<'_> {
     }
 
     fn oauth_guard(&mut self, auth: &Authentication) -> Checked<OAuthGuard> {
-        let issuer = self.guard_field(auth, auth.authorization_server.as_ref(), "authorizationServerUri").and_then(|uri| self.url_setting(uri));
-        let resource = self.guard_field(auth, auth.resource.as_ref(), "resource").and_then(|uri| self.setting(uri))?.unwrap_or_default();
+        let issuer = self
+            .guard_field(auth, auth.authorization_server.as_ref(), "authorizationServerUri")
+            .and_then(|uri| self.url_setting(uri));
+        let resource = self
+            .guard_field(auth, auth.resource.as_ref(), "resource")
+            .and_then(|uri| self.setting(uri))?
+            .unwrap_or_default();
         let audience = auth.audience.as_ref().map_or(Ok(None), |audience| self.setting(audience))?;
         let client = match &auth.client_id {
-            Some(id) => Some((Secret::new(self.credential_text(id)?), self.guard_secret(auth, auth.client_secret.as_ref(), "clientSecret")?)),
+            Some(id) => Some((
+                Secret::new(self.credential_text(id)?),
+                self.guard_secret(auth, auth.client_secret.as_ref(), "clientSecret")?,
+            )),
             None => None,
         };
         Ok(OAuthGuard {
@@ -54,7 +77,14 @@ impl Compiler<'_> {
 
     fn guard_field<'t>(&mut self, auth: &Authentication, text: Option<&'t Text>, key: &str) -> Checked<&'t Text> {
         text.filter(|text| !text.trim().is_empty()).map_or_else(
-            || self.fail(Code::BadGuard, auth.span, format!("`authentication` has no `{key}`, so the adapter stays closed"), format!("set `{key}`")),
+            || {
+                self.fail(
+                    Code::BadGuard,
+                    auth.span,
+                    format!("`authentication` has no `{key}`, so the adapter stays closed"),
+                    format!("set `{key}`"),
+                )
+            },
             Ok,
         )
     }
@@ -64,7 +94,12 @@ impl Compiler<'_> {
         let secret = self.secret_text(text)?;
         // Half a template, or one that renders to nothing, would make a password that anyone can guess.
         if secret.reveal().trim().is_empty() || (!text.contains("{{") && text.starts_with('{') && text.ends_with('}')) {
-            return self.fail(Code::BadGuard, text.span, format!("`{key}` resolves to no secret"), "write `\"{{env.NAME}}\"`");
+            return self.fail(
+                Code::BadGuard,
+                text.span,
+                format!("`{key}` resolves to no secret"),
+                "write `\"{{env.NAME}}\"`",
+            );
         }
         Ok(secret)
     }

@@ -11,38 +11,67 @@ use crate::{Input, ValueType, fit_name};
 
 impl Compiler<'_> {
     pub fn settle_inputs(&mut self, declared: Option<&[Parameter]>, wants: Vec<Want>) -> Checked<Vec<Want>> {
-        let Some(declared) = declared else { return Ok(wants.into_iter().filter(|want| !want.in_section || want.named_at.is_none()).collect()) };
+        let Some(declared) = declared else {
+            return Ok(wants.into_iter().filter(|want| !want.in_section || want.named_at.is_none()).collect());
+        };
         let inputs = all(declared.iter().enumerate().map(|(index, parameter)| {
             let name = &parameter.name;
             if declared.iter().take(index).any(|earlier| earlier.name.value == name.value) {
-                return self.fail(Code::DuplicateName, name.span, format!("two inputs are named `{name}`"), "remove one");
+                return self.fail(
+                    Code::DuplicateName,
+                    name.span,
+                    format!("two inputs are named `{name}`"),
+                    "remove one",
+                );
             }
             if let Some(value) = &parameter.value {
-                self.warn(Code::NoEffect, value.span, "`value` does nothing on a tool's input", "use `default`, or a constant in `with`");
+                self.warn(
+                    Code::NoEffect,
+                    value.span,
+                    "`value` does nothing on a tool's input",
+                    "use `default`, or a constant in `with`",
+                );
             }
             let mut input = self.declared(parameter, true)?;
             if parameter.kind.is_none() && parameter.schema.is_none() {
                 input.kind = Some(ValueType::String);
             }
             let feeds = wants.iter().find(|want| want.key == input.key);
-            Ok(Want { target: feeds.and_then(|want| want.target), is_whole_body: feeds.is_some_and(|want| want.is_whole_body), ..input })
+            Ok(Want {
+                target: feeds.and_then(|want| want.target),
+                is_whole_body: feeds.is_some_and(|want| want.is_whole_body),
+                ..input
+            })
         }));
         self.add_undeclared(inputs?, wants, &[])
     }
 
     /// Beside declared inputs, only what the flow cannot do without or names itself becomes one too.
     /// `given` are names that need no declaration, such as a route's variables.
-    pub fn add_undeclared(&mut self, mut inputs: Vec<Want>, wants: Vec<Want>, given: &[Arc<str>]) -> Checked<Vec<Want>> {
+    pub fn add_undeclared(
+        &mut self,
+        mut inputs: Vec<Want>,
+        wants: Vec<Want>,
+        given: &[Arc<str>],
+    ) -> Checked<Vec<Want>> {
         let declared: Vec<Arc<str>> = inputs.iter().map(|input| input.key.clone()).collect();
-        let unused: Vec<&str> = declared.iter().map(|name| &**name).filter(|name| !wants.iter().any(|want| want.reads(name))).collect();
+        let unused: Vec<&str> =
+            declared.iter().map(|name| &**name).filter(|name| !wants.iter().any(|want| want.reads(name))).collect();
         let mut result = Ok(());
         for want in wants.iter().filter(|want| !want.in_section && !declared.iter().any(|name| want.reads(name))) {
             let is_given = given.iter().any(|name| naftiko_spec::loose(name) == naftiko_spec::loose(&want.key));
             if let Some(span) = want.named_at.filter(|_| !is_given && !declared.is_empty()) {
                 let message = format!("`{}` is not among the declared inputs", want.key);
                 match closest(&want.key, unused.iter().copied()) {
-                    Some(meant) => result = self.fail(Code::UnknownInput, span, message, format!("did you mean `{meant}`?")),
-                    None => self.warn(Code::UnknownParameter, span, message + ", so it is added", "declare it in `inputParameters`"),
+                    Some(meant) => {
+                        result = self.fail(Code::UnknownInput, span, message, format!("did you mean `{meant}`?"))
+                    }
+                    None => self.warn(
+                        Code::UnknownParameter,
+                        span,
+                        message + ", so it is added",
+                        "declare it in `inputParameters`",
+                    ),
                 }
             }
             if want.required || want.named_at.is_some() || is_given {

@@ -17,7 +17,8 @@ use crate::{Operation, Prompt, PromptArgument, Resource, ResourceSource, Role};
 
 impl<'a> Compiler<'a> {
     pub fn mcp(&mut self, adapter: &'a Adapter, namespace: &Arc<str>) -> Offer {
-        let mut offer = Offer { ttl_ms: adapter.ttl_ms.unwrap_or(0), cache_scope: adapter.cache_scope, ..Offer::default() };
+        let mut offer =
+            Offer { ttl_ms: adapter.ttl_ms.unwrap_or(0), cache_scope: adapter.cache_scope, ..Offer::default() };
         let mut seen = HashSet::new();
         for spec in &adapter.tools {
             let name = action_name(spec);
@@ -28,27 +29,48 @@ impl<'a> Compiler<'a> {
             }));
         }
         for spec in &adapter.mcp_resources {
-            offer.resources.extend(self.entry(spec.name.as_deref().unwrap_or("(unnamed resource)"), namespace, |compiler| {
-                let uri = compiler.required(spec.uri.as_ref(), "uri", "a resource", spec.span)?;
-                compiler.check_unique("resources", uri, &mut seen)?;
-                compiler.resource(spec, uri, (adapter, namespace))
-            }));
+            offer.resources.extend(self.entry(
+                spec.name.as_deref().unwrap_or("(unnamed resource)"),
+                namespace,
+                |compiler| {
+                    let uri = compiler.required(spec.uri.as_ref(), "uri", "a resource", spec.span)?;
+                    compiler.check_unique("resources", uri, &mut seen)?;
+                    compiler.resource(spec, uri, (adapter, namespace))
+                },
+            ));
         }
         for spec in &adapter.prompts {
-            offer.prompts.extend(self.entry(&spec.name, "", |compiler| compiler.check_unique("prompts", &spec.name, &mut seen).and(compiler.prompt(spec))));
+            offer.prompts.extend(self.entry(&spec.name, "", |compiler| {
+                compiler.check_unique("prompts", &spec.name, &mut seen).and(compiler.prompt(spec))
+            }));
         }
         offer
     }
 
-    pub fn check_unique(&mut self, things: &'static str, name: &Text, seen: &mut HashSet<(&'static str, Arc<str>)>) -> Checked<()> {
+    pub fn check_unique(
+        &mut self,
+        things: &'static str,
+        name: &Text,
+        seen: &mut HashSet<(&'static str, Arc<str>)>,
+    ) -> Checked<()> {
         if seen.insert((things, name.value.clone())) {
             return Ok(());
         }
-        self.fail(Code::DuplicateName, name.span, format!("two {things} of this adapter are named `{name}`"), "rename one; the first is served")
+        self.fail(
+            Code::DuplicateName,
+            name.span,
+            format!("two {things} of this adapter are named `{name}`"),
+            "rename one; the first is served",
+        )
     }
 
     fn tool(&mut self, spec: &'a model::Action, name: &str, owner: (&Adapter, &Arc<str>)) -> Checked<Operation> {
-        let misplaced = [("method", spec.method.is_some()), ("path", spec.path.is_some()), ("uri", spec.uri.is_some()), ("semantics", spec.semantics.is_some())];
+        let misplaced = [
+            ("method", spec.method.is_some()),
+            ("path", spec.path.is_some()),
+            ("uri", spec.uri.is_some()),
+            ("semantics", spec.semantics.is_some()),
+        ];
         self.warn_misplaced(spec, "a tool", &misplaced);
         let mut compiled = self.flow(spec, &Site::new(owner.1, spec.inputs.iter().flatten()))?;
         let inputs = self.settle_inputs(spec.inputs.as_deref(), std::mem::take(&mut compiled.wants))?;
@@ -64,7 +86,12 @@ impl<'a> Compiler<'a> {
             self.warn_if_absent(&path, location);
             ResourceSource::Location(path)
         } else {
-            let variables: Vec<Arc<str>> = template.split('{').skip(1).filter_map(|rest| rest.split_once('}')).map(|(name, _)| name.into()).collect();
+            let variables: Vec<Arc<str>> = template
+                .split('{')
+                .skip(1)
+                .filter_map(|rest| rest.split_once('}'))
+                .map(|(name, _)| name.into())
+                .collect();
             let compiled = self.flow(spec, &Site { namespace: owner.1, method: None, inputs: variables.clone() })?;
             let mut inputs = Vec::new();
             for variable in &variables {
@@ -72,13 +99,26 @@ impl<'a> Compiler<'a> {
             }
             if let Some(want) = compiled.wants.iter().find(|want| want.required && !variables.contains(&want.key)) {
                 let message = format!("`{}` is needed, and the URI has no such variable", want.key);
-                return self.fail(Code::UnknownInput, want.named_at.unwrap_or(uri.span), message, format!("add `{{{}}}` to `uri`, or a constant to `with`", want.key));
+                return self.fail(
+                    Code::UnknownInput,
+                    want.named_at.unwrap_or(uri.span),
+                    message,
+                    format!("add `{{{}}}` to `uri`, or a constant to `with`", want.key),
+                );
             }
             let inputs = inputs.into_iter().map(Want::into_input).collect();
             ResourceSource::Operation(Arc::new(self.operation(&name, spec, owner, compiled, inputs)))
         };
         let (title, description, mime_type) = (shared(&spec.label), shared(&spec.description), shared(&spec.mime_type));
-        Ok(Resource { name, title, description, uri: template, mime_type, binary: spec.binary.unwrap_or(false), source })
+        Ok(Resource {
+            name,
+            title,
+            description,
+            uri: template,
+            mime_type,
+            binary: spec.binary.unwrap_or(false),
+            source,
+        })
     }
 
     /// Folders are read when they are asked for, so one may yet appear.
@@ -91,11 +131,21 @@ impl<'a> Compiler<'a> {
 
     fn prompt(&mut self, spec: &model::Prompt) -> Checked<Prompt> {
         sound(spec.fault)?;
-        let mut texts: Vec<(Role, Text)> = spec.template.iter().map(|message| (message.role.unwrap_or(Role::User), message.content.clone())).collect();
+        let mut texts: Vec<(Role, Text)> =
+            spec.template.iter().map(|message| (message.role.unwrap_or(Role::User), message.content.clone())).collect();
         match &spec.location {
-            Some(location) if texts.is_empty() => texts.push((Role::User, Text::new(&self.read_location(location)?, location.span))),
+            Some(location) if texts.is_empty() => {
+                texts.push((Role::User, Text::new(&self.read_location(location)?, location.span)))
+            }
             None if !texts.is_empty() => {}
-            _ => return self.fail(Code::MissingKey, spec.span, "a prompt needs either `template` or `location`", "give one of them"),
+            _ => {
+                return self.fail(
+                    Code::MissingKey,
+                    spec.span,
+                    "a prompt needs either `template` or `location`",
+                    "give one of them",
+                );
+            }
         }
         let names = || spec.arguments.iter().map(|argument| &*argument.name);
         let messages = all(texts.iter().map(|(role, text)| {
@@ -105,8 +155,14 @@ impl<'a> Compiler<'a> {
                 if in_section || names().any(|argument| argument == name) {
                     return Meaning::Scope(name.into());
                 }
-                let help = closest(name, names()).map_or_else(|| "add it to `arguments`".to_owned(), |meant| format!("did you mean `{meant}`?"));
-                self.warn(Code::UnknownParameter, text.span, format!("the prompt has no argument `{name}`, so it stays as written"), help);
+                let help = closest(name, names())
+                    .map_or_else(|| "add it to `arguments`".to_owned(), |meant| format!("did you mean `{meant}`?"));
+                self.warn(
+                    Code::UnknownParameter,
+                    text.span,
+                    format!("the prompt has no argument `{name}`, so it stays as written"),
+                    help,
+                );
                 Meaning::Secret(Secret::new(format!("{{{{{name}}}}}")))
             });
             Ok((*role, template))
@@ -117,6 +173,12 @@ impl<'a> Compiler<'a> {
             description: shared(&argument.description),
             required: argument.required.unwrap_or(true),
         });
-        Ok(Prompt { name: spec.name.value.clone(), title: shared(&spec.label), description: shared(&spec.description), arguments: arguments.collect(), messages })
+        Ok(Prompt {
+            name: spec.name.value.clone(),
+            title: shared(&spec.label),
+            description: shared(&spec.description),
+            arguments: arguments.collect(),
+            messages,
+        })
     }
 }

@@ -51,15 +51,29 @@ impl<'a> Compiler<'a> {
         let document = &self.capability.document;
         if let Some(sections) = &document.capability {
             if let Some(workflow) = &sections.workflow {
-                self.warn(Code::NoEffect, workflow.span, "`workflow` and `orchestration` are not run", "write it as `steps` of a tool");
+                self.warn(
+                    Code::NoEffect,
+                    workflow.span,
+                    "`workflow` and `orchestration` are not run",
+                    "write it as `steps` of a tool",
+                );
             }
             if sections.exposes.is_empty() && sections.fault.is_none() && self.capability.failed_imports.is_empty() {
-                self.warn(Code::NothingExposed, sections.span, "this capability exposes nothing", "add an `mcp` or `rest` adapter under `exposes`");
+                self.warn(
+                    Code::NothingExposed,
+                    sections.span,
+                    "this capability exposes nothing",
+                    "add an `mcp` or `rest` adapter under `exposes`",
+                );
             }
         }
         // Adapters at the top of a file are for other files to import, and mean nothing by themselves.
-        let mut specs: Vec<&Adapter> = document.all_adapters().filter(|_| document.capability.is_some() || document.all_upstreams().count() > 0).collect();
-        specs.retain(|spec| !self.options.stdio || !matches!(spec.kind, Some(AdapterKind::Rest | AdapterKind::Control)));
+        let mut specs: Vec<&Adapter> = document
+            .all_adapters()
+            .filter(|_| document.capability.is_some() || document.all_upstreams().count() > 0)
+            .collect();
+        specs
+            .retain(|spec| !self.options.stdio || !matches!(spec.kind, Some(AdapterKind::Rest | AdapterKind::Control)));
         // Skills name the other adapters' operations.
         specs.sort_by_key(|spec| spec.kind == Some(AdapterKind::Skill));
         let mut exposed = Vec::new();
@@ -89,21 +103,41 @@ impl<'a> Compiler<'a> {
             _ if on_stdio => Ok(None),
             Some(port) => Ok(Some(port.value)),
             None if spec.fault.is_some() => Ok(None),
-            None => self.fail(Code::MissingKey, spec.span, "an adapter needs `port`", "add `port:`, or `transport: stdio` for MCP"),
+            None => self.fail(
+                Code::MissingKey,
+                spec.span,
+                "an adapter needs `port`",
+                "add `port:`, or `transport: stdio` for MCP",
+            ),
         };
         let address = spec.address.as_ref().filter(|_| !on_stdio).map_or(Ok(None), |address| self.setting(address));
         let offer = match kind {
             AdapterKind::Mcp => Ok(self.mcp(spec, &namespace)),
             AdapterKind::Rest => Ok(self.rest(spec, &namespace, guard.as_ref().ok().and_then(Option::as_ref))),
             AdapterKind::Skill => Ok(self.skills(spec, siblings)),
-            AdapterKind::Control => self.control(spec).map(|control| Offer { control: Some(control), ..Offer::default() }),
+            AdapterKind::Control => {
+                self.control(spec).map(|control| Offer { control: Some(control), ..Offer::default() })
+            }
         };
-        let fault = spec.fault.or(self.capability.document.capability.as_ref().and_then(|sections| sections.fault)).or(self.capability.document.fault);
+        let fault = spec
+            .fault
+            .or(self.capability.document.capability.as_ref().and_then(|sections| sections.fault))
+            .or(self.capability.document.fault);
         let opening = sound(fault).and_then(|()| Ok((guard?, port?, address?)));
         let offer = self.entry(&namespace, "", |_| offer)?;
         let (guard, port, address) = opening.map_err(|cause| self.close(&namespace, &offer, cause)).ok()?;
         let span = spec.port.map_or(spec.span, |port| port.span);
-        Some(Exposed { kind, namespace, description: shared(&spec.description), about: self.about.clone(), port, address, guard, span, offer })
+        Some(Exposed {
+            kind,
+            namespace,
+            description: shared(&spec.description),
+            about: self.about.clone(),
+            port,
+            address,
+            guard,
+            span,
+            offer,
+        })
     }
 
     /// Leaves out all that an adapter offers, as it cannot open.
@@ -124,7 +158,10 @@ impl<'a> Compiler<'a> {
     fn entry<T>(&mut self, name: &str, namespace: &str, compile: impl FnOnce(&mut Self) -> Checked<T>) -> Option<T> {
         let before = self.out.0.len();
         let result = compile(self);
-        if self.options.purpose != Purpose::Validate && !namespace.is_empty() && !self.options.filter.picks(&[name, &prefixed(namespace, name)]) {
+        if self.options.purpose != Purpose::Validate
+            && !namespace.is_empty()
+            && !self.options.filter.picks(&[name, &prefixed(namespace, name)])
+        {
             self.out.0.truncate(before);
             return result.ok();
         }

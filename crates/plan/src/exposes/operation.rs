@@ -9,16 +9,26 @@ use crate::compiler::{Compiler, shared};
 use crate::flow::{Compiled, output_schema};
 use crate::{Hints, Input, Operation};
 
-const WRITE_VERBS: [&str; 12] = ["create", "update", "delete", "remove", "add", "set", "put", "patch", "cancel", "upload", "send", "start"];
+const WRITE_VERBS: [&str; 12] =
+    ["create", "update", "delete", "remove", "add", "set", "put", "patch", "cancel", "upload", "send", "start"];
 
 /// With `ref`, the name may be left to the function.
 pub fn action_name(spec: &model::Action) -> Option<Text> {
-    let inherited = || spec.reference.as_ref().map(|full| Text::new(full.split_once('.').map_or(full, |(_, name)| name), full.span));
+    let inherited = || {
+        spec.reference.as_ref().map(|full| Text::new(full.split_once('.').map_or(full, |(_, name)| name), full.span))
+    };
     spec.name.clone().filter(|name| !name.is_empty()).or_else(inherited)
 }
 
 impl Compiler<'_> {
-    pub fn operation(&mut self, name: &str, spec: &model::Action, (adapter, namespace): (&Adapter, &Arc<str>), compiled: Compiled<'_>, inputs: Vec<Input>) -> Operation {
+    pub fn operation(
+        &mut self,
+        name: &str,
+        spec: &model::Action,
+        (adapter, namespace): (&Adapter, &Arc<str>),
+        compiled: Compiled<'_>,
+        inputs: Vec<Input>,
+    ) -> Operation {
         let Compiled { flow, function, called, .. } = compiled;
         let inherited = function.as_ref().map(|function| function.hints).unwrap_or_default();
         let own = spec.hints.clone().unwrap_or_default();
@@ -28,12 +38,18 @@ impl Compiler<'_> {
             idempotent: own.idempotent.or(inherited.idempotent),
             open_world: own.open_world,
         };
-        let names_a_write = name.split(['-', '_']).take(3).find(|word| WRITE_VERBS.contains(word) || ["get", "list"].contains(word));
+        let names_a_write =
+            name.split(['-', '_']).take(3).find(|word| WRITE_VERBS.contains(word) || ["get", "list"].contains(word));
         if own.read_only == Some(true)
             && names_a_write.is_some_and(|word| WRITE_VERBS.contains(&word))
             && flow.targets().iter().any(|target| !target.is_read_only())
         {
-            self.warn(Code::WrongHint, own.span, format!("`{name}` is marked `readOnly`, but it writes"), "set `readOnly: false`");
+            self.warn(
+                Code::WrongHint,
+                own.span,
+                format!("`{name}` is marked `readOnly`, but it writes"),
+                "set `readOnly: false`",
+            );
         }
         let upstream_tags = called.iter().flat_map(|it| it.operation.tags.iter().chain(&it.resource.tags));
         let file_tags = self.capability.document.info.iter().flat_map(|info| &info.tags);

@@ -42,7 +42,9 @@ impl<'a> Compiler<'a> {
                 let method = spec.map(|spec| spec.method.unwrap_or(Method::Get));
                 let written = spec.and_then(|spec| spec.path.as_ref()).unwrap_or(&resource.path);
                 let title = format!("{} {written}", method.map_or("ANY", Method::name));
-                let name = spec.map_or(resource.name.clone(), action_name).map_or_else(|| title.clone(), |name| name.to_string());
+                let name = spec
+                    .map_or(resource.name.clone(), action_name)
+                    .map_or_else(|| title.clone(), |name| name.to_string());
                 routes.extend(self.entry(&name, namespace, |compiler| {
                     sound(resource.fault)?;
                     let pattern = compiler.pattern(written)?;
@@ -53,12 +55,27 @@ impl<'a> Compiler<'a> {
                         None => compiler.forward(&name, &pattern, &owner),
                     };
                     if first != span {
-                        let message = format!("the route `{title}` is shadowed by the one at line {}", compiler.options.sources.locate(first).line);
-                        return compiler.fail(Code::ShadowedRoute, span, message, "give it a path or method of its own");
+                        let message = format!(
+                            "the route `{title}` is shadowed by the one at line {}",
+                            compiler.options.sources.locate(first).line
+                        );
+                        return compiler.fail(
+                            Code::ShadowedRoute,
+                            span,
+                            message,
+                            "give it a path or method of its own",
+                        );
                     }
                     let (binary_status, binary_media_type) = spec.map(binary_reply).unwrap_or_default();
                     let spans_slashes = pattern.path.ends_with("/{path}");
-                    Ok(Route { method, path: pattern.path, spans_slashes, operation: Arc::new(operation?), binary_status, binary_media_type })
+                    Ok(Route {
+                        method,
+                        path: pattern.path,
+                        spans_slashes,
+                        operation: Arc::new(operation?),
+                        binary_status,
+                        binary_media_type,
+                    })
                 }));
             }
         }
@@ -67,7 +84,8 @@ impl<'a> Compiler<'a> {
 
     fn pattern(&mut self, written: &Text) -> Checked<Pattern> {
         let [pieces, _] = self.pieces(written)?;
-        let mut pattern = Pattern { path: if written.starts_with('/') { "" } else { "/" }.to_owned(), variables: Vec::new() };
+        let mut pattern =
+            Pattern { path: if written.starts_with('/') { "" } else { "/" }.to_owned(), variables: Vec::new() };
         for piece in pieces {
             match piece {
                 Piece::Literal(text) => pattern.path += text,
@@ -81,14 +99,23 @@ impl<'a> Compiler<'a> {
         Ok(pattern)
     }
 
-    fn route_operation(&mut self, spec: &'a model::Action, name: &str, pattern: &Pattern, owner: &Owner<'a, '_>) -> Checked<Operation> {
+    fn route_operation(
+        &mut self,
+        spec: &'a model::Action,
+        name: &str,
+        pattern: &Pattern,
+        owner: &Owner<'a, '_>,
+    ) -> Checked<Operation> {
         self.warn_misplaced(spec, "a route", &[("uri", spec.uri.is_some()), ("semantics", spec.semantics.is_some())]);
         let mut declared: Vec<&Parameter> = Vec::new();
         for parameter in owner.adapter.inputs.iter().chain(&owner.resource.inputs).chain(spec.inputs.iter().flatten()) {
             declared.retain(|outer| outer.name.value != parameter.name.value);
             declared.push(parameter);
         }
-        let mut site = Site { method: Some(spec.method.unwrap_or(Method::Get)), ..Site::new(owner.namespace, declared.iter().copied()) };
+        let mut site = Site {
+            method: Some(spec.method.unwrap_or(Method::Get)),
+            ..Site::new(owner.namespace, declared.iter().copied())
+        };
         site.inputs.extend(pattern.variables.iter().cloned());
         let compiled = self.flow(spec, &site);
         let own = all(declared.iter().map(|parameter| self.route_input(parameter, pattern)));
@@ -96,7 +123,10 @@ impl<'a> Compiler<'a> {
         let mut wants = std::mem::take(&mut compiled.wants);
         let (mut inputs, mut fixed) = (Vec::new(), Vec::new());
         if !declared.is_empty() || spec.inputs.is_some() {
-            let known = declared.iter().map(|parameter| Want { key: parameter.name.value.clone(), ..Want::default() }).collect();
+            let known = declared
+                .iter()
+                .map(|parameter| Want { key: parameter.name.value.clone(), ..Want::default() })
+                .collect();
             for (parameter, own) in declared.iter().zip(own) {
                 match own {
                     Ok(mut input) => {
@@ -109,10 +139,13 @@ impl<'a> Compiler<'a> {
             }
             wants = self.add_undeclared(known, wants, &pattern.variables)?.split_off(declared.len());
         }
-        inputs.extend(wants.into_iter().map(|want| Input { sources: sources(&want, pattern, owner.guard), ..want.into_input() }));
+        inputs.extend(
+            wants.into_iter().map(|want| Input { sources: sources(&want, pattern, owner.guard), ..want.into_input() }),
+        );
         // Scripts may read a route's variables without naming them anywhere that we can see.
         for variable in &pattern.variables {
-            let reads_it = |source: &InputSource| matches!(source, InputSource::RouteVariable(name) if name == variable);
+            let reads_it =
+                |source: &InputSource| matches!(source, InputSource::RouteVariable(name) if name == variable);
             if !inputs.iter().any(|input| input.key == *variable || input.sources.iter().any(reads_it)) {
                 let want = Want { key: variable.clone(), required: true, ..Want::default() };
                 inputs.push(Input { sources: vec![InputSource::RouteVariable(variable.clone())], ..want.into_input() });
@@ -122,7 +155,11 @@ impl<'a> Compiler<'a> {
             // Constants must be in the scope before `with` reads it.
             let inner = std::mem::take(&mut compiled.flow);
             let schema = crate::flow::output_schema(spec, &inner);
-            compiled.flow = Flow { with: fixed, action: Action::Ref { name: name.into(), flow: Arc::new(inner) }, ..Flow::default() };
+            compiled.flow = Flow {
+                with: fixed,
+                action: Action::Ref { name: name.into(), flow: Arc::new(inner) },
+                ..Flow::default()
+            };
             let operation = self.operation(name, spec, (owner.adapter, owner.namespace), compiled, inputs);
             return Ok(Operation { output_schema: schema.or(operation.output_schema), ..operation });
         }
@@ -138,48 +175,83 @@ impl<'a> Compiler<'a> {
             (_, Some(path), _) => InputSource::BodyPath(self.json_path(&path)?),
             (Some(value), ..) => {
                 let text = value.text().unwrap_or_default();
-                return if text.contains("{{") { self.public_template(&text, &mut Names::default()).map(Binding::Template) } else { Ok(Binding::Constant(value.to_json())) }.map(Err);
+                return if text.contains("{{") {
+                    self.public_template(&text, &mut Names::default()).map(Binding::Template)
+                } else {
+                    Ok(Binding::Constant(value.to_json()))
+                }
+                .map(Err);
             }
             (_, _, Some(Place::Environment)) => {
                 let help = "declare a bind, and name it in the upstream's parameters";
-                return self.fail(Code::ExposedSecret, parameter.span, "a route's input cannot come from the environment", help);
+                return self.fail(
+                    Code::ExposedSecret,
+                    parameter.span,
+                    "a route's input cannot come from the environment",
+                    help,
+                );
             }
             (_, _, Some(Place::Query)) => InputSource::Query(name.value.clone()),
             (_, _, Some(Place::Header)) => InputSource::Header(name.value.clone()),
             (_, _, Some(Place::Cookie)) => InputSource::Cookie(name.value.clone()),
-            (_, _, Some(Place::Path) | None) if variable.is_some() => InputSource::RouteVariable(variable.unwrap_or_default()),
+            (_, _, Some(Place::Path) | None) if variable.is_some() => {
+                InputSource::RouteVariable(variable.unwrap_or_default())
+            }
             (_, _, Some(Place::Path)) => {
                 let message = format!("the path parameter `{name}` has no placeholder in `{}`", pattern.path);
-                return self.fail(Code::MissingPlaceholder, name.span, message, suggest(name, pattern.variables.iter().map(|name| &**name)));
+                return self.fail(
+                    Code::MissingPlaceholder,
+                    name.span,
+                    message,
+                    suggest(name, pattern.variables.iter().map(|name| &**name)),
+                );
             }
             _ => InputSource::BodyField(name.value.clone()),
         };
         let mut sources = vec![source];
         // Without such a field, an input named `body` means all of it.
-        sources.extend((**name == *"body" && matches!(sources[..], [InputSource::BodyField(_)]) && parameter.kind != Some(crate::ValueType::String)).then_some(InputSource::WholeBody));
+        sources.extend(
+            (**name == *"body"
+                && matches!(sources[..], [InputSource::BodyField(_)])
+                && parameter.kind != Some(crate::ValueType::String))
+            .then_some(InputSource::WholeBody),
+        );
         let want = self.declared(parameter, matches!(sources[..], [InputSource::RouteVariable(_)]))?;
         Ok(Ok(Input { sources, ..want.into_input() }))
     }
 
     fn forward(&mut self, name: &str, pattern: &Pattern, owner: &Owner<'a, '_>) -> Checked<Operation> {
         let spec = owner.resource.forward.as_ref().ok_or(Code::MissingKey)?;
-        let upstreams = self.capability.document.all_upstreams().filter(|upstream| upstream.kind != Some(UpstreamKind::Sdk));
+        let upstreams =
+            self.capability.document.all_upstreams().filter(|upstream| upstream.kind != Some(UpstreamKind::Sdk));
         let Some(upstream) = upstreams.clone().find(|upstream| upstream.namespace.value == spec.target.value) else {
             sound(self.failed_import(&spec.target))?;
             let help = suggest(&spec.target, upstreams.map(|upstream| &*upstream.namespace));
-            return self.fail(Code::UnknownOperation, spec.target.span, format!("there is no `http` upstream `{}`", spec.target), help);
+            return self.fail(
+                Code::UnknownOperation,
+                spec.target.span,
+                format!("there is no `http` upstream `{}`", spec.target),
+                help,
+            );
         };
         let trusted_headers = all(spec.trusted_headers.iter().map(|name| self.header_name(name)));
-        let operation = model::Operation { name: Text::new("forward", spec.span), span: spec.span, ..model::Operation::default() };
+        let operation =
+            model::Operation { name: Text::new("forward", spec.span), span: spec.span, ..model::Operation::default() };
         let declared = Declared { upstream, resource: &model::Resource::default(), operation: &operation };
         let Target::Http(request) = self.callee_with(declared, &[])?.target else { return Err(Code::UnknownOperation) };
-        let input = |name: &Arc<str>| Input { sources: vec![InputSource::RouteVariable(name.clone())], ..Want { key: name.clone(), ..Want::default() }.into_input() };
+        let input = |name: &Arc<str>| Input {
+            sources: vec![InputSource::RouteVariable(name.clone())],
+            ..Want { key: name.clone(), ..Want::default() }.into_input()
+        };
         Ok(Operation {
             name: name.into(),
             namespace: owner.namespace.clone(),
             description: shared(&owner.resource.description),
             inputs: pattern.variables.iter().map(input).collect(),
-            flow: Arc::new(Flow { action: Action::Forward { request, trusted_headers: trusted_headers? }, ..Flow::default() }),
+            flow: Arc::new(Flow {
+                action: Action::Forward { request, trusted_headers: trusted_headers? },
+                ..Flow::default()
+            }),
             about: self.about.clone(),
             span: spec.span,
             ..Operation::default()

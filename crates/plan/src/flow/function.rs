@@ -30,16 +30,28 @@ impl<'a> Compiler<'a> {
         let Some(aggregate) = aggregates.clone().find(|aggregate| *aggregate.namespace == *namespace) else {
             sound(self.failed_import(namespace))?;
             let help = suggest(namespace, aggregates.map(|aggregate| &*aggregate.namespace));
-            return self.fail(Code::UnknownOperation, reference.span, format!("`{reference}` names no aggregate"), help);
+            return self.fail(
+                Code::UnknownOperation,
+                reference.span,
+                format!("`{reference}` names no aggregate"),
+                help,
+            );
         };
         sound(aggregate.fault)?;
         let mut named = aggregate.functions.iter().filter(|function| function.name.as_deref() == Some(name));
         match (named.next(), named.next()) {
             (Some(function), None) => self.function(aggregate, function),
-            (_, Some(second)) => self.fail(Code::DuplicateName, second.span, format!("two functions are named `{name}`"), "rename one"),
+            (_, Some(second)) => {
+                self.fail(Code::DuplicateName, second.span, format!("two functions are named `{name}`"), "rename one")
+            }
             (None, _) => {
                 let help = suggest(name, aggregate.functions.iter().filter_map(|function| function.name.as_deref()));
-                self.fail(Code::UnknownOperation, reference.span, format!("`{namespace}` has no function `{name}`"), help)
+                self.fail(
+                    Code::UnknownOperation,
+                    reference.span,
+                    format!("`{namespace}` has no function `{name}`"),
+                    help,
+                )
             }
         }
     }
@@ -53,27 +65,41 @@ impl<'a> Compiler<'a> {
     }
 
     fn function(&mut self, aggregate: &'a Aggregate, spec: &'a model::Action) -> Checked<Rc<Function>> {
-        self.once(|compiler| &mut compiler.functions, (spec.span, aggregate.namespace.value.clone()), |compiler| {
-            compiler.required(spec.name.as_ref(), "name", "a function", spec.span)?;
-            if let Some(reference) = &spec.reference {
-                return compiler.fail(Code::InvalidValue, reference.span, "a function cannot `ref` another", "use `call` or `steps`");
-            }
-            let compiled = compiler.flow(spec, &Site::new(&aggregate.namespace, spec.inputs.iter().flatten()))?;
-            let wants = compiler.settle_inputs(spec.inputs.as_deref(), compiled.wants)?;
-            let semantics = spec.semantics.clone().unwrap_or_default();
-            let destructive = (semantics.safe == Some(true)).then_some(false);
-            Ok(Function {
-                wants: wants.into_iter().map(|want| Want { named_at: None, ..want }).collect(),
-                description: shared(&spec.description),
-                tags: spec.tags.iter().map(|tag| tag.value.clone()).collect(),
-                hints: Hints { read_only: semantics.safe, destructive, idempotent: semantics.idempotent, open_world: None },
-                output_schema: output_schema(spec, &compiled.flow),
-                shows_its_scope: match &compiled.flow.action {
-                    Action::Steps(steps) => steps.iter().any(|step| matches!(step.kind, StepKind::Script(_))),
-                    action => matches!(action, Action::Mock),
-                },
-                flow: Arc::new(compiled.flow),
-            })
-        })
+        self.once(
+            |compiler| &mut compiler.functions,
+            (spec.span, aggregate.namespace.value.clone()),
+            |compiler| {
+                compiler.required(spec.name.as_ref(), "name", "a function", spec.span)?;
+                if let Some(reference) = &spec.reference {
+                    return compiler.fail(
+                        Code::InvalidValue,
+                        reference.span,
+                        "a function cannot `ref` another",
+                        "use `call` or `steps`",
+                    );
+                }
+                let compiled = compiler.flow(spec, &Site::new(&aggregate.namespace, spec.inputs.iter().flatten()))?;
+                let wants = compiler.settle_inputs(spec.inputs.as_deref(), compiled.wants)?;
+                let semantics = spec.semantics.clone().unwrap_or_default();
+                let destructive = (semantics.safe == Some(true)).then_some(false);
+                Ok(Function {
+                    wants: wants.into_iter().map(|want| Want { named_at: None, ..want }).collect(),
+                    description: shared(&spec.description),
+                    tags: spec.tags.iter().map(|tag| tag.value.clone()).collect(),
+                    hints: Hints {
+                        read_only: semantics.safe,
+                        destructive,
+                        idempotent: semantics.idempotent,
+                        open_world: None,
+                    },
+                    output_schema: output_schema(spec, &compiled.flow),
+                    shows_its_scope: match &compiled.flow.action {
+                        Action::Steps(steps) => steps.iter().any(|step| matches!(step.kind, StepKind::Script(_))),
+                        action => matches!(action, Action::Mock),
+                    },
+                    flow: Arc::new(compiled.flow),
+                })
+            },
+        )
     }
 }

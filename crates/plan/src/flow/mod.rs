@@ -10,9 +10,9 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 pub use function::Function;
-pub use output_schema::output_schema;
 use naftiko_spec::model::{self, Parameter, Place};
 use naftiko_spec::{Code, Node, Pairs, Text};
+pub use output_schema::output_schema;
 use with::Needs;
 
 use crate::compiler::{Checked, Compiler, shared, sound};
@@ -54,10 +54,20 @@ impl<'a> Compiler<'a> {
         let first_variable = self.variables.len();
         let ways = [spec.call.is_some(), spec.reference.is_some(), !spec.steps.is_empty()];
         if ways.iter().filter(|way| **way).count() > 1 {
-            return self.fail(Code::InvalidValue, spec.span, "only one of `call`, `ref` and `steps` can be given", "keep one of them");
+            return self.fail(
+                Code::InvalidValue,
+                spec.span,
+                "only one of `call`, `ref` and `steps` can be given",
+                "keep one of them",
+            );
         }
         if let Some(mapping) = spec.mappings.first().filter(|_| spec.steps.is_empty()) {
-            self.warn(Code::NoEffect, mapping.span, "`mappings` do nothing without `steps`", "shape a single call with `outputParameters`");
+            self.warn(
+                Code::NoEffect,
+                mapping.span,
+                "`mappings` do nothing without `steps`",
+                "shape a single call with `outputParameters`",
+            );
         }
         let (mut function, mut called, mut needs) = (None, None, Needs::default());
         let action = if let Some(call) = &spec.call {
@@ -85,7 +95,13 @@ impl<'a> Compiler<'a> {
         names.declared.extend(spec.with.0.iter().map(|(key, _)| key.value.clone()));
         let mut shape = self.shape(spec, matches!(action, Ok(Action::Mock)), &mut names);
         let shown: Vec<Arc<str>> = names.wants.iter().map(|want| want.key.clone()).collect();
-        needs.wants.extend(names.wants.into_iter().filter(|want| !spec.steps.iter().any(|step| want.reads(&step.name))).map(|want| Want { required: false, ..want }));
+        needs.wants.extend(
+            names
+                .wants
+                .into_iter()
+                .filter(|want| !spec.steps.iter().any(|step| want.reads(&step.name)))
+                .map(|want| Want { required: false, ..want }),
+        );
         if function.as_ref().is_some_and(|function| !matches!(function.flow.shape, Shape::PassThrough)) {
             shape = shape.map(|_| Shape::PassThrough);
         }
@@ -100,11 +116,23 @@ impl<'a> Compiler<'a> {
     }
 
     /// A bind that `with` puts in the scope is for upstreams alone: never for a result or a script.
-    fn keep_binds_in(&mut self, keys: &[Text], shown: &[Arc<str>], action: &mut Action, function: Option<&Function>) -> Checked<()> {
-        let is_shown = |key: &&Text| shown.contains(&key.value) || function.is_some_and(|function| function.shows_its_scope);
+    fn keep_binds_in(
+        &mut self,
+        keys: &[Text],
+        shown: &[Arc<str>],
+        action: &mut Action,
+        function: Option<&Function>,
+    ) -> Checked<()> {
+        let is_shown =
+            |key: &&Text| shown.contains(&key.value) || function.is_some_and(|function| function.shows_its_scope);
         if let Some(key) = keys.iter().find(is_shown) {
             let help = "name the bind in the upstream's `authentication`, `headers` or parameters";
-            return self.fail(Code::ExposedSecret, key.span, format!("`{key}` holds a bind, and could reach a result or a script"), help);
+            return self.fail(
+                Code::ExposedSecret,
+                key.span,
+                format!("`{key}` holds a bind, and could reach a result or a script"),
+                help,
+            );
         }
         if let Action::Steps(steps) = action {
             for step in steps {
@@ -120,7 +148,9 @@ impl<'a> Compiler<'a> {
         let declared = self.find_operation(call, clues)?;
         let callee = self.callee(declared)?;
         let place = match &callee.target {
-            Target::Http(request) if !matches!(request.method, Method::Post | Method::Put | Method::Patch) => Place::Query,
+            Target::Http(request) if !matches!(request.method, Method::Post | Method::Put | Method::Patch) => {
+                Place::Query
+            }
             Target::Http(request) if matches!(request.body, Body::None | Body::Fields { .. }) => Place::Body,
             _ => return Ok((declared, callee)),
         };
@@ -128,7 +158,9 @@ impl<'a> Compiler<'a> {
         let needs = Needs::of(&callee, call);
         let is_input = |value: &Node| value.text().is_some_and(|text| Names::default().input_in(&text).is_some());
         let unknown = with.0.iter().filter(|(key, value)| !needs.knows(key) && is_input(value));
-        let extra: Vec<Parameter> = unknown.map(|(key, _)| Parameter { name: key.clone(), place: Some(place), ..Parameter::default() }).collect();
+        let extra: Vec<Parameter> = unknown
+            .map(|(key, _)| Parameter { name: key.clone(), place: Some(place), ..Parameter::default() })
+            .collect();
         if extra.is_empty() {
             return Ok((declared, callee));
         }

@@ -42,7 +42,10 @@ fn schema(output: &Output, typed: bool) -> Map<String, Value> {
     }
     schema.extend(output.description.as_deref().map(|text| ("description".to_owned(), text.into())));
     if let Some(properties) = &output.properties {
-        schema.insert("properties".to_owned(), properties.0.iter().map(|(name, member)| (&**name, self::schema(member, typed))).collect());
+        schema.insert(
+            "properties".to_owned(),
+            properties.0.iter().map(|(name, member)| (&**name, self::schema(member, typed))).collect(),
+        );
     }
     let items = output.items.as_ref().map(|items| match items {
         Items::One(item) => self::schema(item, typed).into(),

@@ -24,7 +24,8 @@ fn path_of(output: &Output) -> Option<Text> {
 }
 
 fn takes_something(output: &Output) -> bool {
-    let own = output.mapping.is_some() || output.value.is_some() || output.constant.is_some() || output.header.is_some();
+    let own =
+        output.mapping.is_some() || output.value.is_some() || output.constant.is_some() || output.header.is_some();
     own || output.children().any(takes_something)
 }
 
@@ -38,13 +39,17 @@ impl Compiler<'_> {
             let steps: Vec<Arc<str>> = spec.steps.iter().map(|step| step.name.value.clone()).collect();
             let mappings = spec.mappings.iter().filter(|mapping| mapping.fault.is_none()).map(|mapping| {
                 let path = self.scope_path(&mapping.value, &steps, &names.declared)?;
-                names.wants.extend(path.first_key().map(|key| crate::want::Want { key: key.clone(), ..Default::default() }));
+                names
+                    .wants
+                    .extend(path.first_key().map(|key| crate::want::Want { key: key.clone(), ..Default::default() }));
                 Ok((mapping.target.split('.').map(Arc::from).collect(), path))
             });
             return all(mappings).map(Shape::Orchestrated);
         }
         let outputs: Vec<&Output> = spec.outputs.iter().filter(|output| takes_something(output)).collect();
-        if is_mock && let Some(output) = outputs.iter().find(|output| output.mapping.is_some() && output.value.is_none()) {
+        if is_mock
+            && let Some(output) = outputs.iter().find(|output| output.mapping.is_some() && output.value.is_none())
+        {
             let help = "add `call: namespace.operation`, or give a `value` in place of `mapping`";
             return self.fail(Code::MissingKey, output.span, "this output maps a reply, but there is no `call`", help);
         }
@@ -60,12 +65,20 @@ impl Compiler<'_> {
 
     /// What later steps see of a reply. One entry that is the whole reply leaves it as it is.
     pub fn step_outputs(&mut self, outputs: &[Output]) -> Checked<Members> {
-        let members = self.named_members(outputs.iter().filter(|output| takes_something(output)), false, &mut Names::default())?;
+        let members =
+            self.named_members(outputs.iter().filter(|output| takes_something(output)), false, &mut Names::default())?;
         Ok(if matches!(members.as_slice(), [(_, only)] if is_whole(only)) { Vec::new() } else { members })
     }
 
-    fn named_members<'o>(&mut self, outputs: impl IntoIterator<Item = &'o Output>, is_mock: bool, names: &mut Names<'_>) -> Checked<Members> {
-        all(outputs.into_iter().map(|output| Ok((shared(&output.name).unwrap_or_else(|| "value".into()), self.extract(output, is_mock, false, names)?))))
+    fn named_members<'o>(
+        &mut self,
+        outputs: impl IntoIterator<Item = &'o Output>,
+        is_mock: bool,
+        names: &mut Names<'_>,
+    ) -> Checked<Members> {
+        all(outputs.into_iter().map(|output| {
+            Ok((shared(&output.name).unwrap_or_else(|| "value".into()), self.extract(output, is_mock, false, names)?))
+        }))
     }
 
     fn extract(&mut self, output: &Output, is_mock: bool, is_top: bool, names: &mut Names<'_>) -> Checked<Extract> {
@@ -82,17 +95,26 @@ impl Compiler<'_> {
             return Ok(Extract::Template { template: self.public_template(&text, names)?, kind: output.kind });
         }
         let path = written_path.as_ref().map(|text| self.json_path(text)).transpose();
-        let properties = output.properties.iter().flat_map(|pairs| &pairs.0).filter(|(_, member)| !is_mock || takes_something(member));
-        let members = all(properties.map(|(name, member)| Ok((name.value.clone(), self.extract(member, is_mock, false, names)?))));
+        let properties = output
+            .properties
+            .iter()
+            .flat_map(|pairs| &pairs.0)
+            .filter(|(_, member)| !is_mock || takes_something(member));
+        let members = all(
+            properties.map(|(name, member)| Ok((name.value.clone(), self.extract(member, is_mock, false, names)?)))
+        );
         let item = match (&output.items, &output.values) {
-            (Some(Items::One(item)), _) | (None, Some(item)) if takes_something(item) => self.extract(item, is_mock, false, names).map(Some),
-            (Some(Items::Members(members)), _) if members.iter().any(takes_something) => {
-                self.named_members(members, is_mock, names).map(|members| Some(Extract::Object { members, within: None }))
+            (Some(Items::One(item)), _) | (None, Some(item)) if takes_something(item) => {
+                self.extract(item, is_mock, false, names).map(Some)
             }
+            (Some(Items::Members(members)), _) if members.iter().any(takes_something) => self
+                .named_members(members, is_mock, names)
+                .map(|members| Some(Extract::Object { members, within: None })),
             _ => Ok(None),
         };
         let (path, members, item) = (path?, members?, item?.filter(|item| !is_whole(item)).map(Box::new));
-        let maps_members = output.properties.iter().flat_map(|pairs| &pairs.0).any(|(_, member)| takes_something(member));
+        let maps_members =
+            output.properties.iter().flat_map(|pairs| &pairs.0).any(|(_, member)| takes_something(member));
         Ok(match (path, item) {
             (_, Some(item)) if is_mock => Extract::List(vec![*item]),
             (path, Some(value)) if output.items.is_none() => Extract::Values { path: path.unwrap_or_default(), value },
@@ -109,7 +131,12 @@ impl Compiler<'_> {
     pub fn public_template(&mut self, text: &Text, names: &mut Names<'_>) -> Checked<naftiko_template::Template> {
         let template = self.template(text, names);
         if std::mem::take(&mut names.uses_binds) {
-            return self.fail(Code::ExposedSecret, text.span, "this would show a bind to the caller", "write the value itself, if it is no secret");
+            return self.fail(
+                Code::ExposedSecret,
+                text.span,
+                "this would show a bind to the caller",
+                "write the value itself, if it is no secret",
+            );
         }
         template
     }

@@ -20,18 +20,30 @@ impl<'a> Compiler<'a> {
         let mut earlier: Vec<Arc<str>> = Vec::new();
         all(spec.steps.iter().map(|step| {
             let compiled = match earlier.contains(&step.name.value) {
-                true => self.fail(Code::DuplicateName, step.name.span, format!("two steps are named `{}`", step.name), "rename one"),
+                true => self.fail(
+                    Code::DuplicateName,
+                    step.name.span,
+                    format!("two steps are named `{}`", step.name),
+                    "rename one",
+                ),
                 false => sound(step.fault).and_then(|()| self.step(step, &site, &earlier)),
             };
             let compiled = compiled.and_then(|(mut compiled, reads)| {
                 for read in reads {
                     // A parameter may share a step's name; only what the step names itself can be a slip.
-                    let is_later = |later: &&model::Step| read.named_at.is_some() && read.key.contains('.') && read.reads(&later.name);
+                    let is_later = |later: &&model::Step| {
+                        read.named_at.is_some() && read.key.contains('.') && read.reads(&later.name)
+                    };
                     if let Some(index) = earlier.iter().position(|name| read.reads(name)) {
                         compiled.needs.push(index);
                     } else if let Some(later) = spec.steps.iter().find(is_later) {
                         let message = format!("the step `{}` has not run yet", later.name);
-                        return self.fail(Code::UnknownStep, read.named_at.unwrap_or(step.span), message, "move it before this one");
+                        return self.fail(
+                            Code::UnknownStep,
+                            read.named_at.unwrap_or(step.span),
+                            message,
+                            "move it before this one",
+                        );
                     } else {
                         want::add(wants, read);
                     }
@@ -54,12 +66,16 @@ impl<'a> Compiler<'a> {
                 Ok((step(bound.with, StepKind::Call(callee.target.clone()), Vec::new()), bound.wants))
             }
             model::StepKind::Lookup => {
-                let index = earlier.iter().position(|name| *name == spec.index.value).map_or_else(|| self.unknown_step(&spec.index, &spec.index, earlier), Ok);
+                let index = earlier
+                    .iter()
+                    .position(|name| *name == spec.index.value)
+                    .map_or_else(|| self.unknown_step(&spec.index, &spec.index, earlier), Ok);
                 let value = Pairs(vec![(spec.field.clone(), Node::from_text(&spec.lookup_value))]);
                 let mut bound = self.bind(&value, Needs::default(), site, earlier)?;
                 let (_, value) = bound.with.pop().ok_or(Code::MissingKey)?;
                 let keep = spec.kept_fields.iter().map(|field| field.value.clone()).collect();
-                let kind = StepKind::Lookup { index: spec.index.value.clone(), field: spec.field.value.clone(), value, keep };
+                let kind =
+                    StepKind::Lookup { index: spec.index.value.clone(), field: spec.field.value.clone(), value, keep };
                 Ok((step(Vec::new(), kind, vec![index?]), bound.wants))
             }
             model::StepKind::Script => {
@@ -67,7 +83,12 @@ impl<'a> Compiler<'a> {
                 let mut secret_keys = bound.secret_keys.iter();
                 if let Some(key) = secret_keys.next() {
                     let message = format!("`{key}` holds a bind, and a script's `context` never does");
-                    return self.fail(Code::ExposedSecret, key.span, message, "give the script a constant or a caller's input");
+                    return self.fail(
+                        Code::ExposedSecret,
+                        key.span,
+                        message,
+                        "give the script a constant or a caller's input",
+                    );
                 }
                 Ok((step(bound.with, StepKind::Script(Arc::new(script?)), (0..earlier.len()).collect()), bound.wants))
             }
@@ -75,7 +96,12 @@ impl<'a> Compiler<'a> {
     }
 
     fn unknown_step<T>(&mut self, name: &str, at: &Text, earlier: &[Arc<str>]) -> Checked<T> {
-        self.fail(Code::UnknownStep, at.span, format!("no earlier step is named `{name}`"), suggest(name, earlier.iter().map(|name| &**name)))
+        self.fail(
+            Code::UnknownStep,
+            at.span,
+            format!("no earlier step is named `{name}`"),
+            suggest(name, earlier.iter().map(|name| &**name)),
+        )
     }
 
     /// A JSONPath that starts at a step or an input.
@@ -84,22 +110,40 @@ impl<'a> Compiler<'a> {
         match path.first_key() {
             Some(first) if steps.contains(first) || inputs.contains(first) => Ok(path),
             Some(first) => self.unknown_step(first, text, steps),
-            None => self.fail(Code::UnknownStep, text.span, format!("`{text}` does not start at a step"), "write `$.step-name.key`"),
+            None => self.fail(
+                Code::UnknownStep,
+                text.span,
+                format!("`{text}` does not start at a step"),
+                "write `$.step-name.key`",
+            ),
         }
     }
 
     fn script(&mut self, spec: &model::Step) -> Checked<Script> {
         let settings = self.scripting.clone();
-        let default_location = crate::exposes::scripting_block(&self.capability.document).and_then(|block| block.default_location.as_ref());
-        let Some((language, location)) = spec.language.or(settings.default_language).zip(spec.location.as_ref().or(default_location)) else {
+        let default_location = crate::exposes::scripting_block(&self.capability.document)
+            .and_then(|block| block.default_location.as_ref());
+        let Some((language, location)) =
+            spec.language.or(settings.default_language).zip(spec.location.as_ref().or(default_location))
+        else {
             let help = "give both here, or `defaultLanguage` and `defaultLocation` under the control adapter's `management.scripting`";
             return self.fail(Code::ScriptDefaults, spec.span, "a script step needs `language` and `location`", help);
         };
         if language == Language::Groovy {
-            return self.fail(Code::Unsupported, spec.span, "Groovy scripts are not supported", "rewrite it in JavaScript or Python");
+            return self.fail(
+                Code::Unsupported,
+                spec.span,
+                "Groovy scripts are not supported",
+                "rewrite it in JavaScript or Python",
+            );
         }
         if !settings.allowed_languages.is_empty() && !settings.allowed_languages.contains(&language) {
-            return self.fail(Code::InvalidValue, spec.span, format!("{} scripts are not allowed", language.name()), "add it to `allowedLanguages`");
+            return self.fail(
+                Code::InvalidValue,
+                spec.span,
+                format!("{} scripts are not allowed", language.name()),
+                "add it to `allowedLanguages`",
+            );
         }
         let folder = self.locate(location)?;
         let files = spec.dependencies.iter().chain([&spec.file]);

@@ -33,7 +33,9 @@ impl Needs {
 
     fn find(&self, key: &str) -> Option<&Want> {
         let exact = self.wants.iter().find(|want| *want.key == *key);
-        exact.or_else(|| self.wants.iter().find(|want| self.owner.is_some() && !self.hides(key) && loose(&want.key) == loose(key)))
+        exact.or_else(|| {
+            self.wants.iter().find(|want| self.owner.is_some() && !self.hides(key) && loose(&want.key) == loose(key))
+        })
     }
 
     fn hides(&self, key: &str) -> bool {
@@ -64,7 +66,11 @@ impl Compiler<'_> {
             }
         }
         for want in needs.wants {
-            if !bound.with.iter().any(|(key, _)| want.key == *key || (want.target != Some(Place::Query) && want.reads(key))) {
+            if !bound
+                .with
+                .iter()
+                .any(|(key, _)| want.key == *key || (want.target != Some(Place::Query) && want.reads(key)))
+            {
                 want::add(&mut bound.wants, want);
             }
         }
@@ -72,7 +78,16 @@ impl Compiler<'_> {
     }
 
     #[expect(clippy::too_many_arguments, reason = "one entry of `with`, and all that surrounds it")]
-    fn with_value(&mut self, key: &Text, value: &Node, target: &Want, with: &Pairs<Node>, site: &Site<'_>, steps: &[Arc<str>], bound: &mut Bound) -> Checked<Binding> {
+    fn with_value(
+        &mut self,
+        key: &Text,
+        value: &Node,
+        target: &Want,
+        with: &Pairs<Node>,
+        site: &Site<'_>,
+        steps: &[Arc<str>],
+        bound: &mut Bound,
+    ) -> Checked<Binding> {
         let mut names = site.names();
         let text = value.text().unwrap_or_default();
         let named_at = Some(value.span);
@@ -80,7 +95,11 @@ impl Compiler<'_> {
             let mut want = Want { key: input.into(), named_at, source: None, ..target.clone() };
             if let Some((place, name)) = placed_input(input).filter(|_| text.starts_with("rest.") && *input != **key) {
                 // `rest.query.id` and `rest.path.id` are two inputs.
-                let namesakes = with.0.iter().filter_map(|(_, other)| other.text()).filter(|other| **other != *text && other.ends_with(&format!(".{name}")));
+                let namesakes = with
+                    .0
+                    .iter()
+                    .filter_map(|(_, other)| other.text())
+                    .filter(|other| **other != *text && other.ends_with(&format!(".{name}")));
                 want.key = if namesakes.count() > 0 { input } else { name }.into();
                 want.source = Some((place, name.into()));
             }
@@ -96,8 +115,15 @@ impl Compiler<'_> {
         let binding = self.binding(value, &mut names)?;
         bound.secret_keys.extend(names.uses_binds.then(|| Text { value: target.key.clone(), span: key.span }));
         for read in names.wants {
-            let facts = if matches!(binding, Binding::Copy(_)) { target.clone() } else { Want { target: target.target, ..read.clone() } };
-            want::add(&mut bound.wants, Want { key: read.key, named_at, required: read.required && target.required, ..facts });
+            let facts = if matches!(binding, Binding::Copy(_)) {
+                target.clone()
+            } else {
+                Want { target: target.target, ..read.clone() }
+            };
+            want::add(
+                &mut bound.wants,
+                Want { key: read.key, named_at, required: read.required && target.required, ..facts },
+            );
         }
         Ok(binding)
     }

@@ -46,7 +46,10 @@ fn note_target(text: &mut String, target: &Target) {
     match target {
         Target::Connector(call) => note(text, &(call.resource, call.operation, &call.arguments, &call.outputs)),
         Target::Http(it) => {
-            note(text, &(it.method, &it.path, &it.written_query, &it.query, &it.headers, &it.cookies, &it.fixed, &it.body));
+            note(
+                text,
+                &(it.method, &it.path, &it.written_query, &it.query, &it.headers, &it.cookies, &it.fixed, &it.body),
+            );
             note(text, &(it.reply.format, &it.reply.schema, &it.outputs, &it.paginate, &it.forward_headers));
         }
     }

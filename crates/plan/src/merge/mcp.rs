@@ -50,9 +50,18 @@ impl Merger<'_> {
     }
 
     fn add_tools(&mut self, port: Option<u16>, group: &[&Exposed], surface: &mut McpSurface) {
-        let tools: Vec<_> = group.iter().flat_map(|adapter| adapter.offer.tools.iter().map(move |tool| (*adapter, tool))).collect();
-        let claims: Vec<_> = tools.iter().map(|(adapter, tool)| Claim { name: tool.name.to_string(), adapter, span: tool.span }).collect();
-        let named = self.settle_names("tool", &claims, |index| tools.get(index).map(|(_, tool)| identity(tool)).unwrap_or_default(), prefixed);
+        let tools: Vec<_> =
+            group.iter().flat_map(|adapter| adapter.offer.tools.iter().map(move |tool| (*adapter, tool))).collect();
+        let claims: Vec<_> = tools
+            .iter()
+            .map(|(adapter, tool)| Claim { name: tool.name.to_string(), adapter, span: tool.span })
+            .collect();
+        let named = self.settle_names(
+            "tool",
+            &claims,
+            |index| tools.get(index).map(|(_, tool)| identity(tool)).unwrap_or_default(),
+            prefixed,
+        );
         for ((adapter, tool), Named { name, .. }) in tools.into_iter().zip(named) {
             if self.options.filter.keeps(tool, &name) {
                 let name: Arc<str> = name.into();
@@ -63,29 +72,49 @@ impl Merger<'_> {
     }
 
     fn add_resources(&mut self, group: &[&Exposed], surface: &mut McpSurface) {
-        let resources: Vec<_> = group.iter().flat_map(|adapter| adapter.offer.resources.iter().map(move |it| (*adapter, it))).collect();
-        let claims: Vec<_> = resources.iter().map(|(adapter, it)| Claim { name: it.uri.clone(), adapter, span: adapter.span }).collect();
+        let resources: Vec<_> =
+            group.iter().flat_map(|adapter| adapter.offer.resources.iter().map(move |it| (*adapter, it))).collect();
+        let claims: Vec<_> =
+            resources.iter().map(|(adapter, it)| Claim { name: it.uri.clone(), adapter, span: adapter.span }).collect();
         let identity = |index: usize| match resources.get(index).map(|(_, resource)| &resource.source) {
             Some(ResourceSource::Operation(operation)) => identity(operation),
             other => format!("{other:?}"),
         };
-        let rename = |prefix: &str, uri: &str| uri.split_once("://").map_or_else(|| format!("{prefix}-{uri}"), |(scheme, rest)| format!("{scheme}://{prefix}/{rest}"));
+        let rename = |prefix: &str, uri: &str| {
+            uri.split_once("://")
+                .map_or_else(|| format!("{prefix}-{uri}"), |(scheme, rest)| format!("{scheme}://{prefix}/{rest}"))
+        };
         let named = self.settle_names("resource", &claims, identity, rename);
         for ((adapter, resource), Named { name: uri, .. }) in resources.iter().zip(named) {
-            if !matches!(&resource.source, ResourceSource::Operation(operation) if !self.options.filter.keeps(operation, &resource.name)) {
+            if !matches!(&resource.source, ResourceSource::Operation(operation) if !self.options.filter.keeps(operation, &resource.name))
+            {
                 let resource = Arc::new(Resource { uri, ..(*resource).clone() });
-                surface.add(adapter, |view| view.resources.extend(view.resources.iter().all(|it| it.uri != resource.uri).then(|| resource.clone())));
+                surface.add(adapter, |view| {
+                    view.resources
+                        .extend(view.resources.iter().all(|it| it.uri != resource.uri).then(|| resource.clone()))
+                });
             }
         }
     }
 
     fn add_prompts(&mut self, group: &[&Exposed], surface: &mut McpSurface) {
-        let prompts: Vec<_> = group.iter().flat_map(|adapter| adapter.offer.prompts.iter().map(move |it| (*adapter, it))).collect();
-        let claims: Vec<_> = prompts.iter().map(|(adapter, it)| Claim { name: it.name.to_string(), adapter, span: adapter.span }).collect();
-        let named = self.settle_names("prompt", &claims, |index| format!("{:?}", prompts.get(index).map(|(_, prompt)| prompt)), prefixed);
+        let prompts: Vec<_> =
+            group.iter().flat_map(|adapter| adapter.offer.prompts.iter().map(move |it| (*adapter, it))).collect();
+        let claims: Vec<_> = prompts
+            .iter()
+            .map(|(adapter, it)| Claim { name: it.name.to_string(), adapter, span: adapter.span })
+            .collect();
+        let named = self.settle_names(
+            "prompt",
+            &claims,
+            |index| format!("{:?}", prompts.get(index).map(|(_, prompt)| prompt)),
+            prefixed,
+        );
         for ((adapter, prompt), Named { name, .. }) in prompts.iter().zip(named) {
             let prompt = Arc::new(Prompt { name: name.into(), ..(*prompt).clone() });
-            surface.add(adapter, |view| view.prompts.extend(view.prompts.iter().all(|it| it.name != prompt.name).then(|| prompt.clone())));
+            surface.add(adapter, |view| {
+                view.prompts.extend(view.prompts.iter().all(|it| it.name != prompt.name).then(|| prompt.clone()))
+            });
         }
     }
 }

@@ -16,7 +16,9 @@ pub use naming::{fit_name, prefixed};
 use crate::compiler::CompiledFile;
 use crate::exposes::Exposed;
 use crate::locations::is_loopback;
-use crate::{Action, AdapterKind, Catalogue, Filter, Listener, Operation, Options, ResourceSource, SkillSource, Surface};
+use crate::{
+    Action, AdapterKind, Catalogue, Filter, Listener, Operation, Options, ResourceSource, SkillSource, Surface,
+};
 
 struct Merger<'a> {
     options: &'a Options<'a>,
@@ -43,7 +45,9 @@ pub fn merge(files: Vec<CompiledFile>, options: &Options<'_>, out: &mut Diagnost
     if !options.stdio {
         listeners.extend(merger.listen(AdapterKind::Skill, &adapters, Merger::skills));
     }
-    listeners.extend(merger.listen(AdapterKind::Control, &adapters, |_, _, group| group.first()?.offer.control.clone().map(Surface::Control)));
+    listeners.extend(merger.listen(AdapterKind::Control, &adapters, |_, _, group| {
+        group.first()?.offer.control.clone().map(Surface::Control)
+    }));
     let clashing = merger.clashing_ports(&adapters);
     listeners.retain(|listener| !clashing.contains(&listener.port));
     listeners.sort_by_key(|listener| listener.port);
@@ -59,11 +63,22 @@ fn by_port<'e>(adapters: impl Iterator<Item = &'e Exposed>) -> BTreeMap<Option<u
 }
 
 impl Merger<'_> {
-    fn listen(&mut self, kind: AdapterKind, adapters: &[Exposed], surface: fn(&mut Self, Option<u16>, &[&Exposed]) -> Option<Surface>) -> Vec<Listener> {
+    fn listen(
+        &mut self,
+        kind: AdapterKind,
+        adapters: &[Exposed],
+        surface: fn(&mut Self, Option<u16>, &[&Exposed]) -> Option<Surface>,
+    ) -> Vec<Listener> {
         let groups = by_port(adapters.iter().filter(|adapter| adapter.kind == kind));
         let listener = |(port, group): (Option<u16>, Vec<&Exposed>)| {
             let (first, surface) = (group.first()?, surface(self, port, &group)?);
-            Some(Listener { port, address: first.address.clone(), guard: first.guard.clone(), surface, span: first.span })
+            Some(Listener {
+                port,
+                address: first.address.clone(),
+                guard: first.guard.clone(),
+                surface,
+                span: first.span,
+            })
         };
         groups.into_iter().filter_map(listener).collect()
     }
@@ -75,12 +90,23 @@ impl Merger<'_> {
         let meeting = by_port(adapters.iter().filter(|adapter| adapter.port.is_some()));
         for (port, group) in meeting {
             for adapter in &group {
-                let Some(first) = group.iter().find(|first| port != Some(0) || first.kind == adapter.kind) else { continue };
-                let differences = [("type", first.kind != adapter.kind), ("address", address(first) != address(adapter)), ("authentication", first.guard != adapter.guard)];
+                let Some(first) = group.iter().find(|first| port != Some(0) || first.kind == adapter.kind) else {
+                    continue;
+                };
+                let differences = [
+                    ("type", first.kind != adapter.kind),
+                    ("address", address(first) != address(adapter)),
+                    ("authentication", first.guard != adapter.guard),
+                ];
                 if let Some((what, _)) = differences.iter().find(|(_, differs)| *differs) {
                     let other = self.options.sources.locate(first.span);
                     let message = format!("port {} is also used at {other}, with another {what}", port.unwrap_or(0));
-                    self.out.report(Code::PortClash, adapter.span, message, "give one of them another port, in the file or with `--overlay`");
+                    self.out.report(
+                        Code::PortClash,
+                        adapter.span,
+                        message,
+                        "give one of them another port, in the file or with `--overlay`",
+                    );
                     clashing.insert(port);
                 }
             }
@@ -105,7 +131,8 @@ impl Filter {
                 && operation.flow.targets().iter().all(|target| target.is_read_only())
         };
         let has_globs = self.only.is_some() || self.exclude.is_some();
-        (!has_globs || self.picks(&[&operation.name, served_name, &prefixed(&operation.namespace, &operation.name)])) && (!self.read_only || reads())
+        (!has_globs || self.picks(&[&operation.name, served_name, &prefixed(&operation.namespace, &operation.name)]))
+            && (!self.read_only || reads())
     }
 }
 
@@ -114,7 +141,9 @@ fn used_upstreams(catalogue: &Catalogue) -> Vec<Arc<crate::Upstream>> {
         Surface::Mcp(mcp) => mcp.all.resources.as_slice(),
         _ => &[],
     });
-    let resources = resources.filter_map(|resource| if let ResourceSource::Operation(operation) = &resource.source { Some(operation) } else { None });
+    let resources = resources.filter_map(|resource| {
+        if let ResourceSource::Operation(operation) = &resource.source { Some(operation) } else { None }
+    });
     let operations = catalogue.tools().chain(catalogue.routes().map(|route| &route.operation)).chain(resources);
     let mut seen = HashSet::new();
     let upstreams = operations.flat_map(|operation| operation.flow.targets()).map(|target| target.upstream().clone());

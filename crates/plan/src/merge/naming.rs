@@ -47,15 +47,37 @@ pub struct Named {
 
 impl Merger<'_> {
     /// Identical things under one name count once. Different ones all take their namespace as a prefix.
-    pub(super) fn settle_names(&mut self, noun: &str, claims: &[Claim<'_>], identity: impl Fn(usize) -> String, rename: impl Fn(&str, &str) -> String) -> Vec<Named> {
-        let mut named: Vec<Named> = claims.iter().enumerate().map(|(original, claim)| Named { name: claim.name.clone(), prefix: None, original }).collect();
+    pub(super) fn settle_names(
+        &mut self,
+        noun: &str,
+        claims: &[Claim<'_>],
+        identity: impl Fn(usize) -> String,
+        rename: impl Fn(&str, &str) -> String,
+    ) -> Vec<Named> {
+        let mut named: Vec<Named> = claims
+            .iter()
+            .enumerate()
+            .map(|(original, claim)| Named { name: claim.name.clone(), prefix: None, original })
+            .collect();
         let mut identities: HashMap<usize, String> = HashMap::new();
         // Where files share a namespace too, the file's name tells them apart, and failing that its whole path.
         let prefixes: [fn(&Exposed) -> String; 4] = [
             |adapter| safe_namespace(&adapter.namespace),
-            |adapter| format!("{}-{}", safe_namespace(&adapter.namespace), short_hash(adapter.about.file.rsplit(['/', '\\']).next().unwrap_or(""))),
+            |adapter| {
+                format!(
+                    "{}-{}",
+                    safe_namespace(&adapter.namespace),
+                    short_hash(adapter.about.file.rsplit(['/', '\\']).next().unwrap_or(""))
+                )
+            },
             |adapter| format!("{}-{}", safe_namespace(&adapter.namespace), short_hash(&adapter.about.file)),
-            |adapter| format!("{}-{}", safe_namespace(&adapter.namespace), short_hash(&format!("{}:{}", adapter.about.file, adapter.span.start))),
+            |adapter| {
+                format!(
+                    "{}-{}",
+                    safe_namespace(&adapter.namespace),
+                    short_hash(&format!("{}:{}", adapter.about.file, adapter.span.start))
+                )
+            },
         ];
         let mut rivals: HashMap<usize, usize> = HashMap::new();
         for (round, prefix) in prefixes.iter().enumerate() {
@@ -64,7 +86,10 @@ impl Merger<'_> {
                 group.iter().for_each(|&index| _ = identities.entry(index).or_insert_with(|| identity(index)));
                 for &index in &group {
                     let rival = group.iter().find(|other| identities.get(other) != identities.get(&index));
-                    let (Some(&rival), Some(claim), Some(slot)) = (rival, claims.get(index), named.get_mut(index)) else { continue };
+                    let (Some(&rival), Some(claim), Some(slot)) = (rival, claims.get(index), named.get_mut(index))
+                    else {
+                        continue;
+                    };
                     // A name that was never in dispute keeps its place against a prefixed newcomer.
                     if round == 0 || slot.prefix.is_some() {
                         let prefix = prefix(claim.adapter);
@@ -84,8 +109,16 @@ impl Merger<'_> {
         for (index, (claim, slot)) in claims.iter().zip(&named).enumerate() {
             if let Some(rival) = rivals.get(&index).and_then(|rival| claims.get(*rival)) {
                 let other = self.options.sources.locate(rival.span);
-                let message = format!("the {noun} `{}` clashes with another at {other}, and is served as `{}`", claim.name, slot.name);
-                self.out.report(Code::NameClash, claim.span, message, "rename one of them, or serve the files on different ports");
+                let message = format!(
+                    "the {noun} `{}` clashes with another at {other}, and is served as `{}`",
+                    claim.name, slot.name
+                );
+                self.out.report(
+                    Code::NameClash,
+                    claim.span,
+                    message,
+                    "rename one of them, or serve the files on different ports",
+                );
             }
         }
         named

@@ -11,11 +11,18 @@ use crate::{Method, RestSurface, Route, SkillSource, Surface};
 
 impl Merger<'_> {
     pub(super) fn rest(&mut self, port: Option<u16>, group: &[&Exposed]) -> Option<Surface> {
-        let declared: Vec<_> = group.iter().flat_map(|adapter| adapter.offer.routes.iter().map(move |route| (*adapter, route))).collect();
-        let title = |route: &Route| format!("{} {}", route.method.map_or("ANY", Method::name), route_shape(&route.path));
-        let claims: Vec<_> = declared.iter().map(|(adapter, route)| Claim { name: title(route), adapter, span: route.operation.span }).collect();
-        let identity = |index: usize| declared.get(index).map(|(_, route)| identity(&route.operation)).unwrap_or_default();
-        let named = self.settle_names("route", &claims, identity, |prefix, title| title.replacen(" /", &format!(" /{prefix}/"), 1));
+        let declared: Vec<_> =
+            group.iter().flat_map(|adapter| adapter.offer.routes.iter().map(move |route| (*adapter, route))).collect();
+        let title =
+            |route: &Route| format!("{} {}", route.method.map_or("ANY", Method::name), route_shape(&route.path));
+        let claims: Vec<_> = declared
+            .iter()
+            .map(|(adapter, route)| Claim { name: title(route), adapter, span: route.operation.span })
+            .collect();
+        let identity =
+            |index: usize| declared.get(index).map(|(_, route)| identity(&route.operation)).unwrap_or_default();
+        let named = self
+            .settle_names("route", &claims, identity, |prefix, title| title.replacen(" /", &format!(" /{prefix}/"), 1));
         let (mut routes, mut taken) = (Vec::new(), HashSet::new());
         for ((_, route), named) in declared.iter().zip(named) {
             if self.options.filter.keeps(&route.operation, &route.operation.name) {

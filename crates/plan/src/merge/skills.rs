@@ -20,14 +20,22 @@ impl Merger<'_> {
             let siblings = |skills: &Exposed| {
                 let about = skills.about.clone();
                 let port = listener.port;
-                adapters.iter().filter(move |it| it.kind == AdapterKind::Mcp && it.port == port && Arc::ptr_eq(&it.about, &about))
+                adapters
+                    .iter()
+                    .filter(move |it| it.kind == AdapterKind::Mcp && it.port == port && Arc::ptr_eq(&it.about, &about))
             };
-            let offered = adapters.iter().filter(|it| it.kind == AdapterKind::Skill && (it.guard.is_none() || it.guard == listener.guard));
+            let offered = adapters
+                .iter()
+                .filter(|it| it.kind == AdapterKind::Skill && (it.guard.is_none() || it.guard == listener.guard));
             let offered: Vec<&Exposed> = offered.filter(|skills| siblings(skills).next().is_some()).collect();
             let before = self.out.0.len();
             for (adapter, skill) in self.name_skills(&offered) {
                 for sibling in siblings(adapter) {
-                    surface.by_namespace.get_mut(&sibling.namespace).into_iter().for_each(|view| view.skills.push(skill.clone()));
+                    surface
+                        .by_namespace
+                        .get_mut(&sibling.namespace)
+                        .into_iter()
+                        .for_each(|view| view.skills.push(skill.clone()));
                 }
                 surface.all.skills.push(skill);
             }
@@ -39,14 +47,30 @@ impl Merger<'_> {
     fn name_skills<'e>(&mut self, group: &[&'e Exposed]) -> Vec<(&'e Exposed, Arc<Skill>)> {
         let pending = group.iter().flat_map(|adapter| adapter.offer.skills.iter().map(move |skill| (*adapter, skill)));
         let skills: Vec<_> = pending.filter_map(|(adapter, skill)| Some((adapter, self.finish(skill)?))).collect();
-        let claims: Vec<_> = skills.iter().map(|(adapter, skill)| Claim { name: skill.name.to_string(), adapter, span: adapter.span }).collect();
+        let claims: Vec<_> = skills
+            .iter()
+            .map(|(adapter, skill)| Claim { name: skill.name.to_string(), adapter, span: adapter.span })
+            .collect();
         let identity = |index: usize| {
-            let facts = skills.get(index).map(|(_, it)| (&it.description, &it.location, &it.instructions, &it.files, it.tools.iter().map(|tool| &tool.name).collect::<Vec<_>>()));
+            let facts = skills.get(index).map(|(_, it)| {
+                (
+                    &it.description,
+                    &it.location,
+                    &it.instructions,
+                    &it.files,
+                    it.tools.iter().map(|tool| &tool.name).collect::<Vec<_>>(),
+                )
+            });
             format!("{facts:?}")
         };
-        let named = self.settle_names("skill", &claims, identity, |prefix, name| skill_name(&format!("{prefix}-{name}")));
+        let named =
+            self.settle_names("skill", &claims, identity, |prefix, name| skill_name(&format!("{prefix}-{name}")));
         let originals = skills.iter().zip(named).enumerate().filter(|(index, (_, named))| named.original == *index);
-        originals.map(|(_, ((adapter, skill), named))| (*adapter, Arc::new(Skill { name: named.name.into(), ..skill.clone() }))).collect()
+        originals
+            .map(|(_, ((adapter, skill), named))| {
+                (*adapter, Arc::new(Skill { name: named.name.into(), ..skill.clone() }))
+            })
+            .collect()
     }
 
     /// None if it had tools and none of them is served.
@@ -56,7 +80,11 @@ impl Merger<'_> {
                 Ok(operation) => (self.served.get(&Arc::as_ptr(operation))?.clone(), operation.description.clone()),
                 Err(path) => (SkillSource::Instruction(path.clone()), None),
             };
-            Some(SkillTool { name: tool.name.clone(), description: tool.description.clone().or(inherited).unwrap_or_default(), source })
+            Some(SkillTool {
+                name: tool.name.clone(),
+                description: tool.description.clone().or(inherited).unwrap_or_default(),
+                source,
+            })
         });
         let tools: Vec<_> = tools.collect();
         (!tools.is_empty() || !pending.has_tools).then(|| Skill { tools, ..pending.skill.clone() })

@@ -15,8 +15,8 @@ pub struct Capability {
     pub document: Document,
     /// Namespaces whose import failed, with the reason, so that their users are not reported as well.
     pub failed_imports: Vec<(Text, crate::Code)>,
-    /// The `baseUri`s that an overlay set.
-    pub moved_base_uris: Vec<crate::Span>,
+    /// Each `baseUri` that an overlay set, with the one that it replaced.
+    pub moved_base_uris: Vec<(crate::Span, Text)>,
 }
 
 record! {
