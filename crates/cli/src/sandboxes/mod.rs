@@ -11,7 +11,8 @@ mod sites;
 use std::sync::{Arc, Once};
 
 use naftiko_e2b::E2b;
-use naftiko_plan::{Catalogue, Guard, Listener, Secret, Surface};
+use naftiko_plan::{Catalogue, Guard, Listener, Surface};
+use naftiko_template::Secret;
 
 use self::flags::Choice;
 pub use self::flags::SandboxFlags;

@@ -4,13 +4,16 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use naftiko_e2b::{Endpoints, Site};
 use naftiko_e2b_wire::header::API_KEY;
-use naftiko_plan::{Credential, Placement, Secret, StandIn, Upstream, UpstreamFacts};
+use naftiko_plan::{Credential, Placement, StandIn, Upstream, UpstreamFacts};
+use naftiko_template::Secret;
 
 use super::flags::{Choice, SandboxFlags};
 use super::local::Local;
 use crate::load::Environment;
 
 const CLOUD_HOST: &str = "api.e2b.app";
+
+type Started = Result<(Arc<Local>, Arc<Endpoints>), String>;
 
 pub struct Sites {
     pub flags: SandboxFlags,
@@ -19,7 +22,7 @@ pub struct Sites {
     api_url_is_set: bool,
     /// The key for code mode, which has no file to supply one.
     pub own_key: OnceLock<Option<Secret>>,
-    pub local: OnceLock<Result<(Arc<Local>, Arc<Endpoints>), String>>,
+    pub local: OnceLock<Started>,
     /// Why `auto` may not fall back on this machine.
     pub barred: Mutex<Option<&'static str>>,
     /// Why an upstream was given no place, since the last load began.
@@ -48,7 +51,7 @@ impl Sites {
         }
     }
 
-    fn local(&self) -> Result<(Arc<Local>, Arc<Endpoints>), String> {
+    fn local(&self) -> Started {
         let start = || {
             let _within = self.runtime.enter();
             let local = Local::start(&self.flags.limits, self.flags.max_sandboxes as usize)?;
