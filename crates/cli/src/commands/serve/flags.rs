@@ -64,6 +64,10 @@ pub struct LimitFlags {
 }
 
 impl ListenFlags {
+    pub fn moved_ports(&self) -> Vec<u16> {
+        self.ports.iter().filter(|(declared, actual)| declared != actual).map(|(declared, _)| *declared).collect()
+    }
+
     pub fn settings(&self) -> Settings {
         let (given, usual) = (&self.limits, Limits::default());
         Settings {

@@ -100,6 +100,7 @@ impl Service {
         let mut loading = Loading::new(paths, load, Purpose::Run)?;
         loading.stdio = listen.stdio;
         loading.expose = listen.expose.clone();
+        loading.moved_ports = listen.moved_ports();
         let loaded = loading.run();
         if let Some(watch) = &mut self.watch {
             watch.include(loading.disk.asked_paths());
