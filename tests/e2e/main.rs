@@ -1,6 +1,7 @@
 //! End-to-end tests, as modules of one binary because linking is slow.
 #![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used, reason = "a test fails by panicking")]
 
+mod cases;
 #[cfg(all(feature = "local-sandbox", target_os = "linux"))]
 mod sandbox_jail;
 #[cfg(all(feature = "local-sandbox", target_os = "linux"))]
@@ -12,3 +13,5 @@ mod sandbox_service;
 #[cfg(all(feature = "local-sandbox", target_os = "linux"))]
 mod sandbox_setup;
 pub mod support;
+mod upstream_access;
+mod upstream_faults;

@@ -1,12 +1,14 @@
 //! What spans several requests to an upstream: tokens, challenges, limits, order, proxies and the log.
 
+use std::io::{BufRead, BufReader};
+use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Barrier};
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use crate::support::{Folder, Mcp, Reply, Upstream, assert_contains, text};
+use crate::support::{Folder, Mcp, Reply, Server, Upstream, assert_contains, repository, text};
 
 /// A folder whose `api.yaml` has `settings` on its upstream.
 fn folder(url: &str, settings: &str) -> Folder {
@@ -87,7 +89,8 @@ fn a_token_that_has_run_out_is_replaced_before_use() {
 #[test]
 fn a_client_that_is_refused_tries_the_body_and_then_says_why() {
     let refusal = json!({"error": "invalid_client", "error_description": "planted secret"});
-    let (issuer, upstream) = (Upstream::start(move |_| Reply::json(refusal.clone()).status(401)), Upstream::json(json!([])));
+    let (issuer, upstream) =
+        (Upstream::start(move |_| Reply::json(refusal.clone()).status(401)), Upstream::json(json!([])));
     let run = folder(&upstream.url, &oauth(&issuer)).run(&["call", "api.yaml", "read", "at=x"]);
     assert!(!run.exits(1).says("invalid_client").stderr.contains("planted"));
     assert_contains(&issuer.last().text(), "client_id=us&client_secret=planted+secret");
@@ -164,7 +167,9 @@ fn the_rate_limit_and_retry_after_are_waited_for() {
 #[test]
 fn proxy_variables_are_used_except_for_loopback() {
     let proxy = Upstream::start(|request| match request.path() {
-        "http://api.invalid/inward" => Reply::json(json!({})).status(302).header("location", request.header("x-to").unwrap()),
+        "http://api.invalid/inward" => {
+            Reply::json(json!({})).status(302).header("location", request.header("x-to").unwrap())
+        }
         _ => Reply::json(json!(["proxy"])),
     });
     let direct = Upstream::json(json!(["direct"]));
@@ -195,4 +200,17 @@ fn each_call_logs_one_line_without_its_arguments_or_result() {
     assert_eq!(calls.iter().map(|call| &call["outcome"]).collect::<Vec<_>>(), ["ok", "bad_arguments"]);
     assert!(calls[0]["operation"] == "read" && calls[0]["duration_ms"].is_number(), "{log}");
     assert!(!log.contains("private-"), "{log}");
+}
+
+#[test]
+fn a_private_ca_is_trusted_only_when_it_is_named() {
+    let keys = Folder::with(&[]);
+    let mut command = Command::new("python3");
+    command.arg(repository("tests/clients/tls_upstream.py")).current_dir(keys.root()).stdout(Stdio::piped());
+    let mut upstream = Server::spawn(command);
+    let url = BufReader::new(upstream.child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+    let folder = folder(&url, "retry: false");
+    folder.run(&["call", "api.yaml", "read", "at=x"]).exits(1).says("--ca-file");
+    let trust = format!("--ca-file={}", keys.path("ca.pem").display());
+    assert_eq!(folder.run(&["call", &trust, "api.yaml", "read", "at=x"]).json(), json!(["over TLS"]));
 }

@@ -100,7 +100,8 @@ impl Rig {
     fn hanging_call(&self) -> TcpStream {
         let mut caller = TcpStream::connect(("127.0.0.1", self.server.port(8080))).unwrap();
         let (head, body) = ("POST /tools/patient HTTP/1.1\r\nHost: localhost", r#"{"fault":"hang"}"#);
-        write!(caller, "{head}\r\nContent-Type: application/json\r\nContent-Length: {}\r\n\r\n{body}", body.len()).unwrap();
+        write!(caller, "{head}\r\nContent-Type: application/json\r\nContent-Length: {}\r\n\r\n{body}", body.len())
+            .unwrap();
         assert_eq!(self.events.recv_timeout(PATIENCE), Ok("waiting"));
         caller
     }
@@ -113,7 +114,8 @@ fn misbehave(mut stream: TcpStream, report: &Sender<&'static str>) -> std::io::R
     let open = |status: u16, header: &str| {
         format!("HTTP/1.1 {status} X\r\nContent-Type: application/json\r\nConnection: close\r\n{header}\r\n\r\n")
     };
-    let whole = |status, body: &[u8]| [open(status, &format!("Content-Length: {}", body.len())).as_bytes(), body].concat();
+    let whole =
+        |status, body: &[u8]| [open(status, &format!("Content-Length: {}", body.len())).as_bytes(), body].concat();
     let chunked = open(200, "Transfer-Encoding: chunked");
     let reply: Vec<u8> = match fault {
         "hang" => {

@@ -77,7 +77,7 @@ impl Transport for Network {
             cause if error.is_builder() => TransportError::Declined(format!("the request cannot be sent: {cause}")),
             cause if !error.is_connect() => TransportError::NoReply(cause),
             cause if cause.contains("UnknownIssuer") => {
-                TransportError::NoConnection(format!("{cause}; name a private CA with `--ca-cert`"))
+                TransportError::NoConnection(format!("{cause}; name a private CA with `--ca-file`"))
             }
             cause => TransportError::NoConnection(cause),
         })?;

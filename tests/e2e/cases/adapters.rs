@@ -34,7 +34,12 @@ impl<'a> Adapter<'a> {
         }
         let server = folder.serve(&[FILE, &format!("--expose=rest={REST_PORT}")], &[MCP_PORT, REST_PORT]);
         let stdio = folder.stdio(&[FILE]);
-        vec![Adapter::Http(server.mcp(MCP_PORT)), Adapter::Stdio(stdio), Adapter::Rest(server), Adapter::Command(folder)]
+        vec![
+            Adapter::Http(server.mcp(MCP_PORT)),
+            Adapter::Stdio(stdio),
+            Adapter::Rest(server),
+            Adapter::Command(folder),
+        ]
     }
 
     pub fn name(&self) -> &'static str {
@@ -107,7 +112,8 @@ fn over_rest(server: &Server, case: &Case) -> Observed {
     if let Some(body) = &case.arguments {
         request = request.header("content-type", "application/json").body(body.clone());
     }
-    let response = case.headers.iter().fold(request, |request, (name, value)| request.header(name, value)).send().unwrap();
+    let response =
+        case.headers.iter().fold(request, |request, (name, value)| request.header(name, value)).send().unwrap();
     let notice = response.headers().get("naftiko-notice").map_or("", |notice| notice.to_str().unwrap()).to_owned();
     let status = response.status().as_u16();
     let mut body: Vec<u8> = response.bytes().unwrap().into();
