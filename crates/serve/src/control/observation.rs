@@ -48,7 +48,7 @@ async fn trace(Path(id): Path<String>) -> Response {
     })
 }
 
-/// Turns telemetry on or off for the process. Of several control adapters that want it, the lowest port's decides.
+/// Turns telemetry on or off for the process. Of several control adapters that want it, the first decides.
 pub(crate) fn set_up_telemetry(catalogue: &Catalogue, engine: &Engine) -> Result<(), &'static str> {
     let observer = catalogue.listeners.iter().find_map(|listener| match &listener.surface {
         Surface::Control(control) if control.observed => Some(control),

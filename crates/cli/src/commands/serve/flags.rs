@@ -26,6 +26,9 @@ pub struct ListenFlags {
     /// Derive an adapter from the MCP tools: rest=PORT or skill=PORT. Repeatable
     #[arg(long, value_name = "TYPE=PORT", value_parser = derived_adapter)]
     pub expose: Vec<(AdapterKind, u16)>,
+    /// Answer /health/live, /health/ready and /metrics on this port, with no guard
+    #[arg(long, value_name = "PORT")]
+    pub control_port: Option<u16>,
     /// Keep no MCP session, so that any replica can answer any request
     #[arg(long)]
     pub stateless: bool,

@@ -2,6 +2,7 @@
 
 mod exposure;
 mod flags;
+mod probes;
 mod summary;
 mod watch;
 
@@ -107,6 +108,9 @@ impl Service {
         }
         let mut loaded = loaded?;
         exposure::check(&mut loaded, &listen.settings(), listen.allow_unauthenticated)?;
+        if let Some(port) = listen.control_port {
+            probes::add(&mut loaded.catalogue, port)?;
+        }
         Ok(loaded)
     }
 
