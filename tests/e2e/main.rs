@@ -2,6 +2,7 @@
 #![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used, reason = "a test fails by panicking")]
 
 mod cases;
+mod code;
 #[cfg(all(feature = "local-sandbox", target_os = "linux"))]
 mod sandbox_jail;
 #[cfg(all(feature = "local-sandbox", target_os = "linux"))]

@@ -14,7 +14,8 @@ const OPERATOR: &str = "builtin:operator/sandboxes";
 fn nothing_depends_on_the_files_own_names() {
     let e2b = StandIn::plain();
     let file = fs::read_to_string(repository("capabilities/code-interpreter-execute.yaml")).unwrap();
-    let renames = [("code-interpreter-execute", "lab"), (RUN, "compute"), ("X-API-Key", "X-Lab"), ("E2B_API_KEY", "LAB_KEY")];
+    let renames =
+        [("code-interpreter-execute", "lab"), (RUN, "compute"), ("X-API-Key", "X-Lab"), ("E2B_API_KEY", "LAB_KEY")];
     let folder = e2b.folder().env("LAB_KEY", "lab-secret");
     folder.write("lab.yaml", renames.iter().fold(file, |file, (old, new)| file.replace(old, new)));
     folder.run(&["call", "lab.yaml", "compute", "code=1+1"]).exits(0);
@@ -37,7 +38,10 @@ fn a_malformed_address_is_named() {
 #[test]
 fn a_stateless_replica_refuses_the_sandbox_in_its_own_process() {
     for choice in ["--sandbox=local", "--sandbox=auto"] {
-        Folder::with(&[]).run(&["serve", WORKSPACE, "--stateless", "--port=9090=0", choice]).exits(1).says("sandbox serve");
+        Folder::with(&[])
+            .run(&["serve", WORKSPACE, "--stateless", "--port=9090=0", choice])
+            .exits(1)
+            .says("sandbox serve");
     }
 }
 
@@ -79,7 +83,8 @@ mod without_a_key {
 
     #[test]
     fn code_is_not_run_here_unasked_for_callers_from_elsewhere() {
-        let arguments = ["serve", WORKSPACE, "--port=9090=0", "--public-url=https://tools.test", "--allow-unauthenticated"];
+        let arguments =
+            ["serve", WORKSPACE, "--port=9090=0", "--public-url=https://tools.test", "--allow-unauthenticated"];
         Folder::with(&[]).run(&arguments).exits(1).says("--sandbox local");
     }
 

@@ -23,7 +23,10 @@ fn a_new_sandbox_is_closed_to_the_public_and_reused_with_one_request() {
     let mut mcp = e2b.folder().stdio(&[EXECUTE]);
     let result = mcp.ok(RUN, json!({"code": "1+1", "sandboxID": "", "language": " Python3"}));
     let logs = json!({"stdout": [], "stderr": []});
-    assert_eq!(result, json!({"sandboxID": "s1", "results": [{"text": "2", "is_main_result": true}], "logs": logs, "error": null}));
+    assert_eq!(
+        result,
+        json!({"sandboxID": "s1", "results": [{"text": "2", "is_main_result": true}], "logs": logs, "error": null})
+    );
     mcp.ok(RUN, within("s1"));
     assert_eq!(e2b.seen(), [CREATE, EXECUTION, EXECUTION]);
 
@@ -42,7 +45,10 @@ fn a_life_is_only_extended_and_covers_the_run() {
     let mut mcp = e2b.folder().stdio(&[EXECUTE, WORKSPACE]);
     mcp.ok("e2b-create-sandbox", json!({"timeout": 1800, "template": "mine", "envs": {"A": "b"}}));
     let create = e2b.0.last().json();
-    assert_eq!([&create["timeout"], &create["templateID"], &create["envVars"]], [&json!(1800), &json!("mine"), &json!({"A": "b"})]);
+    assert_eq!(
+        [&create["timeout"], &create["templateID"], &create["envVars"]],
+        [&json!(1800), &json!("mine"), &json!({"A": "b"})]
+    );
     mcp.ok(RUN, within("s1"));
     mcp.ok(RUN, json!({"code": "1", "sandboxID": "s1", "timeout": 1500}));
     mcp.ok("e2b-extend-sandbox", json!({"sandboxID": "s1", "timeout": 5}));
@@ -73,7 +79,9 @@ fn a_call_that_is_cancelled_leaks_no_sandbox() {
             None
         });
         let mut mcp = e2b.folder().stdio(&[EXECUTE]);
-        mcp.send(&json!({"jsonrpc": "2.0", "id": 90, "method": "tools/call", "params": {"name": RUN, "arguments": fresh()}}));
+        mcp.send(
+            &json!({"jsonrpc": "2.0", "id": 90, "method": "tools/call", "params": {"name": RUN, "arguments": fresh()}}),
+        );
         wait_until("the request is held", || e2b.count(&format!("POST {held}")) == 1);
         mcp.send(&json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 90}}));
         mcp.server.wait_for_log("cancelled");
@@ -121,10 +129,12 @@ fn a_gateway_timeout_repeats_connect_but_never_create() {
 #[test]
 fn a_rate_limit_is_waited_out_and_a_quota_is_not() {
     let creates = AtomicUsize::new(0);
-    let e2b = StandIn::with(move |request| match (request.path() == "/sandboxes").then(|| creates.fetch_add(1, Ordering::SeqCst))? {
-        0 => Some(refusal(429, "slow down").header("retry-after", "0")),
-        1 => None,
-        _ => Some(refusal(429, "quota")),
+    let e2b = StandIn::with(move |request| {
+        match (request.path() == "/sandboxes").then(|| creates.fetch_add(1, Ordering::SeqCst))? {
+            0 => Some(refusal(429, "slow down").header("retry-after", "0")),
+            1 => None,
+            _ => Some(refusal(429, "quota")),
+        }
     });
     let mut mcp = e2b.folder().stdio(&[EXECUTE]);
     mcp.ok(RUN, fresh());

@@ -46,7 +46,8 @@ fn output_comes_as_progress_and_cancelling_interrupts() {
 #[test]
 fn rest_streams_events_and_hanging_up_interrupts() {
     let server = Folder::with(&[]).serve(&[EXECUTE], &[9090, 8080, 8081]);
-    let post = |body: Value| client().post(server.url(8080, "/v1/execute")).timeout(crate::support::PATIENCE * 5).json(&body);
+    let post =
+        |body: Value| client().post(server.url(8080, "/v1/execute")).timeout(crate::support::PATIENCE * 5).json(&body);
     let id = post(json!({"code": "kept = 1"})).send().unwrap().json::<Value>().unwrap()["sandboxID"].take();
     let slow = json!({"code": "print('begun', flush=True)\nimport time; time.sleep(600)", "sandboxID": id});
     let events = post(slow).header("accept", "text/event-stream").send().unwrap();
@@ -58,12 +59,16 @@ fn rest_streams_events_and_hanging_up_interrupts() {
 #[test]
 fn warnings_variables_and_charts_arrive() {
     let (mut mcp, id) = warm();
-    let warned = mcp.ok(RUN, json!({"code": "import warnings; warnings.warn('mind')", "sandboxID": id, "language": "py"}));
+    let warned =
+        mcp.ok(RUN, json!({"code": "import warnings; warnings.warn('mind')", "sandboxID": id, "language": "py"}));
     assert_contains(&printed(&warned, "stderr"), "mind");
 
     let motto = "it's \"so\"\n\\ $HOME";
     let code = "import os; print(os.environ['MOTTO'], end='')";
-    assert_eq!(printed(&mcp.ok(RUN, json!({"code": code, "sandboxID": id, "envs": {"MOTTO": motto}})), "stdout"), motto);
+    assert_eq!(
+        printed(&mcp.ok(RUN, json!({"code": code, "sandboxID": id, "envs": {"MOTTO": motto}})), "stdout"),
+        motto
+    );
     mcp.fails(RUN, json!({"code": code, "sandboxID": id}), "KeyError");
 
     let plots = "import matplotlib.pyplot as plt\n_, (a, b) = plt.subplots(2)\na.plot([1, 2]); b.imshow([[1]]); plt.show()\n\
@@ -78,7 +83,14 @@ fn warnings_variables_and_charts_arrive() {
 fn javascript_imports_and_awaits_even_when_a_key_is_set() {
     let e2b = StandIn::plain();
     let code = "import path from 'node:path'; console.log(await Promise.resolve(path.join('a', 'b')))";
-    let run = e2b.folder().env("E2B_API_KEY", KEY).run(&["call", EXECUTE, RUN, &format!("code={code}"), "language=js", "--sandbox=local"]);
+    let run = e2b.folder().env("E2B_API_KEY", KEY).run(&[
+        "call",
+        EXECUTE,
+        RUN,
+        &format!("code={code}"),
+        "language=js",
+        "--sandbox=local",
+    ]);
     let run = run.exits(0);
     assert_eq!(printed(&run.json(), "stdout"), "a/b\n");
     assert_contains(&run.stderr, "a/b\n");

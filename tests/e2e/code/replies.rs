@@ -70,7 +70,8 @@ fn every_shape_of_result_keeps_to_the_size() {
 
 #[test]
 fn an_image_is_sent_once_with_or_without_chart_data() {
-    let e2b = StandIn::running(finished(&[json!({"type": "result", "text": "<Figure>", "png": "iVBORw0K\n", "chart": {}})]));
+    let e2b =
+        StandIn::running(finished(&[json!({"type": "result", "text": "<Figure>", "png": "iVBORw0K\n", "chart": {}})]));
     let result = e2b.folder().stdio(&[EXECUTE]).call(RUN, code());
     assert_eq!(result["content"][1], json!({"type": "image", "data": "iVBORw0K", "mimeType": "image/png"}));
     assert_eq!(result.to_string().matches("iVBORw0K").count(), 1);
@@ -126,7 +127,12 @@ fn a_character_split_between_frames_is_whole() {
         [&[0][..], &(message.len() as u32).to_be_bytes(), message.as_bytes()].concat()
     };
     // The two bytes of `é`. An exit code of 0 is left out, as Protobuf's JSON does.
-    let events = [json!({"start": {"pid": 5}}), json!({"data": {"stdout": "ww=="}}), json!({"data": {"stdout": "qQ=="}}), json!({"end": {"exited": true}})];
+    let events = [
+        json!({"start": {"pid": 5}}),
+        json!({"data": {"stdout": "ww=="}}),
+        json!({"data": {"stdout": "qQ=="}}),
+        json!({"end": {"exited": true}}),
+    ];
     let reply = Reply::new("application/connect+json", events.map(frame).concat());
     let e2b = StandIn::with(move |request| (request.path() == "/process.Process/Start").then(|| reply.clone()));
     let result = e2b.folder().stdio(&[WORKSPACE]).ok("e2b-run-command", json!({"command": "greet"}));

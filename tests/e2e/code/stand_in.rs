@@ -24,7 +24,9 @@ impl StandIn {
     /// `special` may answer a request in place of the usual reply.
     pub fn with(special: impl Fn(&Request) -> Option<Reply> + Send + Sync + 'static) -> StandIn {
         let live = Mutex::new(Live(0, HashMap::from([("theirs".into(), json!({}))])));
-        StandIn(Upstream::start(move |request| special(request).unwrap_or_else(|| live.lock().unwrap().answer(request))))
+        StandIn(Upstream::start(move |request| {
+            special(request).unwrap_or_else(|| live.lock().unwrap().answer(request))
+        }))
     }
 
     /// Answers every run with `reply`.
@@ -46,7 +48,8 @@ impl StandIn {
     }
 
     pub fn killed(&self) -> Vec<String> {
-        let mut ids: Vec<_> = self.seen().iter().filter_map(|line| Some(line.strip_prefix("DELETE /sandboxes/")?.into())).collect();
+        let mut ids: Vec<_> =
+            self.seen().iter().filter_map(|line| Some(line.strip_prefix("DELETE /sandboxes/")?.into())).collect();
         ids.sort();
         ids
     }
@@ -70,7 +73,9 @@ impl Live {
             (_, ["sandboxes", id, ..]) if !self.1.contains_key(*id) => refusal(404, "no such sandbox"),
             ("POST", ["sandboxes", id, "connect"]) => access(id),
             ("GET", ["sandboxes", id]) => Reply::json(json!({"sandboxID": id, "metadata": self.1[*id]})),
-            ("DELETE", ["sandboxes", id]) => self.1.remove(*id).map(|_| Reply::new("text/plain", "").status(204)).unwrap(),
+            ("DELETE", ["sandboxes", id]) => {
+                self.1.remove(*id).map(|_| Reply::new("text/plain", "").status(204)).unwrap()
+            }
             _ if !self.1.contains_key(request.header("e2b-sandbox-id").unwrap()) => refusal(502, "not found"),
             ("POST", ["execute"]) => finished(&[json!({"type": "result", "text": "2", "is_main_result": true})]),
             _ => refusal(501, "the stand-in lacks this route"),
@@ -90,7 +95,11 @@ pub fn refusal(status: u16, message: &str) -> Reply {
 }
 
 pub fn lines(events: &[Value]) -> Reply {
-    Reply { status: 200, headers: vec![], body: events.iter().map(|event| format!("{event}\n")).collect::<String>().into() }
+    Reply {
+        status: 200,
+        headers: vec![],
+        body: events.iter().map(|event| format!("{event}\n")).collect::<String>().into(),
+    }
 }
 
 pub fn finished(events: &[Value]) -> Reply {

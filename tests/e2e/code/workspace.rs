@@ -47,7 +47,11 @@ fn transfers_stay_in_the_shared_folder_and_lose_nothing() {
     mcp.fails("e2b-download-file", download("link/new/file"), "outside the folder");
     mcp.fails("e2b-upload-file", json!({"localPath": "note.txt"}), "notes.txt");
     mcp.fails("e2b-download-file", json!({"sandboxID": id, "path": "notes.txt"}), "overwrite");
-    mcp.fails("e2b-download-file", json!({"sandboxID": id, "path": "absent", "localPath": "notes.txt", "overwrite": true}), "404");
+    mcp.fails(
+        "e2b-download-file",
+        json!({"sandboxID": id, "path": "absent", "localPath": "notes.txt", "overwrite": true}),
+        "404",
+    );
     assert_eq!(fs::read_dir(folder.path("private")).unwrap().count(), 1);
     assert_eq!([folder.read("private/diary.txt"), folder.read("shared/notes.txt")], ["private", "mine"]);
     mcp.ok("e2b-download-file", download(folder.path("shared/notes.txt").to_str().unwrap()));
@@ -61,10 +65,14 @@ fn transfers_stay_in_the_shared_folder_and_lose_nothing() {
 fn files_keep_their_bytes_and_their_names() {
     let mut mcp = Folder::with(&[]).stdio(&[WORKSPACE]);
     let (path, bytes) = ("a b/c&d=é#\"%20+.bin", BASE64_STANDARD.encode((0..=255).collect::<Vec<u8>>()));
-    let id = mcp.ok("e2b-write-file", json!({"path": path, "content": bytes, "encoding": "base64"}))["sandboxID"].take();
+    let id =
+        mcp.ok("e2b-write-file", json!({"path": path, "content": bytes, "encoding": "base64"}))["sandboxID"].take();
     assert_eq!(mcp.ok("e2b-read-file", json!({"sandboxID": id, "path": path, "encoding": "base64"}))["content"], bytes);
     let listed = mcp.ok("e2b-list-files", json!({"sandboxID": id, "path": "a b"}));
-    assert_eq!([&listed["entries"][0]["path"], &listed["entries"][0]["size"]], [&json!(format!("/home/user/{path}")), &json!(256)]);
+    assert_eq!(
+        [&listed["entries"][0]["path"], &listed["entries"][0]["size"]],
+        [&json!(format!("/home/user/{path}")), &json!(256)]
+    );
     mcp.ok("e2b-remove-file", json!({"sandboxID": id, "path": "a b"}));
     mcp.fails("e2b-read-file", json!({"sandboxID": id, "path": path}), "404");
 
@@ -82,7 +90,11 @@ fn commands_report_their_end_and_are_killed_when_late() {
     let command = json!({"command": "echo \"$A\" $PWD; echo no >&2; exit 3", "cwd": "/tmp", "envs": {"A": "it's"}});
     let result = mcp.fails(COMMAND, command, r#""exitCode":3,"stdout":"it's /tmp\n","stderr":"no\n""#);
     let id = &result["sandboxID"];
-    mcp.fails(COMMAND, json!({"command": "echo $$ > pid; exec sleep 600", "sandboxID": id, "timeout": 2}), "limit of 2 s");
+    mcp.fails(
+        COMMAND,
+        json!({"command": "echo $$ > pid; exec sleep 600", "sandboxID": id, "timeout": 2}),
+        "limit of 2 s",
+    );
     mcp.ok(COMMAND, json!({"command": "while kill -0 $(cat pid); do sleep 0.05; done", "sandboxID": id}));
     let flood = mcp.ok(COMMAND, json!({"command": "seq 200000", "sandboxID": id}));
     assert!(flood.to_string().len() <= 65_536 && flood["stdout"].as_str().unwrap().ends_with("\n200000\n"));
@@ -97,7 +109,10 @@ fn contexts_have_their_own_variables() {
     mcp.ok("e2b-run-in-context", cell("x=7"));
     assert_eq!(printed(&mcp.ok("e2b-run-in-context", cell("echo $x$PWD")), "stdout").trim(), "7/tmp");
     let listed = mcp.ok("e2b-list-contexts", json!({"sandboxID": ids["sandboxID"]}));
-    assert_contains(&listed.to_string(), &json!({"contextID": ids["contextID"], "language": "bash", "cwd": "/tmp"}).to_string());
+    assert_contains(
+        &listed.to_string(),
+        &json!({"contextID": ids["contextID"], "language": "bash", "cwd": "/tmp"}).to_string(),
+    );
     mcp.ok("e2b-restart-context", ids.clone());
     assert_eq!(printed(&mcp.ok("e2b-run-in-context", cell("echo x$x")), "stdout").trim(), "x");
     mcp.ok("e2b-remove-context", ids.clone());
@@ -107,12 +122,20 @@ fn contexts_have_their_own_variables() {
 #[test]
 fn git_takes_a_callers_words_as_words() {
     let mut mcp = Folder::with(&[]).stdio(&[WORKSPACE, "builtin:extras/git"]);
-    let id = mcp.ok(COMMAND, json!({"command": "git init -q -b trunk 'my repo' && touch 'my repo/é x'"}))["sandboxID"].take();
+    let id = mcp.ok(COMMAND, json!({"command": "git init -q -b trunk 'my repo' && touch 'my repo/é x'"}))["sandboxID"]
+        .take();
     let status = mcp.ok("e2b-git-status", json!({"sandboxID": id, "path": "my repo"}));
-    assert_eq!(status, json!({"sandboxID": id, "branch": "trunk", "clean": false, "changes": [{"path": "é x", "status": "??"}]}));
+    assert_eq!(
+        status,
+        json!({"sandboxID": id, "branch": "trunk", "clean": false, "changes": [{"path": "é x", "status": "??"}]})
+    );
     let message = "--amend it's \"$HOME\" `id`";
-    let commit = mcp.ok("e2b-git-commit", json!({"sandboxID": id, "path": "my repo", "message": message, "authorName": "A B"}));
-    mcp.ok("e2b-git-clone", json!({"sandboxID": id, "url": "file:///home/user/my repo", "path": "-copy", "branch": "trunk", "depth": 1}));
+    let commit =
+        mcp.ok("e2b-git-commit", json!({"sandboxID": id, "path": "my repo", "message": message, "authorName": "A B"}));
+    mcp.ok(
+        "e2b-git-clone",
+        json!({"sandboxID": id, "url": "file:///home/user/my repo", "path": "-copy", "branch": "trunk", "depth": 1}),
+    );
     let log = mcp.ok(COMMAND, json!({"sandboxID": id, "command": "git -C ./-copy log --format='%H %an %s'"}));
     assert_eq!(log["stdout"], format!("{} A B {message}\n", commit["commit"].as_str().unwrap()));
     assert_eq!(mcp.ok("e2b-git-status", json!({"sandboxID": id, "path": "-copy"}))["clean"], true);

@@ -7,11 +7,13 @@ use naftiko_spec::suggest;
 
 use crate::error::{Error, Result};
 use crate::load::{Loaded, Loading};
+use crate::sandboxes::Sandboxes;
 
-pub fn find(loading: &mut Loading<'_>, name: &str) -> Result<(Loaded, Arc<Operation>)> {
+/// Without `sandboxes`, nothing is going to be run.
+pub fn find(loading: &mut Loading<'_>, sandboxes: Option<&Sandboxes>, name: &str) -> Result<(Loaded, Arc<Operation>)> {
     let mut load = |stdio| {
         loading.stdio = stdio;
-        loading.run()
+        sandboxes.map_or_else(|| loading.run(), |sandboxes| sandboxes.load(loading, |_| false))
     };
     // Tools are tried first as on stdio, where no guard demands its secret and no ports clash.
     let mut loaded = load(true)?;

@@ -17,6 +17,7 @@ use crate::error::{Error, Result};
 use crate::load::{LoadFlags, Loading};
 use crate::logs;
 use crate::output::{print, print_aside};
+use crate::sandboxes::{SandboxFlags, Sandboxes};
 use crate::signals::Signals;
 
 #[derive(Debug, clap::Args)]
@@ -45,23 +46,28 @@ pub struct Args {
     load: LoadFlags,
     #[command(flatten)]
     upstream: UpstreamFlags,
+    #[command(flatten)]
+    sandbox: SandboxFlags,
 }
 
 pub async fn run(args: Args) -> Result<()> {
     let purpose = if args.dry_run { Purpose::Describe } else { Purpose::Run };
     let mut loading = Loading::new(std::slice::from_ref(&args.path), &args.load, purpose)?;
-    let (loaded, operation) = lookup::find(&mut loading, &args.tool)?;
+    let sandboxes = Sandboxes::new(&args.sandbox, &loading.environment, false)?;
+    let (loaded, operation) = lookup::find(&mut loading, (!args.dry_run).then_some(&sandboxes), &args.tool)?;
     let arguments = arguments::collect(&args.arguments, &operation)?;
     if args.dry_run {
         return dry_run::run(&operation, arguments, &loaded.catalogue.redactor).await;
     }
     let mut settings = args.upstream.settings()?;
     settings.redactor = loaded.catalogue.redactor.clone();
+    settings.connectors.push(sandboxes.connector());
     let start = |file: Option<PathBuf>| {
         record::Recording::start(file.as_deref(), &operation, &arguments, &loaded.catalogue, &mut settings)
     };
     let recording = args.record.map(start).transpose()?;
     let outcome = invoke(&Engine::new(settings.clone()), &operation, arguments).await;
+    sandboxes.leave().await;
     let recorded = match recording {
         Some(recording) => recording.finish(&args.load, &settings, outcome.is_err()).await,
         None => Ok(()),

@@ -30,6 +30,14 @@ pub fn check(loaded: &mut Loaded, settings: &Settings, may_run_code: bool) -> Re
     Ok(())
 }
 
+/// Whether callers on other machines can reach it, directly or through a proxy.
+pub fn is_exposed(listener: &Listener, settings: &Settings) -> bool {
+    listener.port.is_some_and(|port| {
+        let address = settings.address_of(listener.address.as_deref(), port);
+        settings.public_url.is_some() || address.is_ok_and(|address| !address.ip().is_loopback())
+    })
+}
+
 fn runs_code(listener: &Listener) -> bool {
     match &listener.surface {
         Surface::Mcp(mcp) => {

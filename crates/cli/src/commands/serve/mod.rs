@@ -21,6 +21,7 @@ use crate::engine::UpstreamFlags;
 use crate::error::{Error, Result};
 use crate::load::{LoadFlags, Loaded, Loading};
 use crate::logs;
+use crate::sandboxes::{SandboxFlags, Sandboxes};
 use crate::signals::{Signal, Signals};
 
 /// What the official engines serve when they are given no file.
@@ -48,6 +49,8 @@ pub struct Args {
     load: LoadFlags,
     #[command(flatten)]
     upstream: UpstreamFlags,
+    #[command(flatten)]
+    sandbox: SandboxFlags,
 }
 
 /// An error by its file, code and message, which stay the same when lines move.
@@ -57,6 +60,7 @@ type Mistake = (String, Code, String);
 struct Service {
     args: Args,
     engine: naftiko_engine::Settings,
+    sandboxes: Sandboxes,
     watch: Option<Watch>,
     /// The errors of the version being served. An edit that adds none is good.
     tolerated: BTreeSet<Mistake>,
@@ -71,14 +75,18 @@ pub async fn run(mut args: Args) -> Result<()> {
     let mut engine = args.upstream.settings()?;
     engine.limits.max_calls_in_flight = args.listen.limits.max_calls;
     engine.limits.max_json_depth = args.listen.limits.max_json_depth;
+    let environment = Loading::new(&args.paths, &args.load, Purpose::Run)?.environment;
+    let sandboxes = Sandboxes::new(&args.sandbox, &environment, args.listen.stateless)?;
+    engine.connectors.push(sandboxes.connector());
     let watch = args.watch.then(|| Watch::new(&args.paths));
-    let mut service = Service { args, engine, watch, tolerated: BTreeSet::new() };
+    let mut service = Service { args, engine, sandboxes, watch, tolerated: BTreeSet::new() };
 
     let loaded = service.load()?.accept()?;
     let mut signals = Signals::listen()?;
     let server = Server::open(&loaded.catalogue, service.engine_for(&loaded), service.args.listen.settings());
     let mut server = server.map_err(Error::failed)?;
     service.adopt("Serving", loaded, &server);
+    service.sandboxes.check_local();
 
     while service.next_request(&mut signals, &server).await == Signal::Reload {
         if let Err(error) = tokio::task::block_in_place(|| service.reload(&mut server)) {
@@ -92,6 +100,7 @@ pub async fn run(mut args: Args) -> Result<()> {
         },
         () = signals.stop() => logs::warning("asked again to stop, so calls in flight were cut short"),
     }
+    service.sandboxes.close().await;
     Ok(())
 }
 
@@ -102,7 +111,7 @@ impl Service {
         loading.stdio = listen.stdio;
         loading.expose = listen.expose.clone();
         loading.moved_ports = listen.moved_ports();
-        let loaded = loading.run();
+        let loaded = self.sandboxes.load(&loading, |listener| exposure::is_exposed(listener, &listen.settings()));
         if let Some(watch) = &mut self.watch {
             watch.include(loading.disk.asked_paths());
         }
