@@ -36,7 +36,7 @@ struct Listing<'a> {
     prompts: Vec<Entry<'a>>,
     routes: Vec<Entry<'a>>,
     skills: Vec<Entry<'a>>,
-    secrets: Vec<Secret<'a>>,
+    secrets: Vec<Secret>,
     left_out: Vec<LeftOut<'a>>,
 }
 
@@ -63,10 +63,10 @@ struct Entry<'a> {
 }
 
 #[derive(Serialize)]
-struct Secret<'a> {
-    name: &'a str,
+struct Secret {
+    name: String,
     /// The bind file that holds it. None for an environment variable.
-    file: Option<&'a str>,
+    file: Option<String>,
     set: bool,
     hosts: BTreeSet<String>,
 }
@@ -172,9 +172,9 @@ impl<'a> Listing<'a> {
     }
 }
 
-impl Secret<'_> {
+impl Secret {
     fn row(&self) -> (String, String) {
-        let origin = self.file.map(|file| format!(" in {file}")).unwrap_or_default();
+        let origin = self.file.as_ref().map(|file| format!(" in {file}")).unwrap_or_default();
         let hosts: Vec<&str> = self.hosts.iter().map(String::as_str).collect();
         (format!("{}{origin} ({})", self.name, if self.set { "set" } else { "not set" }), hosts.join(", "))
     }
@@ -186,16 +186,21 @@ fn section(title: &str, rows: Vec<(String, String)>) -> String {
     rows.iter().map(row).fold(format!("{title}\n"), |text, row| text + row.trim_end() + "\n")
 }
 
-fn secrets(catalogue: &Catalogue) -> Vec<Secret<'_>> {
+fn secrets(catalogue: &Catalogue) -> Vec<Secret> {
     let mut by_variable = BTreeMap::<_, BTreeSet<String>>::new();
     for upstream in &catalogue.upstreams {
-        for variable in &upstream.variables {
+        for variable in upstream.variables.iter() {
             by_variable.entry(variable).or_default().extend(destinations(upstream, catalogue));
         }
     }
     let secrets = by_variable.into_iter();
     secrets
-        .map(|(from, hosts)| Secret { name: &from.name, file: from.file.as_deref(), set: from.is_set, hosts })
+        .map(|(from, hosts)| Secret {
+            name: from.name.to_string(),
+            file: from.file.as_deref().map(str::to_owned),
+            set: from.is_set,
+            hosts,
+        })
         .collect()
 }
 
