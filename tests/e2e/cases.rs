@@ -62,7 +62,7 @@ fn judge(case: &Case, observed: &Observed) -> Vec<String> {
         demand(!text.contains(part), format!("`{part}` shows"));
     }
     if let Some(result) = case.result() {
-        demand(observed.is(&result), format!("expected {}", String::from_utf8_lossy(&result)));
+        demand(*body == result, format!("expected {}", String::from_utf8_lossy(&result)));
     }
     if let Some(status) = status {
         let expected = case.status.unwrap_or(if case.error.is_empty() { 200 } else { 400 });

@@ -1,5 +1,6 @@
 - name: a bind is sent, and an argument cannot replace it
   tool: bearer
+  except: call
   arguments: '{"KEY": "mine"}'
   upstream: [{request: GET /bearer, headers: {authorization: Bearer planted/secret+1}}]
 - {name: basic, tool: basic, upstream: [{request: GET /basic, headers: {authorization: Basic dTpw}}]}

@@ -67,13 +67,15 @@
   error: ['`order` must be one of ["up","down"]', sideways, "`size`", "50"]
 - name: a default fills in, and an unsafe name goes out as written
   tool: sorted
+  except: REST
   arguments: '{"$top": 5}'
   upstream: [{request: "GET /search?order=up&%24top=5"}]
 - name: an undeclared argument is dropped
   tool: search
+  except: call
   arguments: '{"reasoning": "because"}'
   upstream: [{request: GET /search}]
-- {name: a misspelt argument is refused, tool: search, arguments: '{"limt": 1}', error: ["did you mean `limit`"]}
+- {name: a misspelt argument is refused, tool: search, except: REST, arguments: '{"limt": 1}', error: ["did you mean `limit`"]}
 - name: headers, cookies and a resource's parameters are rendered and sent
   tool: greet
   arguments: '{"X-Note": "hi", "version": "1", "theme": "dark; admin=1"}'

@@ -1,5 +1,7 @@
 //! Each way to make a call, with its answer brought to one form.
 
+use std::process::Output;
+
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Map, Value};
 
@@ -17,14 +19,11 @@ pub enum Adapter<'a> {
     Command(&'a Folder),
 }
 
-#[derive(Default)]
 pub struct Observed {
     pub failed: bool,
     pub body: Vec<u8>,
     pub status: Option<u16>,
     pub notice: String,
-    /// `call` prints every result as JSON, for people to read.
-    is_printed: bool,
 }
 
 impl<'a> Adapter<'a> {
@@ -47,12 +46,13 @@ impl<'a> Adapter<'a> {
             Adapter::Http(_) => "MCP over HTTP",
             Adapter::Stdio(_) => "MCP over stdio",
             Adapter::Rest(_) => "REST",
-            Adapter::Command(_) => "`call`",
+            Adapter::Command(_) => "call",
         }
     }
 
     pub fn exposes(&self, case: &Case) -> bool {
         match self {
+            _ if case.except.as_deref() == Some(self.name()) => false,
             Adapter::Rest(_) => true,
             Adapter::Http(_) => case.tool.is_some(),
             Adapter::Stdio(_) | Adapter::Command(_) => case.tool.is_some() && case.headers.is_empty(),
@@ -75,21 +75,6 @@ impl<'a> Adapter<'a> {
     }
 }
 
-impl Observed {
-    pub fn is(&self, expected: &[u8]) -> bool {
-        if !self.is_printed {
-            return self.body == expected;
-        }
-        match serde_json::from_slice::<Value>(&self.body) {
-            Ok(Value::Null) if expected.is_empty() => true,
-            Ok(Value::String(text)) if text.as_bytes() == expected => true,
-            Ok(printed) if printed["base64"] == BASE64_STANDARD.encode(expected) => true,
-            Ok(printed) => printed.to_string().as_bytes() == expected,
-            Err(_) => false,
-        }
-    }
-}
-
 fn arguments(case: &Case) -> Map<String, Value> {
     case.arguments.as_deref().map(|text| serde_json::from_str(text).unwrap()).unwrap_or_default()
 }
@@ -102,7 +87,7 @@ fn over_mcp(mcp: &mut impl Mcp, case: &Case) -> Observed {
         None => first["text"].as_str().unwrap_or_default().into(),
     };
     let notice = result["content"][1]["text"].as_str().unwrap_or_default().to_owned();
-    Observed { failed: result["isError"] == true, body, notice, ..Observed::default() }
+    Observed { failed: result["isError"] == true, body, notice, status: None }
 }
 
 fn over_rest(server: &Server, case: &Case) -> Observed {
@@ -120,15 +105,20 @@ fn over_rest(server: &Server, case: &Case) -> Observed {
     if let Some(detail) = serde_json::from_slice::<Value>(&body).unwrap_or_default()["detail"].as_str() {
         body = detail.into();
     }
-    Observed { failed: status >= 400, body, status: Some(status), notice, is_printed: false }
+    Observed { failed: status >= 400, body, status: Some(status), notice }
 }
 
 fn by_command(folder: &Folder, case: &Case) -> Observed {
     let words: Vec<String> = arguments(case).iter().map(|(name, value)| format!("{name}:={value}")).collect();
     let mut args = vec!["call", FILE, case.tool.as_deref().unwrap()];
     args.extend(words.iter().map(String::as_str));
-    let run = folder.run(&args);
-    let failed = run.code != Some(0);
-    let body = if failed { format!("{}{}", run.stdout, run.stderr) } else { run.stdout };
-    Observed { failed, body: body.into(), status: None, notice: run.stderr, is_printed: true }
+    let Output { status, mut stdout, stderr } = folder.command(&args).output().unwrap();
+    // JSON is printed as a line, and an empty result as `null`.
+    if stdout == b"null\n" {
+        stdout.clear();
+    } else if serde_json::from_slice::<Value>(&stdout).is_ok() {
+        stdout.pop_if(|last| *last == b'\n');
+    }
+    let notice = String::from_utf8_lossy(&stderr).into_owned();
+    Observed { failed: !status.success(), body: if status.success() { stdout } else { stderr }, status: None, notice }
 }

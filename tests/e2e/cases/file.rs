@@ -12,6 +12,7 @@ pub struct Case {
     pub tool: Option<String>,
     /// `METHOD /path?query`, in place of `tool`.
     pub route: Option<String>,
+    pub except: Option<String>,
     /// JSON text, so that digits and key order are the file's own.
     pub arguments: Option<String>,
     #[serde(default)]
