@@ -28,6 +28,8 @@ impl UpstreamFlags {
             network.trust(pem.as_bytes()).map_err(|cause| format!("cannot trust {}: {cause}", path.display()))?;
         }
         let mut settings = Settings { transport: Arc::new(network), ..Settings::default() };
+        #[cfg(all(feature = "local-sandbox", target_os = "linux"))]
+        settings.python.replace(Arc::new(crate::python_steps::FreshJail));
         settings.limits.max_reply_bytes = self.max_reply_size.unwrap_or(settings.limits.max_reply_bytes);
         Ok(settings)
     }

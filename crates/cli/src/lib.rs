@@ -9,6 +9,8 @@ pub mod error;
 pub mod load;
 pub mod logs;
 pub mod output;
+#[cfg(all(feature = "local-sandbox", target_os = "linux"))]
+mod python_steps;
 pub mod report;
 pub mod runtime;
 pub mod sandboxes;

@@ -27,6 +27,18 @@ pub enum Entrance {
     Command,
     /// From inside another call, such as code mode. It takes no second in-flight slot.
     Nested,
+    /// Nested, with a result that goes straight on to an MCP client.
+    Relayed,
+}
+
+impl Entrance {
+    pub fn is_nested(self) -> bool {
+        matches!(self, Entrance::Nested | Entrance::Relayed)
+    }
+
+    pub fn is_for_model(self) -> bool {
+        matches!(self, Entrance::Mcp | Entrance::Relayed)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

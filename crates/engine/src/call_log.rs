@@ -42,7 +42,7 @@ impl Drop for CallLog<'_> {
             Entrance::Mcp => "mcp",
             Entrance::Rest => "rest",
             Entrance::Command => "command",
-            Entrance::Nested => "nested",
+            Entrance::Nested | Entrance::Relayed => "nested",
         };
         tracing::info!(
             request_id = %request_id(self.call),

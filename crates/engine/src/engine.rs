@@ -15,8 +15,7 @@ use crate::flow::Run;
 use crate::script::PythonRunner;
 use crate::telemetry::{Span, failure};
 use crate::{
-    Arguments, Call, CallError, Connector, Entrance, Forwarded, HttpReply, Network, Outcome, Transport, arguments,
-    masking,
+    Arguments, Call, CallError, Connector, Forwarded, HttpReply, Network, Outcome, Transport, arguments, masking,
 };
 
 #[derive(Clone)]
@@ -133,9 +132,9 @@ impl Engine {
         ending: fn(&T) -> (StatusCode, bool),
     ) -> Result<T, CallError> {
         let mut log = CallLog::start(operation, call);
-        let is_tool = matches!(call.entrance, Entrance::Mcp | Entrance::Nested);
+        let is_tool = call.entrance.is_for_model() || call.entrance.is_nested();
         let span = if is_tool { Span::part("mcp.tool", &operation.name) } else { Span::NONE };
-        let slot = (call.entrance != Entrance::Nested).then(|| self.slots.try_acquire());
+        let slot = (!call.entrance.is_nested()).then(|| self.slots.try_acquire());
         let result = if let Some(Err(_)) = slot {
             let most = self.limits.max_calls_in_flight;
             let message = format!("{most} calls are in flight already; try again soon, or raise `--max-calls`");

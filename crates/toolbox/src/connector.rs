@@ -19,7 +19,7 @@ const SUMMARY_BYTES: usize = 300;
 pub struct Toolbox {
     /// Weak, since the engine holds us.
     engine: Weak<Engine>,
-    runner: Option<Arc<dyn CodeRunner>>,
+    runner: Arc<dyn CodeRunner>,
     max_calls: usize,
     turns: Turns,
 }
@@ -47,7 +47,7 @@ impl Connector for Toolbox {
 
 impl Toolbox {
     /// `max_calls` is how many tools one run of code may call.
-    pub fn new(engine: Weak<Engine>, runner: Option<Arc<dyn CodeRunner>>, max_calls: usize) -> Self {
+    pub fn new(engine: Weak<Engine>, runner: Arc<dyn CodeRunner>, max_calls: usize) -> Self {
         Toolbox { engine, runner, max_calls, turns: Turns::default() }
     }
 
@@ -64,17 +64,20 @@ impl Toolbox {
             Some(Value::Object(arguments)) => arguments,
             _ => Arguments::new(),
         };
-        let call = Call { entrance: Entrance::Nested, ..call.clone() };
+        // `select` must see the whole result, so nothing may be cut before it.
+        let entrance = if select.is_some() { Entrance::Nested } else { Entrance::Relayed };
+        let call = Call { entrance, ..call.clone() };
         result::narrow(self.engine()?.invoke(operation, arguments, &call).await?, select.as_ref())
     }
 
     async fn run_code(&self, shelf: &Shelf, arguments: Arguments, call: &Call) -> Result<Outcome, CallError> {
-        let runner = self.runner.as_deref().ok_or_else(|| CallError::Internal("there is no sandbox".to_owned()))?;
         let _turn = match text(&arguments, "sandboxID") {
             "" => None,
             sandbox => Some(self.turns.take(sandbox).await),
         };
-        Run { runner, engine: &*self.engine()?, shelf, call, max_calls: self.max_calls }.start(arguments).await
+        Run { runner: &*self.runner, engine: &*self.engine()?, shelf, call, max_calls: self.max_calls }
+            .start(arguments)
+            .await
     }
 }
 

@@ -27,9 +27,9 @@ const RUN_DESCRIPTION: &str = "Runs code in a sandbox where every tool is a func
     await tools.get_ship({imo: \"1\"}), or Promise.all. A failed tool raises ToolError, with status and body. \
     The sandbox has no internet.";
 
-/// Puts the toolbox in place of the tools of every MCP endpoint. Requests to `sandbox_origins` are closed to code.
-pub fn install(catalogue: &mut Catalogue, mode: Mode, sandbox_origins: Vec<String>) {
-    let surroundings = Arc::new(Surroundings { redactor: catalogue.redactor.clone(), sandbox_origins });
+/// Puts the toolbox in place of the tools of every MCP endpoint. Requests to `sandbox_origin` are closed to code.
+pub fn install(catalogue: &mut Catalogue, mode: Mode, sandbox_origin: Option<String>) {
+    let surroundings = Arc::new(Surroundings { redactor: catalogue.redactor.clone(), sandbox_origin });
     for listener in &mut catalogue.listeners {
         let Surface::Mcp(surface) = &mut listener.surface else { continue };
         // The index of all tools is built now, so that no search waits for it. A namespace's is small.

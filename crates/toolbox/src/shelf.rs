@@ -17,7 +17,7 @@ pub(crate) type Tool<'a> = (&'a Arc<str>, &'a Arc<Operation>);
 /// What all shelves of one catalogue share.
 pub(crate) struct Surroundings {
     pub redactor: Redactor,
-    pub sandbox_origins: Vec<String>,
+    pub sandbox_origin: Option<String>,
 }
 
 pub(crate) struct Shelf {
@@ -71,7 +71,8 @@ impl Shelf {
     pub(crate) fn is_open_to_code(&self, operation: &Operation) -> bool {
         operation.flow.targets().iter().all(|target| {
             let upstream = target.upstream();
-            let is_sandbox_service = upstream.stands_in || self.surroundings.sandbox_origins.contains(&upstream.origin);
+            let is_sandbox_service =
+                upstream.stands_in || self.surroundings.sandbox_origin.as_ref() == Some(&upstream.origin);
             matches!(target, Target::Http(_)) && !is_sandbox_service
         })
     }

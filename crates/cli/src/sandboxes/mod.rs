@@ -64,6 +64,11 @@ impl Sandboxes {
         Ok(self.connector())
     }
 
+    /// The origin of E2B's API, whose tools code mode must not reach.
+    pub fn remote_origin(&self) -> Option<String> {
+        Some(url::Url::parse(self.sites.remote.as_ref().ok()?.api()).ok()?.origin().ascii_serialization())
+    }
+
     /// Loads files with their E2B upstreams pointed at the chosen place.
     /// `is_exposed` says whether callers beyond loopback can reach a listener.
     pub fn load(&self, loading: &Loading<'_>, is_exposed: impl Fn(&Listener) -> bool) -> Result<Loaded> {

@@ -1,7 +1,7 @@
 //! Standard output and error: kept for the result, and passed on while they come.
 
 use anstream::adapter::StripStr;
-use naftiko_engine::{Call, Entrance, Progress};
+use naftiko_engine::{Call, Progress};
 
 use super::{Budget, clip::Ends, clip_text};
 
@@ -32,7 +32,7 @@ impl<'a> Logs<'a> {
             stripper: budget.for_model.then(StripStr::new),
             decoder: encoding_rs::UTF_8.new_decoder_without_bom_handling(),
         };
-        let live_room = if call.entrance == Entrance::Mcp { budget.text } else { usize::MAX };
+        let live_room = if call.entrance.is_for_model() { budget.text } else { usize::MAX };
         Self { call, streams: [log(), log()], live_room }
     }
 

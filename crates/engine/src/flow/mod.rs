@@ -13,9 +13,7 @@ use crate::answer::Answer;
 use crate::scope::{evaluate_all, lay_over};
 use crate::telemetry::{Span, failure};
 use crate::upstream::Exchange;
-use crate::{
-    Call, CallError, ConnectorRequest, Engine, Entrance, Forwarded, HttpReply, Outcome, Payload, masking, request,
-};
+use crate::{Call, CallError, ConnectorRequest, Engine, Forwarded, HttpReply, Outcome, Payload, masking, request};
 
 const DEFAULT_MAX_BINARY_BYTES: usize = 10 << 20;
 
@@ -29,7 +27,7 @@ pub(crate) struct Run<'a> {
 
 impl<'a> Run<'a> {
     pub async fn outcome(self, mut scope: Scope) -> Result<Outcome, CallError> {
-        self.flow(&self.operation.flow, &mut scope, self.call.entrance == Entrance::Mcp).await?.into_outcome()
+        self.flow(&self.operation.flow, &mut scope, self.call.entrance.is_for_model()).await?.into_outcome()
     }
 
     /// All but a plain HTTP call is boxed, which keeps the common future small.

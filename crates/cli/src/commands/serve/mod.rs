@@ -4,6 +4,7 @@ mod exposure;
 mod flags;
 mod probes;
 mod summary;
+mod tools;
 mod watch;
 
 use std::collections::BTreeSet;
@@ -16,6 +17,7 @@ use naftiko_serve::Server;
 use naftiko_spec::Code;
 
 use self::flags::ListenFlags;
+use self::tools::ToolFlags;
 use self::watch::Watch;
 use crate::engine::UpstreamFlags;
 use crate::error::{Error, Result};
@@ -45,6 +47,8 @@ pub struct Args {
     watch: bool,
     #[command(flatten)]
     listen: ListenFlags,
+    #[command(flatten)]
+    tools: ToolFlags,
     #[command(flatten)]
     load: LoadFlags,
     #[command(flatten)]
@@ -116,6 +120,8 @@ impl Service {
             watch.include(loading.disk.asked_paths());
         }
         let mut loaded = loaded?;
+        let is_exposed = |listener: &_| exposure::is_exposed(listener, &listen.settings());
+        self.args.tools.apply(&mut loaded.catalogue, &self.sandboxes, &loading.environment, is_exposed)?;
         exposure::check(&mut loaded, &listen.settings(), listen.allow_unauthenticated)?;
         if let Some(port) = listen.control_port {
             probes::add(&mut loaded.catalogue, port)?;
@@ -125,12 +131,17 @@ impl Service {
 
     fn engine_for(&self, loaded: &Loaded) -> Arc<Engine> {
         let redactor = loaded.catalogue.redactor.clone();
-        Arc::new(Engine::new(naftiko_engine::Settings { redactor, ..self.engine.clone() }))
+        let mut settings = naftiko_engine::Settings { redactor, ..self.engine.clone() };
+        Arc::new_cyclic(|engine| {
+            settings.connectors.push(self.args.tools.connector(engine.clone(), self.sandboxes.connector()));
+            Engine::new(settings)
+        })
     }
 
     /// The server holds all that it needs by now, so the files' texts are let go.
     fn adopt(&mut self, verb: &str, loaded: Loaded, server: &Server) {
         summary::announce(verb, &loaded, &server.bound());
+        tools::suggest_search(&loaded.catalogue);
         self.tolerated = mistakes(&loaded).collect();
     }
 

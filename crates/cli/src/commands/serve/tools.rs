@@ -1,0 +1,82 @@
+//! `--tools`: list every tool, or put search and code mode in their place.
+
+use std::sync::{Arc, Weak};
+
+use naftiko_engine::{CodeRunner, Connector, Engine};
+use naftiko_plan::{Catalogue, Listener, Surface};
+use naftiko_toolbox::{Mode, Toolbox};
+
+use crate::error::Result;
+use crate::load::Environment;
+use crate::logs;
+use crate::sandboxes::Sandboxes;
+use crate::values::positive;
+
+/// Beyond this many, clients start to refuse or to drop tools, and models to choose badly.
+const MANY_TOOLS: usize = 100;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+enum Listing {
+    /// Every tool
+    All,
+    /// search-tools, describe-tool and call-tool
+    Search,
+    /// Those and run-code, in which every tool is a function
+    Code,
+}
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Tools")]
+pub struct ToolFlags {
+    /// What MCP clients are shown
+    #[arg(long = "tools", value_name = "MODE", default_value = "all")]
+    listing: Listing,
+    /// The most tool calls that one run-code may make
+    #[arg(long, value_name = "N", value_parser = positive, default_value_t = 1000)]
+    max_tool_calls: usize,
+}
+
+impl ToolFlags {
+    /// `is_exposed` says whether callers beyond loopback can reach a listener.
+    pub fn apply(
+        &self,
+        catalogue: &mut Catalogue,
+        sandboxes: &Sandboxes,
+        environment: &Environment,
+        is_exposed: impl Fn(&Listener) -> bool,
+    ) -> Result<()> {
+        let mode = match self.listing {
+            Listing::All => return Ok(()),
+            Listing::Search => Mode::Search,
+            Listing::Code => Mode::Code,
+        };
+        if mcp_listeners(catalogue).next().is_none() {
+            logs::warning("--tools changes only MCP adapters, and none is served");
+        } else if mode == Mode::Code {
+            sandboxes.code_runner(environment, mcp_listeners(catalogue).any(|(listener, _)| is_exposed(listener)))?;
+        }
+        naftiko_toolbox::install(catalogue, mode, sandboxes.remote_origin());
+        Ok(())
+    }
+
+    pub fn connector(&self, engine: Weak<Engine>, runner: Arc<dyn CodeRunner>) -> Arc<dyn Connector> {
+        Arc::new(Toolbox::new(engine, runner, self.max_tool_calls))
+    }
+}
+
+pub fn suggest_search(catalogue: &Catalogue) {
+    if let Some(most) = mcp_listeners(catalogue).map(|(_, count)| count).max().filter(|most| *most > MANY_TOOLS) {
+        logs::notice(&format!(
+            "{most} tools are more than a model can choose from well. With `--tools search` it is shown three, \
+             and finds the rest."
+        ));
+    }
+}
+
+/// Each with its number of tools.
+fn mcp_listeners(catalogue: &Catalogue) -> impl Iterator<Item = (&Listener, usize)> {
+    catalogue.listeners.iter().filter_map(|listener| match &listener.surface {
+        Surface::Mcp(mcp) => Some((listener, mcp.all.tools.len())),
+        _ => None,
+    })
+}
