@@ -37,6 +37,7 @@ codes! {
     MissingKey "missing-key" Error "A required key is absent",
     WrongType "wrong-type" Error "A value is of the wrong kind, such as a list where text belongs",
     InvalidValue "invalid-value" Error "A value is not one that its key takes",
+    UnknownType "unknown-type" Warning "The `type` of a parameter or output is not a JSON type, and is not checked",
     Unsupported "unsupported" Error "An adapter, upstream, credential or script of a kind that we do not run",
     NoEffect "no-effect" Warning "A known field that does nothing here",
     NotOfficial "not-official" Error "With `--strict`: a form that the official schema forbids",

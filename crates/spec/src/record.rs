@@ -208,11 +208,27 @@ macro_rules! choice {
 pub(crate) use {choice, record};
 
 pub fn read_word(words: &[&str], code: Code, node: &Node, reader: &mut Reader<'_>) -> Option<usize> {
-    let Some(written) = node.text() else { return reader.wrong_type(node, "one word", &words.join(" or ")) };
+    // Generators write OpenAPI's `[string, "null"]`, and types of their own. Neither makes a request wrong.
+    let is_value_type = code == Code::UnknownType;
+    let nullable = node.items().iter().filter_map(Node::text).filter(|word| is_value_type && **word != *"null");
+    let written = match nullable.collect::<Vec<_>>().as_slice() {
+        [] => node.text(),
+        several => {
+            reader.unofficial(node.span, || "the official schema wants one `type`".to_owned());
+            Some(several.first().filter(|_| several.len() == 1)?.clone())
+        }
+    };
+    let Some(written) = written else { return reader.wrong_type(node, "one word", &words.join(" or ")) };
     if let Some(index) = words.iter().position(|word| **word == *written) {
         return Some(index);
     }
     let Some(index) = words.iter().position(|word| same_word(word, &written)) else {
+        if is_value_type && closest(&written, words.iter().copied()).is_none() {
+            let message = format!("unknown type `{written}`, so any value is accepted");
+            reader.out.report(code, node.span, message, "use string, number, integer, boolean, array or object");
+            return None;
+        }
+        let code = if is_value_type { Code::InvalidValue } else { code };
         let message = match code {
             Code::Unsupported => format!("unknown {} type `{written}`", noun_of(reader.role)),
             _ => format!("`{}` cannot be `{written}`", reader.key.name),

@@ -114,6 +114,13 @@ impl Compiler<'_> {
             return Ok(());
         }
         if place == Place::Header {
+            let is_optional = parameter.required != Some(true) && fixed_value(parameter).is_none();
+            if is_optional && sent.parse::<http::HeaderName>().is_err() {
+                let message = format!("`{sent}` cannot be a header name, so it is never sent");
+                self.warn(Code::NoEffect, sent.span, message, "use letters, digits and hyphens");
+                sorted.hidden.push(key);
+                return Ok(());
+            }
             self.header_name(sent)?;
         }
         let first_want = sorted.names.wants.len();

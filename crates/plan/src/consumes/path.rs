@@ -39,7 +39,7 @@ pub fn split_path(text: &str) -> Option<[Vec<Piece<'_>>; 2]> {
             }
             '{' => {
                 let (name, after) = rest.strip_prefix('{')?.split_once('}')?;
-                (!name.trim().is_empty() && !name.contains(['{', '/'])).then_some((Piece::Name(name.trim()), after))?
+                (!name.trim().is_empty() && !name.contains('{')).then_some((Piece::Name(name.trim()), after))?
             }
             '}' => return None,
             _ => {

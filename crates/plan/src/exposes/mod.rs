@@ -58,12 +58,19 @@ impl<'a> Compiler<'a> {
                     "write it as `steps` of a tool",
                 );
             }
-            if sections.exposes.is_empty() && sections.fault.is_none() && self.capability.failed_imports.is_empty() {
+            let is_empty = |it: &Adapter| {
+                let offered = it.tools.len() + it.mcp_resources.len() + it.prompts.len() + it.rest_resources.len();
+                offered + it.skills.len() == 0 && it.fault.is_none() && it.kind != Some(AdapterKind::Control)
+            };
+            if sections.exposes.iter().all(is_empty)
+                && sections.fault.is_none()
+                && self.capability.failed_imports.is_empty()
+            {
                 self.warn(
                     Code::NothingExposed,
                     sections.span,
                     "this capability exposes nothing",
-                    "add an `mcp` or `rest` adapter under `exposes`",
+                    "add an `mcp` adapter with `tools`, or a `rest` one with `resources`, under `exposes`",
                 );
             }
         }

@@ -21,14 +21,14 @@ choice! {
 }
 
 choice! {
-    ValueType {
+    ValueType else UnknownType {
         String = "string",
-        Number = "number",
-        Integer = "integer",
-        Boolean = "boolean",
+        Number = "number" | "float" | "double",
+        Integer = "integer" | "int" | "long",
+        Boolean = "boolean" | "bool",
         Array = "array",
         Object = "object",
-        File = "file",
+        File = "file" | "binary",
         Null = "null",
     }
 }
