@@ -116,6 +116,7 @@ class Languages(Case):
             ("js", "let = = 1", "SyntaxError", ""),
             ("js", "import z from 'npm:zod'; z", "Error", "no network"),
             ("bash", "(exit 3)", "", "3"),
+            ("bash", "echo 'unclosed", "", ""),
         ]:
             with self.subTest(code):
                 error = self.sandbox.run_code(code, language=language).error
@@ -128,6 +129,16 @@ class Languages(Case):
         self.assertEqual(self.run_ok(code, "js").text, "a/b")
         stray = self.run_ok("Promise.reject('stray'); await new Promise((done) => setTimeout(done, 20))", "js")
         self.assertEqual(stderr(stray), "Uncaught stray\n")
+
+    def test_all_of_a_flood_from_javascript_belongs_to_its_own_run(self):
+        execution = self.run_ok("for (let i = 0; i < 3000; i++) console.log(i); 'last'", "js")
+        self.assertEqual((stdout(execution).split(), execution.text), ([str(i) for i in range(3000)], "last"))
+        self.assertEqual(stdout(self.run_ok("0", "js")), "")
+
+    def test_bash_reads_code_as_a_script_would(self):
+        long = "x" * 20_000
+        self.assertEqual(stdout(self.run_ok(f"cat <<END\r\n\ta\t{long}\nEND", "bash")), f"\ta\t{long}\n")
+        self.assertIn("the shell exited", self.sandbox.run_code("set -e; false", language="bash").error.value)
 
     def test_what_is_missing_says_how_to_get_it(self):
         with self.assertRaisesRegex(SandboxException, "no kernel for `cobol`. Install a Jupyter kernel"):
@@ -390,6 +401,12 @@ class Lifecycle(unittest.TestCase):
             sandbox.run_code("import time; kept = 1; print(flush=True); time.sleep(600)", on_stdout=pause_and_hang_up)
         time.sleep(5)  # Longer than a kernel is given to stop.
         self.assertEqual(sandbox.connect().run_code("kept").text, "1")
+
+    def test_a_pause_without_memory_keeps_only_files(self):
+        sandbox = self.create()
+        sandbox.run_code("kept = open('file', 'w').close()")
+        sandbox.pause(keep_memory=False)
+        self.assertEqual(sandbox.connect().run_code("import os; os.listdir(), 'kept' in dir()").text, "(['file'], False)")
 
     def test_expiry(self):
         dying, pausing = self.create(), self.create(lifecycle={"on_timeout": "pause", "auto_resume": True})

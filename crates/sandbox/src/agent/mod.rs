@@ -132,7 +132,7 @@ fn private_routes() -> Router<Arc<Agent>> {
     let set_environment = async |State(agent): Shared, body: Bytes| {
         parse_json(&body).map(|variables| drop(agent.variables.set(variables))).map_err(Refusal::bad_request)
     };
-    let pause = async |State(agent): Shared, keep_memory: Bytes| agent.children.pause(keep_memory == "true");
+    let pause = async |State(agent): Shared, keep_memory: Bytes| agent.children.pause(keep_memory == "true").await;
     Router::new()
         .route(READY, post(async || ()))
         .route(SET_ENVIRONMENT, post(set_environment))

@@ -2,7 +2,7 @@
 
 use std::{net::Ipv4Addr, time::Duration};
 
-use jupyter_protocol::{ConnectionInfo, InterruptRequest, JupyterMessage, KernelInfoRequest};
+use jupyter_protocol::{ConnectionInfo, ExecuteRequest, InterruptRequest, JupyterMessage, KernelInfoRequest};
 use jupyter_zmq_client::{
     ClientControlConnection, ClientIoPubConnection, ClientShellConnection, RawMessage, RuntimeError,
     create_client_control_connection, create_client_iopub_connection, create_client_shell_connection_with_identity,
@@ -66,8 +66,20 @@ impl Channels {
         }
     }
 
-    /// Sends a request, and returns its id.
-    pub async fn request(&mut self, content: impl Into<JupyterMessage>) -> Result<String, RuntimeError> {
+    /// Sends code, and returns the request's id. Code that is not `seen` is neither counted nor remembered.
+    pub async fn execute(&mut self, code: &str, seen: bool) -> Result<String, RuntimeError> {
+        let request = ExecuteRequest {
+            code: code.to_owned(),
+            silent: !seen,
+            store_history: seen,
+            user_expressions: None,
+            allow_stdin: false,
+            stop_on_error: false,
+        };
+        self.request(request).await
+    }
+
+    async fn request(&mut self, content: impl Into<JupyterMessage>) -> Result<String, RuntimeError> {
         let message = content.into();
         let id = message.header.msg_id.clone();
         self.shell.send(message).await.map(|()| id)

@@ -1,10 +1,13 @@
 //! The little that must be said in each kernel's own language, chiefly to set and clear environment variables.
 //!
-//! It runs as a cell of its own, so the caller's code is never touched, and values are written as escaped literals.
+//! That is done in a cell of its own, not pasted above the caller's code, and values are written as escaped literals.
+
+use std::borrow::Cow;
 
 use naftiko_e2b_wire::StringMap;
 use serde_json::Value;
 
+use super::cell::FLUSH_MARK;
 use crate::language::{BASH, JAVA, JAVASCRIPT, PYTHON, R, TYPESCRIPT};
 
 /// Refuses, by name, a variable that cannot be set in a running kernel of `language`.
@@ -23,6 +26,20 @@ pub fn change_environment(language: &str, current: &StringMap, wanted: &StringMa
     let changed = wanted.iter().filter(|(name, value)| current.get(*name) != Some(value));
     let changes = cleared.chain(changed.map(|(name, value)| (name, Some(value.as_str()))));
     changes.filter_map(|(name, value)| statement(language, name, value)).collect::<Vec<_>>().join("\n")
+}
+
+/// The caller's code as the kernel should get it. Bash's kernel types it into a terminal line by line, where a tab
+/// completes, `!` recalls history, a command can eat the lines below it, and an unclosed quote passes in silence.
+pub fn cell<'a>(language: &str, code: &'a str) -> Cow<'a, str> {
+    match language {
+        BASH => format!("eval -- $'{}'", hex_escapes(&code.replace("\r\n", "\n"))).into(),
+        _ => code.into(),
+    }
+}
+
+/// Code that prints [`FLUSH_MARK`], for a kernel whose output can come after it has gone idle.
+pub fn flush(language: &str) -> Option<String> {
+    matches!(language, JAVASCRIPT | TYPESCRIPT).then(|| format!("Deno[Deno.internal].core.print('{FLUSH_MARK}')"))
 }
 
 /// Code that raises the reason why a kernel would not run `code`. Deno says only "Execution failed".
@@ -61,9 +78,14 @@ fn is_shell_name(name: &str) -> bool {
     !name.starts_with(|c: char| c.is_ascii_digit()) && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
 }
 
-/// Bash's kernel types into a terminal, where a tab or a control character would be acted on.
+/// The inside of Bash's `$'…'`, with nothing in it that a terminal would act on.
 fn hex_escapes(text: &str) -> String {
-    let escape =
-        |byte: u8| if byte.is_ascii_alphanumeric() { char::from(byte).into() } else { format!("\\x{byte:02x}") };
+    let escape = |byte: u8| {
+        if byte.is_ascii_alphanumeric() || b" -./=_".contains(&byte) {
+            char::from(byte).into()
+        } else {
+            format!("\\x{byte:02x}")
+        }
+    };
     text.bytes().map(escape).collect()
 }

@@ -2,17 +2,18 @@
 
 use std::{fmt, process::ChildStderr, time::Duration};
 
-use jupyter_protocol::{ExecuteRequest, KernelInfoRequest};
 use jupyter_zmq_client::RuntimeError;
 use naftiko_e2b_wire::{StringMap, interpreter::Context};
 use nix::sys::signal::Signal;
 use tokio::{
     io::AsyncReadExt,
     sync::watch,
+    task::JoinHandle,
     time::{Instant, sleep, sleep_until, timeout},
 };
 
 use super::{
+    cell::Cell,
     channels::{Channels, Message},
     dialect,
     launch::Recipe,
@@ -23,7 +24,7 @@ use crate::{
         Agent, Setup, advice,
         children::{Child, Exit},
     },
-    language::JAVA,
+    language::{BASH, JAVA},
 };
 
 const START_PATIENCE: Duration = Duration::from_secs(120);
@@ -35,10 +36,13 @@ const EXIT_PATIENCE: Duration = Duration::from_secs(1);
 const INTERRUPTS: u32 = 3;
 const INTERRUPT_INTERVAL: Duration = Duration::from_millis(1200);
 
-const MAX_COMPLAINT: usize = 2000;
+const NEW_SHELL: &str = "Restarting Bash\n";
+const MAX_COMPLAINT: usize = 8 << 10;
 
 pub struct Kernel {
     process: Process,
+    /// The end of its own standard error, once it has died.
+    complaint: Option<JoinHandle<String>>,
     channels: Channels,
     recipe: Recipe,
     language: String,
@@ -59,6 +63,8 @@ impl Drop for Process {
 /// Why a kernel can no longer be used.
 pub enum Lost {
     Died(Exit),
+    OutOfMemory,
+    ShellExited,
     WouldNotStop,
     Unreachable(RuntimeError),
 }
@@ -67,6 +73,8 @@ impl fmt::Display for Lost {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Died(exit) => write!(f, "the kernel ended ({exit})"),
+            Self::OutOfMemory => f.write_str("the kernel ran out of memory (see --sandbox-memory)"),
+            Self::ShellExited => f.write_str("the shell exited, as it does on `exit`, or on a failure after `set -e`"),
             Self::WouldNotStop => f.write_str("the code would not stop when it was interrupted"),
             Self::Unreachable(error) => write!(f, "the kernel stopped answering ({error})"),
         }
@@ -103,13 +111,20 @@ impl Kernel {
                 channels.map_err(|_| "it did not answer in time")?.map_err(|error| error.to_string())?
             }
             exit = process.0.wait() => {
-                let complaint = timeout(EXIT_PATIENCE, complaint).await.ok().and_then(Result::ok).unwrap_or_default();
-                return Err(format!("{exit}\n{complaint}"));
+                return Err(format!("{exit}\n{}", last_words(Some(complaint)).await));
             }
         };
         // Java's variables are also system properties, which it has yet to be given.
         let environment = if language == JAVA { StringMap::new() } else { environment };
-        let mut kernel = Self { process, channels, recipe, language, paused: agent.children.paused(), environment };
+        let mut kernel = Self {
+            process,
+            complaint: Some(complaint),
+            channels,
+            recipe,
+            language,
+            paused: agent.children.paused(),
+            environment,
+        };
         let (unheard, _listener) = Sink::new();
         kernel.run_unseen(kernel.recipe.prelude, &unheard, drop).await.map_err(|lost| lost.to_string())?;
         Ok(kernel)
@@ -126,7 +141,16 @@ impl Kernel {
         self.run_unseen(&change, sink, drop).await?;
         self.environment = environment;
         let mut transcript = Transcript::new(sink, setup);
-        self.run_cell(code, true, sink, |message| transcript.record(message)).await?;
+        let (cell, is_bash, mut shell_exited) = (dialect::cell(&self.language, code), self.language == BASH, false);
+        let record = |message: Message| {
+            // Bash's kernel replaces a shell that has exited, and calls the cell a success.
+            shell_exited |= is_bash && message.content["text"].as_str().is_some_and(|text| text.ends_with(NEW_SHELL));
+            transcript.record(message);
+        };
+        self.run_cell(&cell, true, sink, record).await?;
+        if shell_exited {
+            return Err(Lost::ShellExited);
+        }
         if transcript.failed_unexplained() && !sink.is_abandoned() {
             let explain = dialect::explain_refusal(&self.language, code);
             self.run_unseen(&explain, sink, |message| transcript.record_error(message)).await?;
@@ -146,19 +170,10 @@ impl Kernel {
         sink: &Sink,
         mut record: impl FnMut(Message),
     ) -> Result<(), Lost> {
-        let request = ExecuteRequest {
-            code: code.to_owned(),
-            silent: !seen,
-            store_history: seen,
-            user_expressions: None,
-            allow_stdin: false,
-            stop_on_error: false,
-        };
-        let cell = self.channels.request(request).await?;
-        let mut awaited = Awaited { request: cell.clone(), idle: true, reply: true };
+        let mut cell = Cell::new(self.channels.execute(code, seen).await?);
         let (mut interrupts, mut next_interrupt) = (0, Instant::now());
 
-        while awaited.idle || awaited.reply {
+        while !cell.is_over() {
             let time_to_interrupt = async {
                 sink.abandoned().await;
                 sleep_until(next_interrupt).await;
@@ -171,20 +186,15 @@ impl Kernel {
                         Ok(message) => message,
                         Err(error) => return Err(self.cause_of(error).await),
                     };
-                    if message.parent == awaited.request {
-                        awaited.idle &= !message.is_idle();
-                        awaited.reply &= !message.kind.ends_with("_reply");
-                    }
-                    if message.parent == cell && message.is_idle() && self.recipe.reports_late {
-                        // All that belongs to the cell comes before the answers to a later request.
-                        let request = self.channels.request(KernelInfoRequest {}).await?;
-                        awaited = Awaited { request, idle: true, reply: true };
-                    } else if message.parent == cell {
+                    if cell.follow(&message) {
                         record(message);
                     }
+                    if cell.can_be_flushed() && let Some(flush) = dialect::flush(&self.language) {
+                        cell.flush_with(self.channels.execute(&flush, false).await?);
+                    }
                 }
-                exit = self.process.0.wait() => return Err(Lost::Died(exit)),
-                () = sleep(REPLY_PATIENCE), if !awaited.idle => break,
+                exit = self.process.0.wait() => return Err(self.cause_of_death(exit).await),
+                () = sleep(REPLY_PATIENCE), if cell.is_quiet() => break,
                 () = time_to_interrupt => {
                     if interrupts == INTERRUPTS {
                         return Err(Lost::WouldNotStop);
@@ -210,15 +220,23 @@ impl Kernel {
 
     /// A socket usually breaks because the kernel has died, which is the better thing to report.
     async fn cause_of(&mut self, error: RuntimeError) -> Lost {
-        timeout(EXIT_PATIENCE, self.process.0.wait()).await.map_or(Lost::Unreachable(error), Lost::Died)
+        match timeout(EXIT_PATIENCE, self.process.0.wait()).await {
+            Ok(exit) => self.cause_of_death(exit).await,
+            Err(_) => Lost::Unreachable(error),
+        }
+    }
+
+    async fn cause_of_death(&mut self, exit: Exit) -> Lost {
+        // Its own children could hold the pipe open.
+        self.process.0.signal(Signal::SIGKILL);
+        let words = last_words(self.complaint.take()).await;
+        if words.contains("out of memory") { Lost::OutOfMemory } else { Lost::Died(exit) }
     }
 }
 
-/// The messages that must still come before a cell is over.
-struct Awaited {
-    request: String,
-    idle: bool,
-    reply: bool,
+async fn last_words(complaint: Option<JoinHandle<String>>) -> String {
+    let Some(complaint) = complaint else { return String::new() };
+    timeout(EXIT_PATIENCE, complaint).await.ok().and_then(Result::ok).unwrap_or_default()
 }
 
 /// Reads a kernel's own standard error to its end, so that it never blocks, and keeps the last of it.

@@ -35,13 +35,11 @@ pub struct Recipe {
     /// Code to run, unseen, before any of the caller's.
     pub prelude: &'static str,
     pub reserved_memory: ByteSize,
-    /// Whether output and errors can arrive after the kernel has said that it is idle.
-    pub reports_late: bool,
 }
 
 impl Recipe {
     pub fn new(language: &str, setup: &Setup) -> io::Result<Self> {
-        let plain = |spec| Self { spec, prelude: "", reserved_memory: ByteSize(0), reports_late: false };
+        let plain = |spec| Self { spec, prelude: "", reserved_memory: ByteSize(0) };
         let (Some(bundle), Some(kernels)) = (Bundle::of(language), &setup.kernels) else {
             let spec = setup.other_kernels.iter().find(|spec| spec.runs(language)).cloned();
             return spec.map(plain).ok_or_else(|| io::Error::other("there is no such kernel"));
@@ -58,8 +56,8 @@ impl Recipe {
                 }
                 plain(spec("python", &[PYTHON_KERNEL_FILE, "-f"]))
             }
-            // `-I` keeps a caller's `random.py` from standing in for the kernel's. `set +H` leaves `!` as plain text.
-            language::BASH => Self { prelude: "set +H", ..plain(spec("python", &["-I", "-m", "bash_kernel", "-f"])) },
+            // `-I` keeps a caller's `random.py` from standing in for the kernel's.
+            language::BASH => plain(spec("python", &["-I", "-m", "bash_kernel", "-f"])),
             _ => Self {
                 spec: KernelSpec {
                     interrupt_mode: "message".into(),
@@ -67,7 +65,6 @@ impl Recipe {
                 },
                 prelude: include_str!("../../../assets/prelude.js"),
                 reserved_memory: DENO_RESERVED,
-                reports_late: true,
             },
         })
     }

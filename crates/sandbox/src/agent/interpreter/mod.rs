@@ -1,5 +1,6 @@
 //! E2B's code interpreter: `/execute` and `/contexts`, on real Jupyter kernels.
 
+mod cell;
 mod channels;
 mod context;
 mod dialect;
