@@ -13,6 +13,10 @@ mod sandbox_sdks;
 mod sandbox_service;
 #[cfg(all(feature = "local-sandbox", target_os = "linux"))]
 mod sandbox_setup;
+mod control;
+mod oauth;
+mod planted_secret;
+mod url_properties;
 pub mod support;
 mod upstream_access;
 mod upstream_faults;
