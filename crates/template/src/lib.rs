@@ -6,11 +6,13 @@ mod filter;
 mod json_path;
 mod json_template;
 mod parse;
+mod redactor;
 mod render;
 mod secret;
 
 pub use json_path::JsonPath;
 pub use json_template::JsonTemplate;
 pub use parse::{Meaning, ParseError, Template};
+pub use redactor::Redactor;
 pub use render::{Escape, Scope, as_text};
-pub use secret::{MASK, Redactor, Secret};
+pub use secret::{MASK, Secret};

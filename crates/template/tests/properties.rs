@@ -89,7 +89,7 @@ proptest! {
     }
 
     #[test]
-    fn a_secret_is_masked_however_it_was_escaped(tail in text()) {
+    fn a_secret_is_masked_however_it_was_escaped(tail in text(), ways in prop::collection::vec(0..5_u8, 7)) {
         let secret = format!("key-{tail}");
         let mut redactor = Redactor::default();
         redactor.add(&Secret::new(&*secret));
@@ -97,5 +97,16 @@ proptest! {
             let echoed = format!("bad {} given", escape.apply(&secret));
             prop_assert_eq!(redactor.mask(&echoed), "bad *** given");
         }
+        let spell = |(character, way): (char, u8)| match way {
+            _ if character.is_ascii_alphanumeric() => character.to_string(),
+            0 => character.to_string().bytes().map(|byte| format!("%{byte:02x}")).collect(),
+            1 => character.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04X}")).collect(),
+            2 => format!("&#{};", u32::from(character)),
+            3 => format!("&#x{:x};", u32::from(character)),
+            _ => character.to_string(),
+        };
+        let mixed: String = secret.chars().zip(ways.into_iter().cycle()).map(spell).collect();
+        let echoed = format!("bad {mixed} given");
+        prop_assert_eq!(redactor.mask(&echoed), "bad *** given");
     }
 }
