@@ -120,6 +120,12 @@ fn an_ikanos_file_gets_ikanos_metrics() {
 }
 
 #[test]
+fn a_control_port_alone_does_not_make_a_broken_file_ready() {
+    let folder = Folder::with(&[("a.yaml", "naftiko: [")]);
+    folder.run(&["serve", "a.yaml", "--control-port=0"]).exits(1).says("no tool, route or skill");
+}
+
+#[test]
 fn a_callers_trace_reaches_the_upstream_and_the_collector() {
     let (upstream, collector) = (store(), Upstream::json(json!({})));
     let settings = format!("observability: {{exporters: {{otlp: {{endpoint: '{}'}}}}}}", collector.url);

@@ -3,6 +3,9 @@
 
 mod cases;
 mod code;
+mod control;
+mod oauth;
+mod planted_secret;
 #[cfg(all(feature = "local-sandbox", target_os = "linux"))]
 mod sandbox_jail;
 #[cfg(all(feature = "local-sandbox", target_os = "linux"))]
@@ -13,10 +16,7 @@ mod sandbox_sdks;
 mod sandbox_service;
 #[cfg(all(feature = "local-sandbox", target_os = "linux"))]
 mod sandbox_setup;
-mod control;
-mod oauth;
-mod planted_secret;
-mod url_properties;
 pub mod support;
 mod upstream_access;
 mod upstream_faults;
+mod url_properties;

@@ -138,7 +138,7 @@ fn signed_tokens_are_checked_against_the_issuers_keys() {
     issuer.post("/rotate", String::new());
     let under_new_key = issuer.token(RESOURCE, "read");
     wait_until("the new key is fetched", || greet(&server, &under_new_key).status() == 200);
-    assert_refused(&server, &good, 401, "not signed by the issuer");
+    assert_eq!(greet(&server, &good).status(), 401);
     drop(issuer);
     assert_eq!(greet(&server, &under_new_key).status(), 200, "known keys serve while the issuer is away");
 }

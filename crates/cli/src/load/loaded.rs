@@ -67,11 +67,15 @@ impl Loaded {
     }
 
     fn is_empty(&self) -> bool {
+        let has_lost_something = !self.catalogue.left_out.is_empty()
+            || self.catalogue.listeners.len() > 1
+            || self.diagnostics.iter().any(Diagnostic::is_error);
         self.catalogue.listeners.iter().all(|listener| match &listener.surface {
             Surface::Mcp(mcp) => mcp.all.tools.is_empty() && mcp.all.resources.is_empty() && mcp.all.prompts.is_empty(),
             Surface::Rest(rest) => rest.routes.is_empty(),
             Surface::Skill(skills) => skills.is_empty(),
-            Surface::Control(_) => true,
+            // The official engine serves a file that declares nothing else.
+            Surface::Control(_) => has_lost_something,
         })
     }
 
