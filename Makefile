@@ -5,7 +5,7 @@ TOOLS := target/test-tools
 PROFILE ?= release
 DIST ?= dist
 
-.PHONY: dist wheel run test test-tools lint schemas
+.PHONY: bench dist wheel run test test-tools lint schemas
 
 run:
 	scripts/system-packages bubblewrap python3-venv gcc libc6-dev
@@ -28,6 +28,19 @@ dist:
 
 wheel: $(TOOLS)/python.stamp
 	$(TOOLS)/venv/bin/maturin build --profile $(PROFILE) --out $(DIST)
+
+# PARTS picks some of: calls published growth sandboxes soak.
+bench: target/bench-tools/ready
+	cargo build --release --locked
+	target/bench-tools/venv/bin/python -B bench/run.py $(PARTS)
+
+target/bench-tools/ready:
+	scripts/system-packages nginx wrk bubblewrap python3-venv
+	python3 -m venv $(@D)/venv
+	$(@D)/venv/bin/pip install --quiet ipykernel
+	npm install --prefix $(@D) --ignore-scripts --no-audit --no-fund @toolbox-sdk/server@1.12.0 @stoplight/spectral-cli@6
+	cargo install --root $(@D) rmcp-openapi-server --version 0.32.1
+	touch $@
 
 schemas:
 	cargo run --quiet -- schema > target/capability.schema.json

@@ -1,0 +1,30 @@
+"""Measures a release build. Each line is a figure, its target, and whether that was met."""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import tempfile
+
+from calls import calls, soak
+from sandboxes import sandboxes
+from scale import growth, published
+
+PARTS = {part.__name__: part for part in [calls, published, growth, sandboxes, soak]}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; the default is all")
+    parser.add_argument("--rounds", type=int, default=3, help="a figure is the median of this many")
+    parser.add_argument("--seconds", type=int, default=3, help="how long each load lasts")
+    options = parser.parse_args()
+    if unknown := set(options.parts) - set(PARTS):
+        parser.error(f"there is no part {unknown.pop()}")
+    for name in options.parts or PARTS:
+        with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+            PARTS[name](options.rounds, options.seconds)
+
+
+if __name__ == "__main__":
+    main()
