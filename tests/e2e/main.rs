@@ -16,6 +16,8 @@ mod sandbox_sdks;
 mod sandbox_service;
 #[cfg(all(feature = "local-sandbox", target_os = "linux"))]
 mod sandbox_setup;
+#[cfg(unix)]
+mod serving;
 pub mod support;
 mod upstream_access;
 mod upstream_faults;

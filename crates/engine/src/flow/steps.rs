@@ -9,7 +9,7 @@ use super::{Run, lookup, shape};
 use crate::answer::Answer;
 use crate::scope::{given, lay_over};
 use crate::telemetry::{Span, failure};
-use crate::{CallError, Outcome, script};
+use crate::{CallError, Outcome, Progress, script};
 
 const MAX_STEPS_AT_ONCE: usize = 16;
 
@@ -74,6 +74,9 @@ impl<'a> Run<'a> {
     }
 
     async fn step(self, step: &'a Step, known: Known<'_>) -> Result<Finished<'a>, CallError> {
+        if let Some(progress) = &self.call.progress {
+            progress.send(Progress::Status(format!("running step `{}`", step.name))).await.ok();
+        }
         let kind = match step.kind {
             StepKind::Call(_) => "call",
             StepKind::Lookup { .. } => "lookup",

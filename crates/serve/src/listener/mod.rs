@@ -17,12 +17,12 @@ use hyper_util::rt::{TokioIo, TokioTimer};
 use origin::OriginPolicy;
 use stall::StallGuard;
 use std::convert::Infallible;
-use std::io::Write;
 use std::net::IpAddr;
 use std::panic::AssertUnwindSafe;
 use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
+use tokio::io::AsyncWriteExt;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
@@ -100,7 +100,7 @@ impl Acceptor {
         });
     }
 
-    fn turn_away(&self, stream: TcpStream) {
+    fn turn_away(&self, mut stream: TcpStream) {
         let limit = self.lifecycle.settings.limits.connections;
         let body =
             Problem::busy(format!("{limit} connections are open; --max-connections raises that")).to_json().to_string();
@@ -109,9 +109,13 @@ impl Acceptor {
              connection: close\r\ncontent-length: {}\r\n\r\n{body}",
             body.len()
         );
-        if let Ok(mut stream) = stream.into_std() {
-            stream.write_all(reply.as_bytes()).ok();
-        }
+        // Closing with the request unread would reset the connection, and the refusal could be lost.
+        tokio::spawn(tokio::time::timeout(4 * LINGER, async move {
+            // Some clients drop a reply that comes before their request.
+            tokio::time::timeout(LINGER, stream.readable()).await.ok();
+            stream.write_all(reply.as_bytes()).await?;
+            tokio::io::copy(&mut stream, &mut tokio::io::sink()).await
+        }));
     }
 
     async fn converse(&self, stream: TcpStream) {

@@ -1,0 +1,105 @@
+naftiko: "1.0.0-alpha2"
+info:
+  label: Conformance fixtures
+  description: The tools, resources and prompts that the MCP conformance suite asks for by name.
+capability:
+  consumes:
+    - type: http
+      namespace: shelf
+      description: Files that the check serves on loopback.
+      baseUri: http://shelf.invalid
+      resources:
+        - name: file
+          path: /{name}
+          operations:
+            - { name: get, method: GET }
+  exposes:
+    - type: mcp
+      namespace: fixtures
+      description: Fixtures for the conformance suite.
+      port: 9090
+      tools:
+        - { name: test_simple_text, description: Returns text., call: shelf.get, with: { name: note.txt } }
+        - { name: test_image_content, description: Returns an image., call: shelf.get, with: { name: dot.png } }
+        - { name: test_audio_content, description: Returns a sound., call: shelf.get, with: { name: hush.wav } }
+        - { name: test_embedded_resource, description: Returns a document., call: shelf.get, with: { name: page.pdf } }
+        - { name: test_error_handling, description: Always fails., call: shelf.get, with: { name: absent } }
+        - name: test_multiple_content_types
+          description: Returns text, an image and a resource.
+          call: shelf.get
+          with: { name: note.txt }
+          attach: ["test://static-binary", "test://static-text"]
+        - name: test_tool_with_progress
+          description: Reports each of its steps.
+          steps:
+            - { type: call, name: first, call: shelf.get, with: { name: note.txt } }
+            - { type: call, name: second, call: shelf.get, with: { name: note.txt } }
+            - { type: call, name: third, call: shelf.get, with: { name: note.txt } }
+        - { name: test_logging_tool, description: Logs nothing unasked., call: shelf.get, with: { name: note.txt } }
+        - name: test_header_argument
+          description: Has an argument that clients mirror in a header.
+          inputParameters:
+            - { name: region, type: string, description: Any text., schema: { x-mcp-header: Region } }
+          call: shelf.get
+          with: { name: note.txt }
+      resources:
+        - name: text
+          label: Text
+          description: Plain text.
+          uri: "test://static-text"
+          call: shelf.get
+          with: { name: note.txt }
+        - name: example
+          label: Example
+          description: The text that a prompt embeds.
+          uri: "test://example-resource"
+          call: shelf.get
+          with: { name: note.txt }
+        - name: binary
+          label: Binary
+          description: An image.
+          uri: "test://static-binary"
+          call: shelf.get
+          with: { name: dot.png }
+        - name: data
+          label: Data
+          description: Repeats its id.
+          uri: "test://template/{id}/data"
+          outputParameters:
+            - { name: id, type: string, value: "{{id}}" }
+      prompts:
+        - name: test_simple_prompt
+          label: Simple
+          description: One message.
+          template:
+            - { role: user, content: Say hello. }
+        - name: test_prompt_with_arguments
+          label: Arguments
+          description: Repeats two arguments.
+          arguments:
+            - { name: arg1, description: The first. }
+            - { name: arg2, description: The second. }
+          template:
+            - { role: user, content: "Compare {{arg1}} with {{arg2}}." }
+        - name: test_prompt_with_embedded_resource
+          label: Resource
+          description: Embeds the resource that the caller names.
+          arguments:
+            - { name: resourceUri, description: A resource of this server. }
+          template:
+            - { role: user, content: Sum this up., attach: ["{{resourceUri}}"] }
+        - name: test_prompt_with_image
+          label: Image
+          description: Embeds an image.
+          template:
+            - { role: user, content: Describe this., attach: ["test://static-binary"] }
+    - type: skill
+      namespace: fixture-skills
+      port: 8081
+      skills:
+        - name: read-notes
+          description: Reads the note on the shelf. Use it when asked what the note says.
+          files:
+            references/style.md: Quote the note in full.
+          tools:
+            - { name: read, description: Reads the note., from: { sourceNamespace: fixtures, action: test_simple_text } }
