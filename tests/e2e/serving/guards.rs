@@ -6,7 +6,8 @@ fn guarded(authentication: &str) -> (Server, Upstream, Folder) {
     let folder = folder(&upstream.url).env("GATE_KEY", "op3n+s3same");
     let mut file = capability(&upstream.url) + "binds:\n  - { namespace: env, keys: { KEY: GATE_KEY } }\n";
     for port in [MCP, REST, SKILLS] {
-        file = file.replace(&format!("port: {port}\n"), &format!("port: {port}\n      authentication: {authentication}\n"));
+        file = file
+            .replace(&format!("port: {port}\n"), &format!("port: {port}\n      authentication: {authentication}\n"));
     }
     folder.write("harbour.yaml", file.replace("[X-Pilot]", "[Authorization, X-Key]"));
     (serve(&folder, &[]), upstream, folder)
@@ -14,7 +15,11 @@ fn guarded(authentication: &str) -> (Server, Upstream, Folder) {
 
 fn requests(server: &Server, query: &str) -> [RequestBuilder; 4] {
     [
-        client().post(server.url(MCP, &format!("/mcp{query}"))).json(&message(1, "tools/call", json!({"name": "list-boats"}))),
+        client().post(server.url(MCP, &format!("/mcp{query}"))).json(&message(
+            1,
+            "tools/call",
+            json!({"name": "list-boats"}),
+        )),
         client().get(server.url(REST, &format!("/boats/1{query}"))),
         client().get(server.url(REST, &format!("/raw/boats{query}"))),
         client().get(server.url(SKILLS, &format!("/skills{query}"))),
@@ -42,12 +47,16 @@ fn check_guard(authentication: &str, present: fn(RequestBuilder, &str) -> Reques
 
 #[test]
 fn bearer() {
-    check_guard(r#"{ type: bearer, token: "{{KEY}}" }"#, |request, key| request.header("authorization", format!("bearer {key}")));
+    check_guard(r#"{ type: bearer, token: "{{KEY}}" }"#, |request, key| {
+        request.header("authorization", format!("bearer {key}"))
+    });
 }
 
 #[test]
 fn basic() {
-    check_guard(r#"{ type: basic, username: ada, password: "{{KEY}}" }"#, |request, key| request.basic_auth("ada", Some(key)));
+    check_guard(r#"{ type: basic, username: ada, password: "{{KEY}}" }"#, |request, key| {
+        request.basic_auth("ada", Some(key))
+    });
 }
 
 #[test]
@@ -71,7 +80,8 @@ fn web_pages_cannot_reach_a_listener() {
     let (server, upstream, _folder) = harbour(&["--public-url", "https://tools.example.org"]);
     let expect = |status: u16, headers: &[(&str, &str)]| {
         for request in requests(&server, "") {
-            let reply = headers.iter().fold(request, |request, (name, value)| request.header(*name, *value)).send().unwrap();
+            let reply =
+                headers.iter().fold(request, |request, (name, value)| request.header(*name, *value)).send().unwrap();
             assert_eq!(reply.status(), status, "{headers:?} at {}", reply.url());
         }
     };

@@ -14,6 +14,7 @@ capability:
               method: GET
               inputParameters:
                 - { name: limit, in: query, type: integer, required: false }
+                - { name: flag, in: query, enum: [fi, fr, se], required: false }
             - name: add
               method: POST
               inputParameters:
@@ -62,6 +63,13 @@ capability:
         - name: add-boat
           description: Registers a boat.
           call: registry.add
+        - name: berth
+          description: A boat, with the chart of its quay.
+          inputParameters:
+            - { name: quay, type: string, description: Where it lies. }
+          call: registry.get
+          with: { id: "1" }
+          attach: ["harbour://rules/charts/{{quay}}.png"]
         - name: survey
           description: Three calls in turn.
           steps:
@@ -75,6 +83,11 @@ capability:
           description: One boat.
           uri: "harbour://boats/{id}"
           call: registry.get
+        - name: fleet
+          label: Fleet
+          description: The boats under one flag.
+          uri: "harbour://fleets/{flag}"
+          call: registry.list
       prompts:
         - name: greet
           label: Greet
@@ -82,7 +95,7 @@ capability:
           arguments:
             - { name: skipper, description: Who to greet. }
           template:
-            - { role: user, content: "Welcome {{skipper}} ashore." }
+            - { role: user, content: "Welcome {{skipper}} ashore.", attach: ["harbour://rules/speed.md"] }
     - type: rest
       namespace: harbour-api
       port: 8080

@@ -40,9 +40,11 @@ fn a_stop_lets_calls_finish_and_ends_streams() {
     let upstream = Held::start();
     let folder = folder(&upstream.url);
     let mut server = serve(&folder, &["--grace-period", "1h"]);
-    let _listening = modern(&server, "subscriptions/listen", json!({"notifications": {"toolsListChanged": true}})).send().unwrap();
+    let _listening =
+        modern(&server, "subscriptions/listen", json!({"notifications": {"toolsListChanged": true}})).send().unwrap();
     let _idle = send_raw(&server, SKILLS, "");
-    let callers = [send_raw(&server, REST, GET_BOAT), send_raw(&server, MCP, &raw_call("*/*", json!({"name": "list-boats"})))];
+    let callers =
+        [send_raw(&server, REST, GET_BOAT), send_raw(&server, MCP, &raw_call("*/*", json!({"name": "list-boats"})))];
     let held = [upstream.next_call(), upstream.next_call()];
     server.signal("TERM");
     wait_until("the port closes", || TcpStream::connect(("127.0.0.1", server.port(REST))).is_err());
@@ -71,8 +73,10 @@ fn a_reload_drops_no_call_and_tells_every_kind_of_client() {
     let server = serve(&folder, &[]);
     let (mut mcp, mut stdio) = (server.mcp(MCP), folder.stdio(&["harbour.yaml"]));
     let stream = client().get(server.url(MCP, "/mcp")).header("accept", "text/event-stream");
-    let mut older = mcp.headers.iter().fold(stream, |request, (name, value)| request.header(name, value)).send().unwrap();
-    let mut newer = modern(&server, "subscriptions/listen", json!({"notifications": {"toolsListChanged": true}})).send().unwrap();
+    let mut older =
+        mcp.headers.iter().fold(stream, |request, (name, value)| request.header(name, value)).send().unwrap();
+    let mut newer =
+        modern(&server, "subscriptions/listen", json!({"notifications": {"toolsListChanged": true}})).send().unwrap();
     read_until(&mut newer, "acknowledged");
     let mut caller = send_raw(&server, REST, GET_BOAT);
     let held = upstream.next_call();

@@ -43,6 +43,11 @@ fn check_everything(mcp: &mut impl Mcp) {
 
     let prompt = mcp.request("prompts/get", json!({"name": "greet", "arguments": {"skipper": "<{{Ada}}>"}}));
     assert_eq!(prompt["messages"][0]["content"]["text"], "Welcome <{{Ada}}> ashore.");
+    assert_eq!(prompt["messages"][1]["content"]["resource"]["text"], "Five knots.\n");
+    assert_eq!(mcp.call("berth", json!({"quay": "north quay"}))["content"][1], picture[0]);
+    assert_contains(&text(&mcp.call("berth", json!({"quay": "../../private"}))), "could not be attached");
+    let asked = json!({"ref": {"type": "ref/resource", "uri": "harbour://fleets/{flag}"}, "argument": {"name": "flag", "value": "f"}});
+    assert_eq!(mcp.request("completion/complete", asked)["completion"]["values"], json!(["fi", "fr"]));
     assert_contains(&mcp.exchange("prompts/get", json!({"name": "greet"}))["error"].to_string(), "`skipper`");
 
     let surveyed = mcp.request("tools/call", json!({"name": "survey", "_meta": {"progressToken": "p"}}));
@@ -57,7 +62,10 @@ fn progress(notifications: &[Value]) -> Vec<f64> {
 fn over_http() {
     let (server, _upstream, _folder) = harbour(&[]);
     let mut mcp = server.mcp(MCP);
-    assert_eq!((&mcp.info["serverInfo"]["name"], &mcp.info["instructions"]), (&json!("harbour"), &json!("Ask about boats.")));
+    assert_eq!(
+        (&mcp.info["serverInfo"]["name"], &mcp.info["instructions"]),
+        (&json!("harbour"), &json!("Ask about boats."))
+    );
     check_everything(&mut mcp);
     assert_eq!(progress(&mcp.notifications), [1.0, 2.0, 3.0]);
     for path in ["/", "/mcp/", "/mcp/harbour"] {

@@ -3,7 +3,8 @@ use super::*;
 #[test]
 fn inputs_come_from_every_place_with_their_types() {
     let (server, upstream, _folder) = harbour(&[]);
-    let post = |path: &str| client().post(server.url(REST, path)).header("pilot", "Ada").header("cookie", "a=b; visit=3");
+    let post =
+        |path: &str| client().post(server.url(REST, path)).header("pilot", "Ada").header("cookie", "a=b; visit=3");
     let body = r#"{"note": "{{x}} \"é\"", "cargo": {"tons": 1.50}, "undeclared": 1}"#;
     let reply = post("/echo/12345678901234567890123?moored=true&tags=1&tags=2").body(body).send().unwrap();
     let expected = r#"{"count":12345678901234567890123,"moored":true,"tags":[1,2],"pilot":"Ada","visit":3,"note":"{{x}} \"é\"","tons":1.50}"#;
@@ -29,6 +30,17 @@ fn inputs_come_from_every_place_with_their_types() {
     assert_problem(post("/echo/1?moored=true").body("{\"note\": ").send().unwrap(), 400, "not valid JSON");
     assert_problem(post("/echo/1?moored=%ff").send().unwrap(), 400, "UTF-8");
     assert_eq!(upstream.requests().len(), sent);
+}
+
+#[test]
+fn an_upload_becomes_a_file_argument() {
+    let (server, _upstream, _folder) = harbour(&[]);
+    let head =
+        b"--b\r\nContent-Disposition: form-data; name=\"photo\"; filename=\"a.png\"\r\nContent-Type: image/png\r\n\r\n";
+    let request = client().post(server.url(REST, "/boats")).header("content-type", "multipart/form-data; boundary=b");
+    let reply = request.body([head, PICTURE, b"\r\n--b--\r\n"].concat()).send().unwrap();
+    let photo = json!({"filename": "a.png", "contentType": "image/png", "base64": "iVBORw0KGgoA/w=="});
+    assert_eq!(reply.json::<Value>().unwrap(), json!({"photo": photo}));
 }
 
 #[test]
@@ -82,7 +94,8 @@ fn events_arrive_while_the_call_runs() {
     let upstream = Held::start();
     let folder = folder(&upstream.url);
     let server = serve(&folder, &[]);
-    let mut events = send_raw(&server, REST, "GET /survey HTTP/1.1\r\nhost: localhost\r\naccept: text/event-stream\r\n\r\n");
+    let mut events =
+        send_raw(&server, REST, "GET /survey HTTP/1.1\r\nhost: localhost\r\naccept: text/event-stream\r\n\r\n");
     upstream.next_call().answer();
     let second = upstream.next_call();
     assert_contains(&read_until(&mut events, "event: status"), "text/event-stream");

@@ -10,7 +10,12 @@ fn json_at(server: &Server, path: &str) -> Value {
 }
 
 fn paths(server: &Server) -> Vec<Value> {
-    json_at(server, &format!("{SKILL}/contents"))["files"].as_array().unwrap().iter().map(|file| file["path"].clone()).collect()
+    json_at(server, &format!("{SKILL}/contents"))["files"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|file| file["path"].clone())
+        .collect()
 }
 
 #[test]
@@ -20,9 +25,18 @@ fn routes_describe_a_skill_and_keep_to_its_folder() {
     assert_eq!((&listed["count"], &listed["skills"][0]["tools"]), (&json!(1), &json!(["look-up", "echo", "speed"])));
     let skill = json_at(&server, SKILL);
     assert_eq!(skill["argument-hint"], "a boat's name");
-    assert_eq!(skill["tools"][0]["invocationRef"], json!({"targetNamespace": "harbour", "action": "get-boat", "mode": "mcp"}));
-    assert_eq!(skill["tools"][1]["invocationRef"], json!({"targetNamespace": "harbour-api", "action": "echo", "mode": "rest"}));
-    assert_eq!((&skill["tools"][2]["type"], &skill["tools"][2]["instruction"]), (&json!("instruction"), &json!("speed.md")));
+    assert_eq!(
+        skill["tools"][0]["invocationRef"],
+        json!({"targetNamespace": "harbour", "action": "get-boat", "mode": "mcp"})
+    );
+    assert_eq!(
+        skill["tools"][1]["invocationRef"],
+        json!({"targetNamespace": "harbour-api", "action": "echo", "mode": "rest"})
+    );
+    assert_eq!(
+        (&skill["tools"][2]["type"], &skill["tools"][2]["instruction"]),
+        (&json!("instruction"), &json!("speed.md"))
+    );
 
     assert_eq!(paths(&server), ["SKILL.md", "charts/north quay.png", "speed.md"]);
     assert_eq!(get(&server, SKILLS, &format!("{SKILL}/contents/charts/north%20quay.png")).bytes().unwrap(), PICTURE);

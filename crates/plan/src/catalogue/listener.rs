@@ -112,8 +112,16 @@ pub struct Prompt {
     pub title: Option<Arc<str>>,
     pub description: Option<Arc<str>>,
     pub arguments: Vec<PromptArgument>,
-    /// Rendered over the arguments alone.
-    pub messages: Vec<(Role, Template)>,
+    pub messages: Vec<PromptMessage>,
+}
+
+/// Its templates are rendered over the arguments alone.
+#[derive(Clone, Debug)]
+pub struct PromptMessage {
+    pub role: Role,
+    pub text: Template,
+    /// URIs of resources that follow it.
+    pub attach: Vec<Template>,
 }
 
 #[derive(Clone, Debug)]

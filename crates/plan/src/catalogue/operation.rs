@@ -24,6 +24,8 @@ pub struct Operation {
     pub flow: Arc<Flow>,
     /// The adapter's cap on binary results, for requests that set none.
     pub max_binary_size: Option<usize>,
+    /// On a tool: URIs of resources that follow its result over MCP, rendered over the arguments.
+    pub attach: Vec<Template>,
     pub about: Arc<About>,
     pub span: Span,
     /// For the engine to fill from [`Operation::input_schema`] on first use.

@@ -13,7 +13,7 @@ use super::operation::action_name;
 use crate::compiler::{Checked, Compiler, all, shared, sound};
 use crate::flow::Site;
 use crate::want::{self, Want};
-use crate::{Operation, Prompt, PromptArgument, Resource, ResourceSource, Role};
+use crate::{Operation, Prompt, PromptArgument, PromptMessage, Resource, ResourceSource, Role};
 
 impl<'a> Compiler<'a> {
     pub fn mcp(&mut self, adapter: &'a Adapter, namespace: &Arc<str>) -> Offer {
@@ -41,7 +41,7 @@ impl<'a> Compiler<'a> {
         }
         for spec in &adapter.prompts {
             offer.prompts.extend(self.entry(&spec.name, "", |compiler| {
-                compiler.check_unique("prompts", &spec.name, &mut seen).and(compiler.prompt(spec))
+                compiler.check_unique("prompts", &spec.name, &mut seen).and(compiler.prompt(spec, adapter))
             }));
         }
         offer
@@ -74,7 +74,10 @@ impl<'a> Compiler<'a> {
         self.warn_misplaced(spec, "a tool", &misplaced);
         let mut compiled = self.flow(spec, &Site::new(owner.1, spec.inputs.iter().flatten()))?;
         let inputs = self.settle_inputs(spec.inputs.as_deref(), std::mem::take(&mut compiled.wants))?;
-        Ok(self.operation(name, spec, owner, compiled, tool_inputs(inputs)))
+        let inputs = tool_inputs(inputs);
+        let names: Vec<&str> = inputs.iter().map(|input| &*input.name).collect();
+        let attach = self.attachments(&spec.attach, &names, owner.0)?;
+        Ok(Operation { attach, ..self.operation(name, spec, owner, compiled, inputs) })
     }
 
     fn resource(&mut self, spec: &'a model::Action, uri: &Text, owner: (&Adapter, &Arc<str>)) -> Checked<Resource> {
@@ -106,6 +109,10 @@ impl<'a> Compiler<'a> {
                     format!("add `{{{}}}` to `uri`, or a constant to `with`", want.key),
                 );
             }
+            // A variable takes the type and choices of the parameter that it feeds.
+            for fed in compiled.wants.iter().filter(|want| variables.contains(&want.key)) {
+                want::add(&mut inputs, fed.clone());
+            }
             let inputs = inputs.into_iter().map(Want::into_input).collect();
             ResourceSource::Operation(Arc::new(self.operation(&name, spec, owner, compiled, inputs)))
         };
@@ -129,7 +136,7 @@ impl<'a> Compiler<'a> {
         }
     }
 
-    fn prompt(&mut self, spec: &model::Prompt) -> Checked<Prompt> {
+    fn prompt(&mut self, spec: &model::Prompt, adapter: &Adapter) -> Checked<Prompt> {
         sound(spec.fault)?;
         let mut texts: Vec<(Role, Text)> =
             spec.template.iter().map(|message| (message.role.unwrap_or(Role::User), message.content.clone())).collect();
@@ -148,7 +155,7 @@ impl<'a> Compiler<'a> {
             }
         }
         let names = || spec.arguments.iter().map(|argument| &*argument.name);
-        let messages = all(texts.iter().map(|(role, text)| {
+        let messages = all(texts.iter().enumerate().map(|(index, (role, text))| {
             // A prompt is prose, and may show braces that are not ours.
             let mut template = Template::parse(text).unwrap_or_else(|_| Template::literal(text));
             template.resolve(&mut |name, in_section, _| {
@@ -165,7 +172,9 @@ impl<'a> Compiler<'a> {
                 );
                 Meaning::Secret(Secret::new(format!("{{{{{name}}}}}")))
             });
-            Ok((*role, template))
+            let attach = spec.template.get(index).map_or(&[][..], |message| &message.attach);
+            let attach = self.attachments(attach, &names().collect::<Vec<_>>(), adapter)?;
+            Ok(PromptMessage { role: *role, text: template, attach })
         }))?;
         let arguments = spec.arguments.iter().map(|argument| PromptArgument {
             name: argument.name.value.clone(),

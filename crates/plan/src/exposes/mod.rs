@@ -1,5 +1,6 @@
 //! The adapters of one file, before they are merged with other files' by port.
 
+mod attach;
 mod control;
 mod guard;
 mod inputs;

@@ -106,7 +106,9 @@ impl<'a> Compiler<'a> {
         pattern: &Pattern,
         owner: &Owner<'a, '_>,
     ) -> Checked<Operation> {
-        self.warn_misplaced(spec, "a route", &[("uri", spec.uri.is_some()), ("semantics", spec.semantics.is_some())]);
+        let misplaced =
+            [("uri", spec.uri.is_some()), ("semantics", spec.semantics.is_some()), ("attach", !spec.attach.is_empty())];
+        self.warn_misplaced(spec, "a route", &misplaced);
         let mut declared: Vec<&Parameter> = Vec::new();
         for parameter in owner.adapter.inputs.iter().chain(&owner.resource.inputs).chain(spec.inputs.iter().flatten()) {
             declared.retain(|outer| outer.name.value != parameter.name.value);

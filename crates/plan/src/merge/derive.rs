@@ -24,6 +24,7 @@ impl Merger<'_> {
                 .iter()
                 .map(|input| Input { sources: vec![InputSource::BodyField(input.name.clone())], ..input.clone() });
             let operation = Operation {
+                attach: Vec::new(),
                 name: name.clone(),
                 namespace: tool.namespace.clone(),
                 title: tool.title.clone(),

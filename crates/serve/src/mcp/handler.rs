@@ -1,5 +1,6 @@
 //! Answers rmcp's requests from the current view.
 
+use super::attach;
 use super::resources::{not_found, unreadable};
 use super::sessions::{Session, Tracked};
 use super::tools::{self, Era};
@@ -77,11 +78,20 @@ impl ServerHandler for Handler {
         let head = context.extensions.get::<Parts>();
         let streams = head.is_none_or(|head| head.extensions.get::<JsonOnly>().is_none());
         let (call, _tracked) = begin(&mut context);
+        let attached = match attach::uris(&operation.attach, &arguments) {
+            Ok(uris) => (!uris.is_empty()).then(|| (uris, call.clone())),
+            Err(cause) => return Ok(tools::failure(cause).into()),
+        };
         let outcome = match context.meta.get_progress_token().filter(|_| streams) {
             Some(token) => Box::pin(view.invoke_reporting(operation, arguments, call, &context.peer, token)).await,
             None => view.runner.invoke(operation, arguments, call).await,
         };
-        Ok(outcome.map_or_else(tools::failure, |outcome| tools::result(operation, outcome, era(&context))).into())
+        let mut result =
+            outcome.map_or_else(tools::failure, |outcome| tools::result(operation, outcome, era(&context)));
+        if let Some((uris, call)) = attached.filter(|_| result.is_error != Some(true)) {
+            Box::pin(view.attach_to(&mut result, &uris, &call)).await;
+        }
+        Ok(result.into())
     }
 
     async fn list_resources(&self, _: Page, _: Context) -> Answer<ListResourcesResult> {
@@ -110,8 +120,11 @@ impl ServerHandler for Handler {
         cacheable!(view, ListPromptsResult::with_all_items(view.list_prompts()))
     }
 
-    async fn get_prompt(&self, request: GetPromptRequestParams, _: Context) -> Answer<GetPromptResponse> {
-        self.view().get_prompt(&request.name, &request.arguments.unwrap_or_default()).map(Into::into)
+    async fn get_prompt(&self, request: GetPromptRequestParams, mut context: Context) -> Answer<GetPromptResponse> {
+        let (call, _tracked) = begin(&mut context);
+        Box::pin(self.view().get_prompt(&request.name, &request.arguments.unwrap_or_default(), &call))
+            .await
+            .map(Into::into)
     }
 
     async fn complete(&self, request: CompleteRequestParams, _: Context) -> Answer<CompleteResult> {

@@ -1,5 +1,6 @@
 //! The MCP adapter, on rmcp.
 
+mod attach;
 mod content;
 mod handler;
 mod http;

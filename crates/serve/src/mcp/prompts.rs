@@ -1,17 +1,25 @@
 //! Prompts.
 
+use super::attach;
 use super::view::{View, owned};
+use naftiko_engine::Call;
 use naftiko_plan::{Prompt, Role};
 use naftiko_template::Escape;
 use rmcp::ErrorData;
 use rmcp::model::{self, GetPromptResult, JsonObject, PromptArgument, PromptMessage};
+use std::sync::Arc;
 
 impl View {
     pub fn list_prompts(&self) -> Vec<model::Prompt> {
         self.offer.prompts.iter().map(|prompt| describe(prompt)).collect()
     }
 
-    pub fn get_prompt(&self, name: &str, arguments: &JsonObject) -> Result<GetPromptResult, ErrorData> {
+    pub async fn get_prompt(
+        self: &Arc<Self>,
+        name: &str,
+        arguments: &JsonObject,
+        call: &Call,
+    ) -> Result<GetPromptResult, ErrorData> {
         let refuse = |message: String| ErrorData::invalid_params(message, None);
         let prompt = self.offer.prompts.iter().find(|prompt| *prompt.name == *name);
         let prompt = prompt.ok_or_else(|| refuse(format!("there is no prompt `{name}`")))?;
@@ -20,9 +28,13 @@ impl View {
             return Err(refuse(format!("the prompt `{name}` needs the argument `{}`", missing.name)));
         }
         let mut messages = Vec::new();
-        for (role, template) in &prompt.messages {
-            let role = if *role == Role::User { model::Role::User } else { model::Role::Assistant };
-            messages.push(PromptMessage::new_text(role, template.render(arguments, Escape::None).map_err(refuse)?));
+        for message in &prompt.messages {
+            let role = || if message.role == Role::User { model::Role::User } else { model::Role::Assistant };
+            messages
+                .push(PromptMessage::new_text(role(), message.text.render(arguments, Escape::None).map_err(refuse)?));
+            for uri in attach::uris(&message.attach, arguments).map_err(refuse)? {
+                messages.push(PromptMessage::new(role(), self.attachment(&uri, call).await?));
+            }
         }
         let mut result = GetPromptResult::new(messages);
         result.description = owned(&prompt.description);

@@ -8,14 +8,21 @@ use bytes::Bytes;
 use http::HeaderMap;
 use http::header::CONTENT_TYPE;
 use naftiko_plan::{Body, BodyEncoding, Operation, Target};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 pub(super) type Pairs = Vec<(String, String)>;
+
+#[derive(Default)]
+pub(super) struct Form {
+    pub fields: Pairs,
+    /// Uploads, each as `{filename, contentType, base64}`, which is how arguments carry a file.
+    pub files: Vec<(String, Value)>,
+}
 
 pub(super) enum Content {
     None,
     Value(Value),
-    Form(Pairs),
+    Form(Form),
 }
 
 impl Content {
@@ -49,7 +56,11 @@ impl Content {
                 Err(_) => {}
             }
         }
-        if is_form { Ok(Self::Form(form_urlencoded::parse(&bytes).into_owned().collect())) } else { text(&bytes) }
+        if is_form {
+            Ok(Self::Form(Form { fields: form_urlencoded::parse(&bytes).into_owned().collect(), files: Vec::new() }))
+        } else {
+            text(&bytes)
+        }
     }
 }
 
@@ -72,23 +83,25 @@ fn whole_body_encoding(operation: &Operation) -> Option<BodyEncoding> {
     })
 }
 
-/// An uploaded file becomes base64, which is how arguments carry bytes.
-async fn multipart(bytes: Bytes, headers: &HeaderMap) -> Result<Pairs, Problem> {
+async fn multipart(bytes: Bytes, headers: &HeaderMap) -> Result<Form, Problem> {
     let broken = |cause: String| Problem::bad_request(format!("the multipart body cannot be read: {cause}"));
     let mut request = Request::new(bytes.into());
     request.headers_mut().extend(headers.get(CONTENT_TYPE).map(|value| (CONTENT_TYPE, value.clone())));
     // Our own limit has been applied.
     DefaultBodyLimit::disable().apply(&mut request);
     let mut parts = Multipart::from_request(request, &()).await.map_err(|error| broken(error.body_text()))?;
-    let mut pairs = Pairs::new();
+    let mut form = Form::default();
     while let Some(part) = parts.next_field().await.map_err(|error| broken(error.body_text()))? {
         let name = part.name().unwrap_or_default().to_owned();
-        let value = if part.file_name().is_some() {
-            part.bytes().await.map(|bytes| BASE64_STANDARD.encode(bytes))
+        if let Some(filename) = part.file_name() {
+            let mut file =
+                json!({"filename": filename, "contentType": part.content_type().unwrap_or("application/octet-stream")});
+            file["base64"] =
+                BASE64_STANDARD.encode(part.bytes().await.map_err(|error| broken(error.body_text()))?).into();
+            form.files.push((name, file));
         } else {
-            part.text().await
-        };
-        pairs.push((name, value.map_err(|error| broken(error.body_text()))?));
+            form.fields.push((name, part.text().await.map_err(|error| broken(error.body_text()))?));
+        }
     }
-    Ok(pairs)
+    Ok(form)
 }

@@ -1,12 +1,12 @@
 //! Finds each input of a route in a request.
 
 use super::coerce::{from_brackets, from_list, from_repeated};
-use super::content::{Content, Pairs};
+use super::content::{Content, Form, Pairs};
 use crate::pattern::decode;
 use crate::problem::Problem;
 use http::HeaderMap;
 use naftiko_engine::Arguments;
-use naftiko_plan::{Input, InputSource, Operation};
+use naftiko_plan::{Input, InputSource, Operation, ValueType};
 use serde_json::{Map, Value};
 
 pub(super) struct Received<'r> {
@@ -62,7 +62,9 @@ impl Received<'_> {
                 .map(|(_, text)| from_list(input, &decode(text).unwrap_or(text.into()))),
             (_, Content::None) => None,
             (InputSource::BodyField(name), Content::Value(body)) => body.get(&**name).cloned(),
-            (InputSource::BodyField(name), Content::Form(form)) => from_pairs(input, name, form),
+            (InputSource::BodyField(name), Content::Form(form)) => {
+                from_pairs(input, name, &form.fields).or_else(|| uploaded(input, name, form))
+            }
             (InputSource::BodyPath(path), Content::Value(body)) => path.select(body),
             (InputSource::BodyPath(path), Content::Form(form)) => match path.select(&as_object(form)) {
                 Some(Value::String(text)) => from_repeated(input, [text.as_str()].into_iter()),
@@ -80,14 +82,24 @@ fn from_pairs(input: &Input, name: &str, pairs: &Pairs) -> Option<Value> {
     from_repeated(input, named.map(|(_, text)| text)).or_else(|| from_brackets(input, name, pairs()))
 }
 
+fn uploaded(input: &Input, name: &str, form: &Form) -> Option<Value> {
+    let mut files = form.files.iter().filter(|(key, _)| key == name).map(|(_, file)| file.clone());
+    if input.kind == Some(ValueType::Array) {
+        Some(files.collect::<Vec<_>>()).filter(|all| !all.is_empty()).map(Value::from)
+    } else {
+        files.next()
+    }
+}
+
 /// A repeated key becomes an array.
-fn as_object(form: &Pairs) -> Value {
+fn as_object(form: &Form) -> Value {
     let mut object = Map::new();
-    for (key, text) in form {
-        match object.get_mut(key) {
-            Some(Value::Array(items)) => items.push(text.as_str().into()),
-            Some(first) => *first = vec![first.take(), text.as_str().into()].into(),
-            None => object.extend([(key.clone(), text.as_str().into())]),
+    let fields = form.fields.iter().map(|(key, text)| (key.clone(), Value::from(text.as_str())));
+    for (key, value) in fields.chain(form.files.iter().cloned()) {
+        match object.get_mut(&key) {
+            Some(Value::Array(items)) => items.push(value),
+            Some(first) => *first = vec![first.take(), value].into(),
+            None => object.extend([(key, value)]),
         }
     }
     object.into()

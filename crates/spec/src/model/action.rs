@@ -38,6 +38,8 @@ record! {
         outputs: Vec<Output> = key("outputParameters").keyed().or_list(),
         /// On a tool: what clients may assume about it.
         hints: Option<Hints> = key("hints").since(Version::Alpha2).official_in(&["tool"]),
+        /// On a tool: URIs of its adapter's resources, which follow its result. They may use its inputs.
+        attach: Vec<Text> = extension("attach"),
         /// On a function: what callers may assume about it.
         semantics: Option<Semantics> = key("semantics").official_in(&["function"]),
         /// On a function: the media type of its binary result.

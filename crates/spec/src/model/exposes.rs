@@ -112,6 +112,8 @@ record! {
         role: Option<Role> = key("role").required(),
         /// Its text, with `{{name}}` for arguments.
         content: Text = key("content").required(),
+        /// URIs of its adapter's resources, which follow it. They may use the arguments.
+        attach: Vec<Text> = extension("attach"),
     }
 }
 

@@ -1,0 +1,30 @@
+//! Resources that follow a tool's result or a prompt's message.
+
+use super::content;
+use super::view::View;
+use naftiko_engine::{Arguments, Call};
+use naftiko_template::{Escape, Template};
+use rmcp::ErrorData;
+use rmcp::model::{CallToolResult, ContentBlock};
+use std::sync::Arc;
+
+/// An argument stays within its segment, unless it is the whole URI.
+pub(super) fn uris(templates: &[Template], arguments: &Arguments) -> Result<Vec<String>, String> {
+    let escape = |template: &Template| if template.sole_name().is_some() { Escape::None } else { Escape::PathSegment };
+    templates.iter().map(|template| template.render(arguments, escape(template))).collect()
+}
+
+impl View {
+    pub async fn attachment(self: &Arc<Self>, uri: &str, call: &Call) -> Result<ContentBlock, ErrorData> {
+        self.read(uri, call.clone()).await.map(content::block)
+    }
+
+    /// The call has had its effect by now, so a missing attachment is a remark and not a failure.
+    pub async fn attach_to(self: &Arc<Self>, result: &mut CallToolResult, uris: &[String], call: &Call) {
+        for uri in uris {
+            let remark =
+                |error: ErrorData| ContentBlock::text(format!("`{uri}` could not be attached: {}", error.message));
+            result.content.push(self.attachment(uri, call).await.unwrap_or_else(remark));
+        }
+    }
+}
