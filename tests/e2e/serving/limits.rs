@@ -51,7 +51,7 @@ fn sessions_connections_and_calls_are_capped() {
     let server = serve(&folder, &["--max-sessions", "1", "--max-calls", "1", "--max-connections", "8"]);
     let mut mcp = server.mcp(MCP);
     let greeting =
-        json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "b", "version": "1"}});
+        json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "b", "version": "1"}});
     assert_problem(mcp.post(&message(1, "initialize", greeting)), 503, "--max-sessions");
 
     let mut first = send_raw(&server, REST, "GET /boats/1 HTTP/1.1\r\nhost: localhost\r\n\r\n");

@@ -30,6 +30,9 @@ use tokio_util::sync::CancellationToken;
 /// How long an idle connection stays open once its listener closes, for a request that is already on its way.
 const LINGER: Duration = Duration::from_millis(250);
 
+/// How long a connection over the limit may take to hear that it is.
+const REFUSAL_PATIENCE: Duration = Duration::from_secs(3);
+
 pub(crate) struct Acceptor {
     pub site: ArcSwap<Site>,
     pub closing: CancellationToken,
@@ -110,9 +113,9 @@ impl Acceptor {
             body.len()
         );
         // Closing with the request unread would reset the connection, and the refusal could be lost.
-        tokio::spawn(tokio::time::timeout(4 * LINGER, async move {
+        tokio::spawn(tokio::time::timeout(REFUSAL_PATIENCE, async move {
             // Some clients drop a reply that comes before their request.
-            tokio::time::timeout(LINGER, stream.readable()).await.ok();
+            stream.readable().await?;
             stream.write_all(reply.as_bytes()).await?;
             tokio::io::copy(&mut stream, &mut tokio::io::sink()).await
         }));
