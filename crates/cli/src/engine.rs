@@ -21,13 +21,17 @@ pub struct UpstreamFlags {
 }
 
 impl UpstreamFlags {
-    pub fn settings(&self) -> Result<Settings> {
+    pub fn network(&self) -> Result<Network> {
         let mut network = Network::default();
         for path in &self.ca_files {
             let pem = Disk::default().read_text(path)?;
             network.trust(pem.as_bytes()).map_err(|cause| format!("cannot trust {}: {cause}", path.display()))?;
         }
-        let mut settings = Settings { transport: Arc::new(network), ..Settings::default() };
+        Ok(network)
+    }
+
+    pub fn settings(&self) -> Result<Settings> {
+        let mut settings = Settings { transport: Arc::new(self.network()?), ..Settings::default() };
         #[cfg(all(feature = "local-sandbox", target_os = "linux"))]
         settings.python.replace(Arc::new(crate::python_steps::FreshJail));
         settings.limits.max_reply_bytes = self.max_reply_size.unwrap_or(settings.limits.max_reply_bytes);

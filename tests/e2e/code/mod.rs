@@ -4,6 +4,7 @@ mod choice;
 mod lifecycle;
 #[cfg(all(feature = "local-sandbox", target_os = "linux"))]
 mod local;
+mod owners;
 mod replies;
 mod stand_in;
 #[cfg(all(feature = "local-sandbox", target_os = "linux"))]

@@ -11,6 +11,7 @@ mod sites;
 use std::sync::{Arc, Once};
 
 use naftiko_e2b::E2b;
+use naftiko_engine::Network;
 use naftiko_plan::{Catalogue, Guard, Listener, Surface};
 use naftiko_template::Secret;
 
@@ -35,12 +36,12 @@ pub struct Sandboxes {
 }
 
 impl Sandboxes {
-    pub fn new(flags: &SandboxFlags, environment: &Environment, stateless: bool) -> Result<Self> {
+    pub fn new(flags: &SandboxFlags, environment: &Environment, network: Network, stateless: bool) -> Result<Self> {
         let barred = stateless.then_some(STATELESS).or(local::ABSENCE);
         if let (Choice::Local, Some(why)) = (flags.choice, barred) {
             return Err(Error::Failed(format!("`--sandbox local` cannot be used: {why}")));
         }
-        let sites = Arc::new(Sites::new(flags, environment, barred));
+        let sites = Arc::new(Sites::new(flags, environment, network, barred));
         let locator = sites.clone();
         let connector = Arc::new(E2b::new(flags.settings(stateless)?, move |upstream| locator.site(upstream)));
         Ok(Sandboxes { connector, sites, announced: Once::new() })

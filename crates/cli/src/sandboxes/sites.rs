@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use naftiko_e2b::{Endpoints, Site};
 use naftiko_e2b_wire::header::API_KEY;
+use naftiko_engine::Network;
 use naftiko_plan::{Credential, Placement, StandIn, Upstream, UpstreamFacts};
 use naftiko_template::Secret;
 
@@ -31,10 +32,16 @@ pub struct Sites {
 }
 
 impl Sites {
-    pub fn new(flags: &SandboxFlags, environment: &Environment, barred: Option<&'static str>) -> Self {
+    pub fn new(
+        flags: &SandboxFlags,
+        environment: &Environment,
+        network: Network,
+        barred: Option<&'static str>,
+    ) -> Self {
         Sites {
             flags: flags.clone(),
-            remote: Endpoints::from_variables(|name| environment.get(name)).map(Arc::new),
+            remote: Endpoints::from_variables(|name| environment.get(name))
+                .map(|remote| Arc::new(remote.through(network))),
             api_url_is_set: environment.get("E2B_API_URL").is_some(),
             own_key: OnceLock::new(),
             local: OnceLock::new(),

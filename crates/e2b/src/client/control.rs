@@ -1,6 +1,6 @@
 //! The control plane: the only place that the account's key is sent to.
 
-use std::{sync::Arc, time::Duration};
+use std::{convert::identity, sync::Arc, time::Duration};
 
 use http::{HeaderMap, Method, StatusCode, header::RETRY_AFTER};
 use naftiko_e2b_wire::{
@@ -45,7 +45,7 @@ impl Account {
     }
 
     pub async fn create(&self, wanted: &NewSandbox) -> Result<wire::Sandbox, Error> {
-        let response = self.send(Repeat::IfTurnedAway, || Ok(self.request(Method::POST, "")?.json(wanted))).await?;
+        let response = self.send(Repeat::IfTurnedAway, Method::POST, "", |request| request.json(wanted)).await?;
         let made: wire::Sandbox = reply::json(self.accepted(response, "cannot create a sandbox").await?).await?;
         if !is_sandbox_id(&made.sandbox_id) {
             return Err(Error::Broken("the new sandbox has an id that is not lower-case letters and digits".into()));
@@ -56,19 +56,19 @@ impl Account {
     /// Fetches a sandbox's tokens and makes it live for at least `life`. Also says whether it had been paused.
     pub async fn connect(&self, id: &str, life: Duration) -> Result<(wire::Sandbox, bool), Error> {
         let (path, body) = (format!("/{id}/connect"), Timeout { timeout: Some(life.as_secs()) });
-        let response = self.send(Repeat::Safe, || Ok(self.request(Method::POST, &path)?.json(&body))).await?;
+        let response = self.send(Repeat::Safe, Method::POST, &path, |request| request.json(&body)).await?;
         let response = self.found(response, id, "cannot connect to the sandbox").await?;
         let resumed = response.status() == StatusCode::CREATED;
         Ok((wire::Sandbox { sandbox_id: id.into(), ..reply::json(response).await? }, resumed))
     }
 
     pub async fn info(&self, id: &str) -> Result<SandboxInfo, Error> {
-        let response = self.send(Repeat::Safe, || self.request(Method::GET, &format!("/{id}"))).await?;
+        let response = self.send(Repeat::Safe, Method::GET, &format!("/{id}"), identity).await?;
         reply::json(self.found(response, id, "cannot look up the sandbox").await?).await
     }
 
     pub async fn kill(&self, id: &str) -> Result<(), Error> {
-        let response = self.send(Repeat::Safe, || self.request(Method::DELETE, &format!("/{id}"))).await?;
+        let response = self.send(Repeat::Safe, Method::DELETE, &format!("/{id}"), identity).await?;
         self.found(response, id, "cannot kill the sandbox").await.map(drop)
     }
 
@@ -77,25 +77,31 @@ impl Account {
         headers.chain(self.query.iter().map(|(_, value)| value.as_str()))
     }
 
-    fn request(&self, method: Method, path: &str) -> Result<RequestBuilder, Error> {
+    async fn send(
+        &self,
+        repeat: Repeat,
+        method: Method,
+        path: &str,
+        finish: impl Fn(RequestBuilder) -> RequestBuilder,
+    ) -> Result<Response, Error> {
         let url = super::sandbox::with_query(format!("{}/sandboxes{path}", self.endpoints.api()), &self.query);
-        Ok(self.endpoints.http()?.request(method, url).headers(self.headers.clone()).timeout(REQUEST_TIME))
-    }
-
-    async fn send(&self, repeat: Repeat, build: impl Fn() -> Result<RequestBuilder, Error>) -> Result<Response, Error> {
-        for attempt in 0..RETRIES {
+        let mut attempt = 0;
+        loop {
+            let request = self.endpoints.request(method.clone(), &url).await?;
+            let answer = finish(request.headers(self.headers.clone()).timeout(REQUEST_TIME)).send().await;
             let backoff = FIRST_PAUSE * 2u32.pow(attempt);
-            let pause = match build()?.send().await {
-                Ok(response) => match pause_after(&response, repeat, backoff) {
-                    Some(pause) => pause,
-                    None => return Ok(response),
-                },
-                Err(error) if !error.is_timeout() && (error.is_connect() || repeat == Repeat::Safe) => backoff,
-                Err(error) => return Err(error.into()),
+            let pause = match &answer {
+                Ok(response) => pause_after(response, repeat, backoff),
+                Err(error) => {
+                    (!error.is_timeout() && (error.is_connect() || repeat == Repeat::Safe)).then_some(backoff)
+                }
             };
-            tokio::time::sleep(pause).await;
+            match pause.filter(|_| attempt < RETRIES) {
+                Some(pause) => tokio::time::sleep(pause).await,
+                None => return Ok(answer?),
+            }
+            attempt += 1;
         }
-        Ok(build()?.send().await?)
     }
 
     async fn found(&self, response: Response, id: &str, context: &str) -> Result<Response, Error> {

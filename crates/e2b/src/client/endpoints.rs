@@ -1,8 +1,9 @@
 //! Where the control plane and the sandboxes are, and the connections to them.
 
-use std::{sync::OnceLock, time::Duration};
-
-use url::{Host, Url};
+use http::{Method, Version, header::USER_AGENT};
+use naftiko_engine::Network;
+use reqwest::RequestBuilder;
+use url::Url;
 
 use crate::Error;
 
@@ -10,13 +11,11 @@ const DEFAULT_DOMAIN: &str = "e2b.app";
 /// These route all sandboxes through one host, which saves a TLS handshake for each.
 const SHARED_HOST_DOMAINS: [&str; 3] = [DEFAULT_DOMAIN, "e2b.dev", "e2b.pro"];
 
-#[derive(Debug)]
 pub struct Endpoints {
     api: String,
     domain: String,
     sandboxes: Option<String>,
-    /// Made on first use, since loading the root certificates slows the start.
-    http: OnceLock<Result<reqwest::Client, String>>,
+    network: Network,
 }
 
 impl Endpoints {
@@ -28,12 +27,22 @@ impl Endpoints {
         }
         let url = |name| variable(name).map(|text| base_url(name, &text)).transpose();
         let api = url("E2B_API_URL")?.unwrap_or_else(|| format!("https://api.{domain}"));
-        Ok(Self { api, domain, sandboxes: url("E2B_SANDBOX_URL")?, http: OnceLock::new() })
+        Ok(Self { api, domain, sandboxes: url("E2B_SANDBOX_URL")?, network: Network::default() })
+    }
+
+    /// Reaches them with the operator's own certificates.
+    pub fn through(self, network: Network) -> Self {
+        Self { network, ..self }
     }
 
     /// One service that is both the control plane and the proxy.
     pub fn at(url: &str) -> Self {
-        Self { api: url.into(), domain: DEFAULT_DOMAIN.into(), sandboxes: Some(url.into()), http: OnceLock::new() }
+        Self {
+            api: url.into(),
+            domain: DEFAULT_DOMAIN.into(),
+            sandboxes: Some(url.into()),
+            network: Network::default(),
+        }
     }
 
     /// The control plane's base URL, with no slash at its end.
@@ -50,26 +59,14 @@ impl Endpoints {
         }
     }
 
-    pub(super) fn http(&self) -> Result<&reqwest::Client, Error> {
-        let client = self.http.get_or_init(|| self.connect().map_err(|error| error.to_string()));
-        client.as_ref().map_err(|cause| Error::Host(format!("cannot set up HTTP: {cause}")))
-    }
-
-    fn connect(&self) -> reqwest::Result<reqwest::Client> {
-        let mut builder = reqwest::Client::builder()
-            .user_agent(concat!("naftiko-rs/", env!("CARGO_PKG_VERSION")))
-            // Closing the connection is what interrupts a run, and HTTP/2 would keep it open.
-            .http1_only()
-            // A redirect would carry the key to another origin.
-            .redirect(reqwest::redirect::Policy::none())
-            .connect_timeout(Duration::from_secs(10));
-        if is_loopback(&self.api) {
-            builder = builder.no_proxy();
-        }
-        if self.api.starts_with("http:") && self.sandboxes.as_ref().is_some_and(|url| url.starts_with("http:")) {
-            builder = builder.tls_certs_only([]);
-        }
-        builder.build()
+    pub(super) async fn request(&self, method: Method, url: &str) -> Result<RequestBuilder, Error> {
+        let url =
+            Url::parse(url).map_err(|error| Error::Broken(format!("the sandbox has no usable address: {error}")))?;
+        let client = self.network.client_for(&url).await;
+        let client = client.map_err(|cause| Error::Host(format!("cannot set up HTTP: {cause}")))?;
+        // Closing the connection is what interrupts a run, and HTTP/2 would keep it open.
+        let request = client.request(method, url).version(Version::HTTP_11);
+        Ok(request.header(USER_AGENT, concat!("naftiko-rs/", env!("CARGO_PKG_VERSION"))))
     }
 }
 
@@ -83,14 +80,6 @@ fn base_url(variable: &str, text: &str) -> Result<String, String> {
         Some(url) => Ok(url.as_str().trim_end_matches('/').to_owned()),
         None => Err(format!("{variable} is not a base URL. Give one such as http://127.0.0.1:3000")),
     }
-}
-
-fn is_loopback(url: &str) -> bool {
-    Url::parse(url).is_ok_and(|url| match url.host() {
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        host => host == Some(Host::Domain("localhost")),
-    })
 }
 
 #[cfg(test)]
@@ -111,6 +100,6 @@ mod tests {
         let own = with(&[("E2B_DOMAIN", "own.test"), ("E2B_SANDBOX_URL", "http://proxy.test:81/")]).unwrap();
         assert_eq!(own.api(), "https://api.own.test");
         assert_eq!(own.sandbox("a1", 49983, Some("eu.test")), "http://proxy.test:81");
-        assert!(with(&[("E2B_API_URL", "localhost:3000")]).unwrap_err().contains("E2B_API_URL"));
+        assert!(with(&[("E2B_API_URL", "localhost:3000")]).err().unwrap().contains("E2B_API_URL"));
     }
 }

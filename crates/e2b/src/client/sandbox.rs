@@ -80,7 +80,7 @@ impl Sandbox {
         let (life, mut renewed) = (*lock(&self.life), false);
         loop {
             let access = lock(&self.access).clone();
-            let response = finish(self.request(&route, &access)?).send().await?;
+            let response = finish(self.request(&route, &access).await?).send().await?;
             if response.status().is_success() {
                 return Ok(response);
             }
@@ -128,12 +128,12 @@ impl Sandbox {
         if self.needs_user() { request.basic_auth("user", Some("")) } else { request }
     }
 
-    fn request(&self, route: &Route<'_>, access: &wire::Sandbox) -> Result<RequestBuilder, Error> {
+    async fn request(&self, route: &Route<'_>, access: &wire::Sandbox) -> Result<RequestBuilder, Error> {
         let endpoints = &self.account.endpoints;
         let url = endpoints.sandbox(&self.id, route.port, access.domain.as_deref()) + route.path;
         let mut request = endpoints
-            .http()?
-            .request(route.method.clone(), url)
+            .request(route.method.clone(), &url)
+            .await?
             .header(header::SANDBOX_ID, &self.id)
             .header(header::SANDBOX_PORT, route.port);
         if let Some(token) = &access.envd_access_token {

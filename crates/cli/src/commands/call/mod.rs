@@ -53,7 +53,7 @@ pub struct Args {
 pub async fn run(args: Args) -> Result<()> {
     let purpose = if args.dry_run { Purpose::Describe } else { Purpose::Run };
     let mut loading = Loading::new(std::slice::from_ref(&args.path), &args.load, purpose)?;
-    let sandboxes = Sandboxes::new(&args.sandbox, &loading.environment, false)?;
+    let sandboxes = Sandboxes::new(&args.sandbox, &loading.environment, args.upstream.network()?, false)?;
     let (loaded, operation) = lookup::find(&mut loading, (!args.dry_run).then_some(&sandboxes), &args.tool)?;
     let arguments = arguments::collect(&args.arguments, &operation)?;
     if args.dry_run {

@@ -80,7 +80,7 @@ pub async fn run(mut args: Args) -> Result<()> {
     engine.limits.max_calls_in_flight = args.listen.limits.max_calls;
     engine.limits.max_json_depth = args.listen.limits.max_json_depth;
     let environment = Loading::new(&args.paths, &args.load, Purpose::Run)?.environment;
-    let sandboxes = Sandboxes::new(&args.sandbox, &environment, args.listen.stateless)?;
+    let sandboxes = Sandboxes::new(&args.sandbox, &environment, args.upstream.network()?, args.listen.stateless)?;
     engine.connectors.push(sandboxes.connector());
     let watch = args.watch.then(|| Watch::new(&args.paths));
     let mut service = Service { args, engine, sandboxes, watch, tolerated: BTreeSet::new() };
