@@ -20,6 +20,7 @@ ALIASES = {"": "python", "py": "python", "python3": "python", "js": "javascript"
 # The headers that route, authorise or frame a request. The rest only describe the client.
 HEADERS = ["x-api-key", "x-access-token", "e2b-traffic-access-token", "e2b-sandbox-id", "e2b-sandbox-port",
            "connect-protocol-version", "keepalive-ping-interval", "authorization"]
+REQUESTS = []
 
 
 class StandIn(BaseHTTPRequestHandler):
@@ -27,12 +28,11 @@ class StandIn(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
     sandbox = ""
     transcript = (200, b'{"type": "end_of_execution"}\n')
-    requests = []
 
     def answer(self):
         body = self.rfile.read(int(self.headers.get("content-length", 0)))
         headers = [[name.lower(), value] for name, value in self.headers.items()]
-        self.requests.append({"line": self.requestline, "headers": headers, "body": body.decode()})
+        REQUESTS.append({"line": self.requestline, "headers": headers, "body": body.decode()})
         status, reply = self.reply(self.path.split("?")[0])
         self.send_response(status)
         if status == 204:
@@ -104,9 +104,9 @@ async def replay(url):
             check_transcript(case, recording, await client.call_tool("e2b-run-code", arguments))
             language = (language or "").strip().lower()
             sent = {"code": code, "context_id": None, "language": ALIASES.get(language, language), "env_vars": None}
-            assert json.loads(StandIn.requests[-1]["body"]) == sent, case["name"]
+            assert json.loads(REQUESTS[-1]["body"]) == sent, case["name"]
             named = {"sandboxID": StandIn.sandbox}
-    assert len(StandIn.requests) == len(cases) + 2, "one create, one request for each run, and one kill"
+    assert len(REQUESTS) == len(cases) + 2, "one create, one request for each run, and one kill"
     print(f"{len(cases)} transcripts give the right result")
 
 
@@ -141,7 +141,7 @@ async def compare(url, path, control_plane):
     recorded = {entry["call"]: essence(entry["requests"][0]) for entry in json.loads(path.read_text())}
     sandbox = StandIn.sandbox = recorded["run_code"]["e2b-sandbox-id"]
     StandIn.transcript = (200, b'{"type": "end_of_execution"}\n')
-    StandIn.requests.clear()
+    REQUESTS.clear()
     async with serve(url, CAPABILITY, "builtin:sandbox-workspace", "builtin:extras/contexts") as client:
         for tool, arguments in [
             ("run-code", {"code": "1+1"}),
@@ -157,7 +157,7 @@ async def compare(url, path, control_plane):
             assert not result.is_error, result
     calls = ["create", "run_code", "connect", "list_contexts", "commands.run", "files.write", "files.read",
              "files.list", "kill"]
-    pairs = zip(calls, map(essence, StandIn.requests), strict=True)
+    pairs = zip(calls, map(essence, REQUESTS), strict=True)
     pairs = [(call, ours) for call, ours in pairs if control_plane or call not in ("create", "connect")]
     for call, ours in pairs:
         assert ours == with_our_choices(call, recorded[call], ours), (call, ours, recorded[call])

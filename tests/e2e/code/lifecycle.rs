@@ -167,6 +167,18 @@ fn stopping_kills_what_we_made() {
 }
 
 #[test]
+fn code_that_calls_tools_runs_only_where_there_is_no_internet() {
+    let e2b = StandIn::plain();
+    let replicas = [(); 2].map(|()| e2b.folder().stdio(&["builtin:operator/sandboxes", "--tools=code"]));
+    let [mut first, mut second] = replicas;
+    first.ok("run-code", fresh());
+    let create = &e2b.0.requests()[0];
+    assert_eq!((&create.json()["allow_internet_access"], create.header("x-api-key")), (&json!(false), Some(KEY)));
+    second.ok("run-code", within("s1"));
+    second.fails("run-code", within("theirs"), "may reach the internet");
+}
+
+#[test]
 fn call_leaves_its_sandbox_for_the_next_call() {
     let e2b = StandIn::plain();
     assert_eq!(e2b.folder().run(&["call", EXECUTE, RUN, "code=1+1"]).exits(0).json()["sandboxID"], "s1");

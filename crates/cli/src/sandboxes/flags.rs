@@ -6,6 +6,7 @@ use std::time::Duration;
 use naftiko_e2b::{Folder, Settings};
 
 use crate::error::{Error, Result};
+use crate::values;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Choice {
@@ -68,11 +69,12 @@ impl SandboxFlags {
 
 /// E2B counts in whole seconds.
 fn parse_time(text: &str) -> Result<Duration, &'static str> {
-    let time = text.parse().map(Duration::from_secs).or_else(|_| humantime::parse_duration(text)).ok();
-    let usable = Duration::from_secs(1)..=Duration::from_secs(365 * 86_400);
-    time.filter(|time| usable.contains(time)).ok_or("give a time of a second or more, such as 90s or 10m")
+    values::period(text)
+        .ok()
+        .filter(|time| time.as_secs() > 0)
+        .ok_or("give a time of a second or more, such as 90s or 10m")
 }
 
 fn parse_size(text: &str) -> Result<usize, &'static str> {
-    naftiko_spec::parse_size(text).filter(|size| *size >= 1024).ok_or("give a size of 1KiB or more, such as 64KiB")
+    values::size(text).ok().filter(|size| *size >= 1024).ok_or("give a size of 1KiB or more, such as 64KiB")
 }

@@ -39,7 +39,7 @@ fn mark(bytes: usize) -> String {
 
 /// Cuts the middle out of `text` if it takes more than `room`. Says whether it did.
 pub fn clip_text(text: &mut String, room: usize) -> bool {
-    if cost(text) <= room.max(MARK_COST) {
+    if text.len() <= room.max(MARK_COST) && cost(text) <= room.max(MARK_COST) {
         return false;
     }
     let half = room.saturating_sub(MARK_COST) / 2;
@@ -81,7 +81,7 @@ impl Ends {
             return;
         }
         // Fragments stay whole until the room is used up, so that a result that fits is exactly what was printed.
-        let whole = cost(fragment) + FRAGMENT_COST;
+        let whole = if fragment.len() > 2 * self.half { fragment.len() } else { cost(fragment) + FRAGMENT_COST };
         if self.tail.is_empty() && self.cut_bytes == 0 && self.head_cost + whole <= 2 * self.half {
             self.head_cost += whole;
             return self.head.push(fragment.into());

@@ -1,9 +1,8 @@
 //! Standard output and error: kept for the result, and passed on while they come.
 
-use anstream::adapter::StripStr;
 use naftiko_engine::{Call, Progress};
 
-use super::{Budget, clip::Ends, clip_text};
+use super::{Budget, clip::Ends, clip_text, plain::Stripper};
 
 #[derive(Clone, Copy)]
 pub enum Stream {
@@ -21,7 +20,7 @@ pub struct Logs<'a> {
 struct Log {
     ends: Ends,
     /// A colour code, like a character, can be split between fragments.
-    stripper: Option<StripStr>,
+    stripper: Option<Stripper>,
     decoder: encoding_rs::Decoder,
 }
 
@@ -29,7 +28,7 @@ impl<'a> Logs<'a> {
     pub fn new(call: &'a Call, budget: Budget) -> Self {
         let log = || Log {
             ends: Ends::new(budget.text),
-            stripper: budget.for_model.then(StripStr::new),
+            stripper: budget.for_model.then(Stripper::default),
             decoder: encoding_rs::UTF_8.new_decoder_without_bom_handling(),
         };
         let live_room = if call.entrance.is_for_model() { budget.text } else { usize::MAX };
@@ -39,7 +38,7 @@ impl<'a> Logs<'a> {
     pub async fn push(&mut self, stream: Stream, text: String) {
         let log = &mut self.streams[stream as usize];
         let mut text = match &mut log.stripper {
-            Some(stripper) => stripper.strip_next(&text).collect(),
+            Some(stripper) => stripper.strip(text),
             None => text,
         };
         log.ends.push(&text);

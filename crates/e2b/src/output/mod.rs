@@ -2,6 +2,7 @@
 
 mod clip;
 mod logs;
+mod plain;
 mod results;
 
 pub use clip::{clip_text, share};
@@ -23,7 +24,7 @@ impl Budget {
     pub const PROGRAM_TEXT: usize = 8 << 20;
 
     pub fn plain(self, text: String) -> String {
-        if self.for_model && text.contains('\x1b') { anstream::adapter::strip_str(&text).to_string() } else { text }
+        if self.for_model { plain::Stripper::default().strip(text) } else { text }
     }
 }
 
