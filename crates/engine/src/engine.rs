@@ -1,6 +1,7 @@
 //! The one way in: every adapter and command calls through [`Engine`].
 
 use std::panic::AssertUnwindSafe;
+use std::pin::{Pin, pin};
 use std::sync::Arc;
 
 use arc_swap::ArcSwap;
@@ -94,22 +95,22 @@ impl Engine {
 
     /// `arguments` go by `Input::name`. Text from a URL, a header or the command line is read as its input's type.
     pub async fn invoke(&self, operation: &Operation, arguments: Arguments, call: &Call) -> Result<Outcome, CallError> {
-        let work = async {
+        let work = pin!(async {
             let scope = arguments::check(operation, arguments, call.entrance, self.limits.max_json_depth)?;
             Run { engine: self, operation, call }.outcome(scope).await
-        };
+        });
         self.supervise(operation, call, work, |outcome| (outcome.status, outcome.failed)).await
     }
 
     /// Runs an operation whose action is `Forward`. The reply may have any status, and holds only headers that are
     /// fit to pass back.
     pub async fn forward(&self, operation: &Operation, sent: Forwarded, call: &Call) -> Result<HttpReply, CallError> {
-        let work = async {
+        let work = pin!(async {
             let Action::Forward { request, trusted_headers } = &operation.flow.action else {
                 return Err(CallError::Internal(format!("`{}` does not forward", operation.name)));
             };
             Run { engine: self, operation, call }.forward(request, trusted_headers, sent).await
-        };
+        });
         self.supervise(operation, call, work, |reply| (reply.status, reply.is_error())).await
     }
 
@@ -124,11 +125,12 @@ impl Engine {
     }
 
     /// What every call gets: a slot, cancellation, a reply even after a panic, masked errors and a log line.
+    /// `work` comes pinned, since each wrapper here would otherwise hold a copy of it.
     async fn supervise<T>(
         &self,
         operation: &Operation,
         call: &Call,
-        work: impl Future<Output = Result<T, CallError>>,
+        work: Pin<&mut impl Future<Output = Result<T, CallError>>>,
         ending: fn(&T) -> (StatusCode, bool),
     ) -> Result<T, CallError> {
         let mut log = CallLog::start(operation, call);
@@ -149,5 +151,47 @@ impl Engine {
         log.end(result.as_ref().map(ending));
         span.end(None, failure(&result, |done| ending(done).1));
         result.map_err(|error| masking::error(error, &self.redactor.load()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use naftiko_plan::{Flow, Target};
+
+    use super::*;
+    use crate::ConnectorRequest;
+
+    /// No file can make the real binary panic on purpose, so a connector does.
+    struct Panicking;
+
+    #[async_trait::async_trait]
+    impl Connector for Panicking {
+        fn signatures(&self) -> Vec<Signature> {
+            vec![Signature::default()]
+        }
+
+        async fn call(&self, _: ConnectorRequest<'_>) -> Result<Outcome, CallError> {
+            panic!("on purpose")
+        }
+    }
+
+    #[tokio::test]
+    async fn a_panic_fails_one_call_and_frees_its_slot() {
+        let limits = Limits { max_calls_in_flight: 1, ..Limits::default() };
+        let engine = Engine::new(Settings { connectors: vec![Arc::new(Panicking)], limits, ..Settings::default() });
+        let flow = Flow { action: Action::Call(Target::Connector(Arc::default())), ..Flow::default() };
+        let (broken, mock) = (Operation { flow: flow.into(), ..Operation::default() }, Operation::default());
+
+        let error = engine.invoke(&broken, Arguments::new(), &Call::default()).await.unwrap_err();
+        assert!(matches!(&error, CallError::Internal(message) if message.contains("a bug")), "{error}");
+        assert!(engine.invoke(&mock, Arguments::new(), &Call::default()).await.is_ok());
+    }
+
+    /// Every adapter moves this future several times for each call, so its size is a cost.
+    #[test]
+    fn the_future_of_a_call_stays_small() {
+        let (engine, operation, call) = (Engine::new(Settings::default()), Operation::default(), Call::default());
+        let size = size_of_val(&engine.invoke(&operation, Arguments::new(), &call));
+        assert!(size < 4096, "{size} bytes");
     }
 }

@@ -81,3 +81,7 @@
   tool: keyed-write
   upstream: [{request: POST /out, status: 503}, {request: POST /out}]
 - {name: retry can be off, tool: once, upstream: [{request: GET /out, status: 503, reply: busy}], error: [busy], status: 503}
+- name: half a surrogate pair, as JavaScript servers send for cut text, passes through
+  tool: read
+  upstream: [{request: GET /out, reply: '{"cut": "\ud83d"}'}]
+  result: '{"cut":"\ud83d"}'
