@@ -78,7 +78,7 @@ impl<'a> Answer<'a> {
         }
         match &self.outcome.payload {
             Payload::Json(value) => Ok(Some(value.clone())),
-            Payload::JsonText(text) => serde_json::from_slice(text)
+            Payload::JsonText(text) => json_text::parse(text)
                 .map(Some)
                 .map_err(|error| CallError::Unreachable(format!("the upstream's JSON cannot be read: {error}"))),
             Payload::Empty | Payload::Text { .. } | Payload::Binary(_) => Ok(None),

@@ -1,7 +1,8 @@
-//! Checks and compacts JSON without building a tree.
+//! JSON as an upstream sent it: checked and compacted without a tree, and parsed only on demand.
 
 use bytes::Bytes;
 use serde::de::IgnoredAny;
+use serde_json::Value;
 
 pub(crate) enum Fault {
     Invalid(String),
@@ -44,4 +45,27 @@ fn closing_quote(json: &[u8], mut at: usize) -> usize {
         at += if *byte == b'\\' { 2 } else { 1 };
     }
     at
+}
+
+/// Builds the tree of JSON that [`compact`] passed. Half a surrogate pair, which JavaScript writes for text cut inside
+/// an emoji, is valid JSON and cannot be Rust text, so it becomes U+FFFD.
+pub(crate) fn parse(json: &[u8]) -> serde_json::Result<Value> {
+    serde_json::from_slice(json).or_else(|_| {
+        let unit = |at: usize| {
+            let digits = json.get(at..at + 6)?.strip_prefix(b"\\u")?;
+            u16::from_str_radix(std::str::from_utf8(digits).ok()?, 16).ok()
+        };
+        let (mut mended, mut at) = (json.to_vec(), 0);
+        while let Some(byte) = json.get(at) {
+            at += match unit(at) {
+                Some(0xD800..=0xDBFF) if matches!(unit(at + 6), Some(0xDC00..=0xDFFF)) => 12,
+                Some(0xD800..=0xDFFF) => {
+                    mended[at..at + 6].copy_from_slice(b"\\ufffd");
+                    6
+                }
+                _ => 1 + usize::from(*byte == b'\\'),
+            };
+        }
+        serde_json::from_slice(&mended)
+    })
 }

@@ -26,3 +26,7 @@
   upstream: [{request: GET /crate, status: 204, reply: "", reply_headers: {x-remaining: "41", location: /crate/7}}]
   result: '{"left":41,"at":"/crate/7"}'
 - {name: a mock has its declared types, tool: mock, arguments: '{"who": "you"}', result: '{"greeting":"hello you","count":3}'}
+- name: half a surrogate pair does not spoil the rest
+  tool: listed
+  upstream: [{request: GET /crate, reply: '{"rows": [{"k": "\ud83d\ude00\ud83d \\ud83d"}]}'}]
+  result: "[{\"id\":\"\U0001F600\uFFFD \\\\ud83d\"}]"

@@ -116,7 +116,7 @@ fn by_command(folder: &Folder, case: &Case) -> Observed {
     // JSON is printed as a line, and an empty result as `null`.
     if stdout == b"null\n" {
         stdout.clear();
-    } else if serde_json::from_slice::<Value>(&stdout).is_ok() {
+    } else if serde_json::from_slice::<serde::de::IgnoredAny>(&stdout).is_ok() {
         stdout.pop_if(|last| *last == b'\n');
     }
     let notice = String::from_utf8_lossy(&stderr).into_owned();
