@@ -1,9 +1,11 @@
 //! End-to-end tests, as modules of one binary because linking is slow.
 #![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used, reason = "a test fails by panicking")]
 
+mod authoring;
 mod cases;
 mod code;
 mod control;
+mod import;
 mod oauth;
 mod planted_secret;
 #[cfg(all(feature = "local-sandbox", target_os = "linux"))]
@@ -19,6 +21,7 @@ mod sandbox_setup;
 #[cfg(unix)]
 mod serving;
 pub mod support;
+mod test_command;
 mod upstream_access;
 mod upstream_faults;
 mod url_properties;
