@@ -48,7 +48,7 @@ def find(
     return {"number": number, "tag": tag, "reader": x_reader, "branch": branch}
 
 
-@app.post("/shelves", status_code=201)
+@app.post("/shelves/", status_code=201)
 def shelve(shelf: Shelf):
     return {"inner": [inner.label for inner in shelf.shelves], "kind": shelf.kind}
 

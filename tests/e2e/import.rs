@@ -121,6 +121,12 @@ fn swagger_keeps_collection_formats_and_takes_its_host_from_a_variable() {
     folder.run(&["call", "out.yaml", "post-x", r#"c:=["a","b"]"#, r#"m:=["a","b"]"#, "n=3"]).exits(0);
     let sent = upstream.last();
     assert_eq!((sent.target.replace("%2C", ","), sent.text()), ("/api/x?c=a,b&m=a&m=b".into(), "n=3".into()));
+
+    // Cases end alike whether or not the variable is set.
+    let moved = folder.env("OLD_BASE_URL", &format!("{}/mine", upstream.url));
+    moved.run(&["call", "out.yaml", "post-x", "n=3", "--record"]).exits(0);
+    assert_contains(&moved.read("out.test.yaml"), "path: /api/x\n");
+    moved.run(&["test", "."]).exits(0);
 }
 
 #[test]

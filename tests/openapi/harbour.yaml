@@ -22,6 +22,7 @@ paths:
         - {name: filter, in: query, style: deepObject, explode: true, schema: {type: object}}
         - {name: near, in: query, content: {application/json: {schema: {type: object}}}}
         - {name: $top, in: query, schema: {type: integer, minimum: 0, exclusiveMinimum: true, maximum: 18446744073709551617}}
+        - {name: tide, in: query, schema: {type: integer, default: low}}
         - {name: session, in: cookie, schema: {type: string}}
     patch:
       operationId: patchBerth

@@ -5,10 +5,11 @@ use std::time::{Duration, Instant};
 
 use indexmap::IndexSet;
 use naftiko_cases::{Subject, Suite, Verdict};
+use naftiko_plan::Purpose;
 
 use crate::error::{Error, Result};
 use crate::load::paths::{is_test_cases, search};
-use crate::load::{self, CheckFlags, Disk, LoadFlags};
+use crate::load::{CheckFlags, Disk, LoadFlags, Loaded, Loading};
 use crate::output::{Overwrite, print};
 use crate::{builtin, runtime};
 
@@ -97,10 +98,16 @@ pub(super) fn capability_of(file: &Path, suite: &Suite) -> PathBuf {
     }
 }
 
+pub(super) fn load_for_cases(capability: PathBuf, check: CheckFlags) -> Result<Loaded> {
+    let (paths, flags) = ([capability], LoadFlags { check, ..LoadFlags::default() });
+    let mut loading = Loading::new(&paths, &flags, Purpose::Describe)?;
+    loading.environment.is_hidden = true;
+    loading.run()
+}
+
 async fn run_file(file: &Path, args: &Args) -> Result<Vec<Verdict>> {
     let suite = Suite::parse(&Disk::default().read_text(file)?)?;
-    let flags = LoadFlags { check: args.check.clone(), ..LoadFlags::default() };
-    let catalogue = load::describe(&[capability_of(file, &suite)], &flags)?.catalogue;
+    let catalogue = load_for_cases(capability_of(file, &suite), args.check.clone())?.accept()?.catalogue;
     let subject = Subject { catalogue: &catalogue, signatures: naftiko_e2b::signatures(), python: None };
     let mut verdicts = Vec::new();
     for case in suite.cases.iter().filter(|case| args.wanted.iter().all(|text| case.name.contains(text))) {

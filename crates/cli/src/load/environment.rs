@@ -12,6 +12,8 @@ use crate::logs;
 #[derive(Default)]
 pub struct Environment {
     from_files: HashMap<String, String>,
+    /// Every variable counts as unset, so that tests end alike on every machine.
+    pub is_hidden: bool,
     /// Names that were said to be blank, so that it is said once.
     warned: Mutex<BTreeSet<String>>,
 }
@@ -29,6 +31,9 @@ impl Environment {
 
     /// A value that is empty, or a `${NAME}` that a client failed to expand, counts as unset, and we say so.
     pub fn get(&self, name: &str) -> Option<String> {
+        if self.is_hidden {
+            return None;
+        }
         let mut given = std::env::var(name).into_iter().chain(self.from_files.get(name).cloned()).peekable();
         let flaw = given.peek().and_then(|value| flaw(value));
         if let Some(flaw) = flaw

@@ -19,7 +19,7 @@ const FORWARDED: &[Method] = &[Method::Get, Method::Post, Method::Put, Method::P
 pub struct Described<'a> {
     pub routes: &'a [Route],
     pub guard: Option<&'a Guard>,
-    /// Where callers find it. `.` means wherever the document came from.
+    /// Where callers find it. `/` means wherever the document came from.
     pub url: String,
 }
 

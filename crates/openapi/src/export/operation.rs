@@ -131,6 +131,7 @@ fn responses(route: &Route, components: &mut Components) -> Value {
     };
     json!({
         "2XX": {"description": "The result, with the upstream's status.", "content": content},
+        "204": {"description": "The upstream succeeded, and had nothing to say."},
         "400": problem("An argument is missing or wrong."),
         "502": problem("The upstream was not reached, or its reply was unusable."),
         "504": problem("The upstream was too slow."),

@@ -41,6 +41,8 @@ pub fn assemble<'a>(
     }
     groups.sort_by(|_, a, _, b| b.operations.len().cmp(&a.operations.len()));
 
+    let info = &document.root["info"];
+    let title = prose(&info["title"]).unwrap_or(name);
     let mut namespaces = Names::default();
     let [mcp, rest, skill] = ["tools", "rest", "skills"].map(|kind| namespaces.claim(&format!("{name}-{kind}")));
     let mut calls = IndexMap::new();
@@ -48,7 +50,9 @@ pub fn assemble<'a>(
     for ((base, schemes), group) in &groups {
         let purpose = if consumes.is_empty() { "api" } else { schemes.first().copied().unwrap_or("open") };
         let namespace = namespaces.claim(&kebab(&format!("{name} {purpose}"), name));
-        let mut upstream = json!({"type": "http", "namespace": namespace, "baseUri": base});
+        let credential = if schemes.is_empty() { "no credential".to_owned() } else { schemes.join(" and ") };
+        let description = format!("{title}, with {credential}.");
+        let mut upstream = json!({"type": "http", "namespace": namespace, "description": description, "baseUri": base});
         security.apply(schemes, &group.scopes, &mut upstream, &mut binds);
         upstream["resources"] = resources(group.operations.iter().map(|operation| {
             calls.insert(&operation.name, format!("{namespace}.{}", operation.name));
@@ -61,12 +65,10 @@ pub fn assemble<'a>(
         consumes.push(upstream);
     }
 
-    let info = &document.root["info"];
-    let title = prose(&info["title"]).unwrap_or(name);
     let description = prose(&info["description"]).map_or_else(|| format!("Calls {title}."), str::to_owned);
     let summary = format!("Use this to work with {title}. {}", description.split("\n\n").next().unwrap_or_default());
     let tools = operations.iter().map(|operation| tool(operation, &calls[&operation.name]));
-    let routes = operations.iter().map(|operation| route(operation, &calls[&operation.name]));
+    let routes = operations.iter().map(|operation| route(operation, &calls[&operation.name], operations));
     let taught = operations.iter().map(|operation| {
         json!({
             "name": operation.name,
@@ -99,8 +101,15 @@ fn resources<'a>(operations: impl Iterator<Item = (&'a str, Value)>) -> Value {
         by_path.entry(path).or_default().push(entry);
     }
     let mut names = Names::default();
-    let resource =
-        |(path, entries)| json!({"name": names.claim(&kebab(path, "root")), "path": path, "operations": entries});
+    let resource = |(path, entries): (&str, Vec<Value>)| {
+        let mut resource = json!({"name": names.claim(&kebab(path, "root")), "path": path});
+        let summaries: Vec<&str> = entries.iter().filter_map(|entry| entry["description"].as_str()).collect();
+        if !summaries.is_empty() {
+            resource["description"] = summaries.join(" / ").into();
+        }
+        resource["operations"] = entries.into();
+        resource
+    };
     by_path.into_iter().map(resource).collect()
 }
 
@@ -119,8 +128,11 @@ fn tool(operation: &Operation, call: &str) -> Value {
     tool
 }
 
-fn route<'a>(operation: &'a Operation, call: &str) -> (&'a str, Value) {
+fn route<'a>(operation: &'a Operation, call: &str, all: &[Operation]) -> (&'a str, Value) {
     let summary = operation.description.lines().next();
     let entry = json!({"name": operation.name, "method": operation.method, "description": summary, "call": call});
-    (operation.path.split('?').next().unwrap_or_default(), entry)
+    let path = operation.path.split('?').next().unwrap_or_default();
+    // A route answers with a final slash too, so it keeps one only to differ from another.
+    let bare = path.strip_suffix('/').filter(|bare| !bare.is_empty() && all.iter().all(|other| other.path != *bare));
+    (bare.unwrap_or(path), entry)
 }

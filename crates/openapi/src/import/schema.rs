@@ -35,7 +35,16 @@ pub fn convert(document: &Document, schema: &Value, notes: &mut Vec<String>) -> 
         notes.push(format!("a schema that is not valid ({error})"));
         result.retain(|key, _| key == "description");
     }
+    // It is sent when the caller gives nothing, so a wrong one would fail every such call.
+    if let Some(default) = result.get("default").filter(|default| refuses(&result, default)) {
+        notes.push(format!("the default {default}, which its own schema refuses"));
+        result.shift_remove("default");
+    }
     result
+}
+
+fn refuses(schema: &Map<String, Value>, value: &Value) -> bool {
+    jsonschema::draft202012::new(&Value::Object(schema.clone())).is_ok_and(|validator| !validator.is_valid(value))
 }
 
 struct Converter<'a, 'n> {

@@ -8,6 +8,7 @@ use http::Method;
 use http::header::CONTENT_TYPE;
 use naftiko_openapi::Described;
 use naftiko_plan::{Guard, Route};
+use url::Url;
 
 const PATH: &str = "/openapi.json";
 
@@ -25,13 +26,13 @@ impl Description {
         is_free.then(|| Description { routes: routes.to_vec(), guard: guard.cloned(), document: OnceLock::new() })
     }
 
-    pub fn answer(&self, method: &Method, path: &str) -> Option<Response> {
+    pub fn answer(&self, method: &Method, path: &str, public_url: Option<&Url>) -> Option<Response> {
         if path != PATH || !matches!(*method, Method::GET | Method::HEAD) {
             return None;
         }
         let document = self.document.get_or_init(|| {
-            // Relative to the document, which is right behind any proxy.
-            let listener = Described { routes: &self.routes, guard: self.guard.as_ref(), url: ".".to_owned() };
+            let url = public_url.map_or("/", |url| url.as_str().trim_end_matches('/')).to_owned();
+            let listener = Described { routes: &self.routes, guard: self.guard.as_ref(), url };
             naftiko_openapi::export(&[listener]).document.to_string().into()
         });
         Some(([(CONTENT_TYPE, "application/json")], document.clone()).into_response())

@@ -45,7 +45,8 @@ impl RestSite {
 
     pub async fn answer(&self, head: Parts, body: Body) -> Result<Response, Problem> {
         let Parts { method, uri, headers, mut extensions, .. } = head;
-        if let Some(document) = self.description.as_ref().and_then(|own| own.answer(&method, uri.path())) {
+        let public_url = self.runner.lifecycle.settings.public_url.as_ref();
+        if let Some(document) = self.description.as_ref().and_then(|own| own.answer(&method, uri.path(), public_url)) {
             return Ok(document);
         }
         let found = self.find(&method, uri.path()).ok_or_else(|| self.no_route(&method, uri.path()))?;

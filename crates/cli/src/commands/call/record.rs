@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 
 use naftiko_cases::{Recorder, Subject, Suite};
 use naftiko_engine::{Arguments, Settings};
-use naftiko_plan::{Catalogue, Operation, Purpose};
+use naftiko_plan::{Catalogue, Operation};
 use serde_json::json;
 
 use crate::builtin;
-use crate::commands::test::{capability_of, cases_beside};
+use crate::commands::test::{capability_of, cases_beside, load_for_cases};
 use crate::error::{Error, Result};
 use crate::load::paths::is_test_cases;
-use crate::load::{CheckFlags, Disk, LoadFlags, Loading};
+use crate::load::{CheckFlags, Disk, LoadFlags};
 use crate::output::print_aside;
 
 pub struct Recording {
@@ -53,8 +53,7 @@ impl Recording {
         let not_recorded = |cause: String| format!("the call was made, and not recorded: {cause}");
         // `test` sends nothing, so it will be run without --base-uri.
         let check = CheckFlags { overlays: flags.check.overlays.clone(), ..CheckFlags::default() };
-        let flags = LoadFlags { check, ..LoadFlags::default() };
-        let loaded = Loading::new(std::slice::from_ref(&self.capability), &flags, Purpose::Describe)?.run()?;
+        let loaded = load_for_cases(self.capability.clone(), check)?;
         let subject = Subject {
             catalogue: &loaded.catalogue,
             signatures: naftiko_e2b::signatures(),

@@ -15,6 +15,7 @@ capability:
   consumes:
     - type: http
       namespace: api
+      description: Say here what the API is.
       baseUri: http://127.0.0.1:8000 # Your API. `--base-uri URL` replaces it for one run.
       # authentication:
       #   type: bearer
@@ -35,6 +36,7 @@ capability:
   exposes:
     - type: mcp
       namespace: "@NAME@"
+      description: Say here when an agent should use these tools.
       port: 9090
       tools:
         # With no `call`, a tool answers from its outputs, so this one works before there is an API.
