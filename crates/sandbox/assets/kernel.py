@@ -3,6 +3,8 @@
 # These libraries are installed beside the kernel, and not where it is checked.
 # mypy: disable-error-code=import-not-found, allow-subclassing-any
 
+from __future__ import annotations
+
 import codecs
 import datetime
 import enum
