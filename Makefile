@@ -23,7 +23,7 @@ lint: test-tools
 	git ls-files -z 'crates/*.py' | xargs -0 -r -n 1 $(TOOLS)/venv/bin/mypy --strict --python-executable $(TOOLS)/venv/bin/python
 
 dist:
-	cargo build --locked --profile $(PROFILE)
+	cargo build --locked --package naftiko-rs --profile $(PROFILE)
 	scripts/archive $(or $(CARGO_TARGET_DIR),target)/$(PROFILE:dev=debug)/naftiko-rs $(DIST)
 
 wheel: $(TOOLS)/python.stamp

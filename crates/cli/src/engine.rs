@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::load::Disk;
 use crate::values::size;
 
-#[derive(Debug, clap::Args)]
+#[derive(Debug, Default, clap::Args)]
 #[command(next_help_heading = "Upstreams")]
 pub struct UpstreamFlags {
     /// The largest upstream reply, after decoding [default: 64MiB]

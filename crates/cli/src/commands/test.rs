@@ -7,6 +7,7 @@ use indexmap::IndexSet;
 use naftiko_cases::{Subject, Suite, Verdict};
 use naftiko_plan::Purpose;
 
+use crate::engine::UpstreamFlags;
 use crate::error::{Error, Result};
 use crate::load::paths::{is_test_cases, search};
 use crate::load::{CheckFlags, Disk, LoadFlags, Loaded, Loading};
@@ -108,7 +109,8 @@ pub(super) fn load_for_cases(capability: PathBuf, check: CheckFlags) -> Result<L
 async fn run_file(file: &Path, args: &Args) -> Result<Vec<Verdict>> {
     let suite = Suite::parse(&Disk::default().read_text(file)?)?;
     let catalogue = load_for_cases(capability_of(file, &suite), args.check.clone())?.accept()?.catalogue;
-    let subject = Subject { catalogue: &catalogue, signatures: naftiko_e2b::signatures(), python: None };
+    let python = UpstreamFlags::default().settings()?.python;
+    let subject = Subject { catalogue: &catalogue, signatures: naftiko_e2b::signatures(), python };
     let mut verdicts = Vec::new();
     for case in suite.cases.iter().filter(|case| args.wanted.iter().all(|text| case.name.contains(text))) {
         let start = Instant::now();
