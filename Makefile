@@ -18,7 +18,7 @@ test: test-tools
 lint: test-tools
 	cargo fmt --all --check
 	cargo clippy --locked --all-targets -- -D warnings
-	cargo check --locked --package naftiko-rs --no-default-features
+	cargo check --locked --all-targets --no-default-features
 	git ls-files -z '*.py' | xargs -0 -r $(TOOLS)/venv/bin/ruff check --line-length 120
 	git ls-files -z 'crates/*.py' | xargs -0 -r -n 1 $(TOOLS)/venv/bin/mypy --strict --python-executable $(TOOLS)/venv/bin/python
 

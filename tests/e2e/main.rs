@@ -3,8 +3,10 @@
 
 mod authoring;
 mod cases;
+mod cli;
 mod code;
 mod control;
+mod diagnostics;
 mod import;
 mod oauth;
 mod planted_secret;
@@ -20,6 +22,7 @@ mod sandbox_service;
 mod sandbox_setup;
 #[cfg(unix)]
 mod serving;
+mod shipped_files;
 pub mod support;
 mod test_command;
 mod upstream_access;

@@ -74,6 +74,9 @@ fn check_is_capability(root: &Node, out: &mut Diagnostics) -> Option<()> {
         .find_map(|key| Some((key, closest(key, ["capability", "consumes", "exposes"])?)));
     let (span, help) = match slip {
         Some((key, meant)) if **key != *"capabilities" => (key.span, format!("did you mean `{meant}`?")),
+        _ if root.is_null() => {
+            (root.span, "the file is empty; `naftiko-rs new NAME` writes one to start from".to_owned())
+        }
         _ if root.get("openapi").or(root.get("swagger")).is_some() => {
             (root.span, "this is an OpenAPI document: convert it with `naftiko-rs import openapi`".to_owned())
         }

@@ -241,8 +241,13 @@ impl<'a> Builder<'a> {
         if line.contains(": {{") || line.trim_start().starts_with("- {{") {
             return unquoted_template(span);
         }
+        let line_before = self.text.get(..line_start).and_then(|before| before.lines().next_back());
         let help = if indentation.contains('\u{a0}') {
             "the line is indented with no-break spaces: replace them with ordinary ones"
+        } else if line.contains(":\u{a0}") || line_before.is_some_and(|before| before.contains(":\u{a0}")) {
+            "a no-break space follows a colon, on this line or the one before: replace it with an ordinary one"
+        } else if line.trim_start().starts_with("```") {
+            "this is the fence of a Markdown code block: remove it"
         } else if line.matches(": ").count() > 1 {
             "a value that holds `: ` needs quotes"
         } else {

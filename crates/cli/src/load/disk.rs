@@ -1,5 +1,6 @@
 //! The real file system, with the bundled capabilities in it.
 
+use std::collections::btree_map::{BTreeMap, Entry};
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -48,10 +49,20 @@ impl Files for Disk {
             return builtin::text(name).map(Vec::from).map_err(io::Error::other);
         }
         self.note([path.to_owned()]);
-        let file = File::open(path)?;
-        let mut bytes = Vec::with_capacity(file.metadata()?.len().min(MAX_FILE_BYTES) as usize + 1);
-        file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
-        Ok(bytes)
+        let metadata = path.metadata()?;
+        let read = || {
+            let mut bytes = Vec::with_capacity(metadata.len().min(MAX_FILE_BYTES) as usize + 1);
+            File::open(path)?.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes).map(|_| bytes)
+        };
+        if metadata.is_file() {
+            return read();
+        }
+        // A pipe, as in `--env-file <(vault …)`, gives its text once, and a command may load more than once.
+        static PIPED: Mutex<BTreeMap<PathBuf, Vec<u8>>> = Mutex::new(BTreeMap::new());
+        match PIPED.lock().unwrap_or_else(PoisonError::into_inner).entry(path.to_owned()) {
+            Entry::Occupied(known) => Ok(known.get().clone()),
+            Entry::Vacant(new) => Ok(new.insert(read()?).clone()),
+        }
     }
 
     fn real_path(&self, path: &Path) -> Option<PathBuf> {

@@ -1,7 +1,9 @@
 //! Diagnostics with their source lines, for a terminal.
 
+use std::collections::HashSet;
+
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
-use naftiko_spec::Sources;
+use naftiko_spec::{Code, Sources};
 use rayon::prelude::*;
 
 use super::Finding;
@@ -12,10 +14,15 @@ const MARGIN_BYTES: usize = 400;
 /// Each finding with its source line, as a compiler shows it.
 pub fn snippets(findings: &[Finding], sources: &Sources, colour: bool) -> String {
     let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
-    findings.par_iter().map(|finding| snippet(finding, sources, &renderer) + "\n\n").collect()
+    // A line that holds a credential is not repeated into a CI log.
+    let secrets = findings.iter().filter(|found| found.diagnostic.code == Code::WrittenSecret);
+    let private: HashSet<_> = secrets.map(|found| (&found.at.file, found.at.line)).collect();
+    let render =
+        |found: &Finding| snippet(found, private.contains(&(&found.at.file, found.at.line)), sources, &renderer);
+    findings.par_iter().map(|found| render(found) + "\n\n").collect()
 }
 
-fn snippet(Finding { at, diagnostic }: &Finding, sources: &Sources, renderer: &Renderer) -> String {
+fn snippet(Finding { at, diagnostic }: &Finding, is_private: bool, sources: &Sources, renderer: &Renderer) -> String {
     let source = sources.get(diagnostic.span);
     let level = if diagnostic.is_error() { Level::ERROR } else { Level::WARNING };
     let mut group = Group::with_title(level.primary_title(&diagnostic.message).id(diagnostic.code.name()));
@@ -23,8 +30,7 @@ fn snippet(Finding { at, diagnostic }: &Finding, sources: &Sources, renderer: &R
     let within = |offset: u32| line.floor_char_boundary((offset as usize).saturating_sub(line_start));
     let start = within(diagnostic.span.start);
     let shown = line.get(..line.floor_char_boundary(start + MARGIN_BYTES)).unwrap_or_default();
-    // The line of a credential is not repeated into a CI log.
-    if shown.is_empty() || start > MARGIN_BYTES || diagnostic.code == naftiko_spec::Code::WrittenSecret {
+    if shown.is_empty() || start > MARGIN_BYTES || is_private {
         if !at.file.is_empty() {
             group = group.element(annotate_snippets::Origin::path(&at.file).line(at.line).char_column(at.column));
         }

@@ -1,0 +1,20 @@
+naftiko: 1.0.0-alpha2
+binds:
+  - namespace: env
+    keys:
+      PETS_TOKEN: PETS_TOKEN
+capability:
+  exposes:
+    - type: mcp
+      namespace: greeter
+      port: 9090
+      authentification: # <- here
+        type: bearer
+        token: "{{env.PETS_TOKEN}}"
+      tools:
+        - name: greet
+          description: Says hello
+          outputParameters:
+            - name: text
+              type: string
+              value: hello

@@ -1,0 +1,17 @@
+naftiko: 1.0.0-alpha2
+capability:
+  exposes:
+    - type: mcp
+      namespace: greeter
+      port: 9090
+      tools:
+        - name: greet
+          description: Says hello
+          outputParameters:
+            - name: text
+              type: string
+              value: hello
+        - name: greet # <- here
+          description: Says goodbye
+          outputParameters:
+            - {name: text, type: string, value: goodbye}

@@ -1,0 +1,23 @@
+naftiko: 1.0.0-alpha2
+capability:
+  consumes:
+    - type: http
+      namespace: pets
+      description: The pet register
+      baseUri: https://api.pets.dev
+      headers:
+        X-Region: ${REGION} # <- here
+      resources:
+        - name: pets
+          path: /pets
+          operations:
+            - name: list-pets
+              method: GET
+  exposes:
+    - type: mcp
+      namespace: pet-tools
+      port: 9090
+      tools:
+        - name: list-pets
+          description: Lists pets
+          call: pets.list-pets

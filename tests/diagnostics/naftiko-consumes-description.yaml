@@ -1,0 +1,20 @@
+naftiko: 1.0.0-alpha2
+capability:
+  consumes:
+    - type: http # <- here
+      namespace: pets
+      baseUri: https://api.pets.dev
+      resources:
+        - name: pets
+          path: /pets
+          operations:
+            - name: list-pets
+              method: GET
+  exposes:
+    - type: mcp
+      namespace: pet-tools
+      port: 9090
+      tools:
+        - name: list-pets
+          description: Lists pets
+          call: pets.list-pets

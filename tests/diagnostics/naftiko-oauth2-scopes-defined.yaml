@@ -1,0 +1,17 @@
+naftiko: 1.0.0-alpha2
+capability:
+  exposes:
+    - type: mcp
+      namespace: greeter
+      port: 9090
+      authentication:
+        type: oauth2 # <- here
+        authorizationServerUri: https://login.pets.dev
+        resource: https://pets.dev/mcp
+      tools:
+        - name: greet
+          description: Says hello
+          outputParameters:
+            - name: text
+              type: string
+              value: hello

@@ -1,0 +1,21 @@
+naftiko: 1.0.0-alpha2
+capability:
+  consumes:
+    - type: http
+      namespace: pets
+      description: The pet register
+      baseUri: https://api.pets.dev/v1
+      resources:
+        - name: pets
+          path: /v1/pets # <- here
+          operations:
+            - name: list-pets
+              method: GET
+  exposes:
+    - type: mcp
+      namespace: pet-tools
+      port: 9090
+      tools:
+        - name: list-pets
+          description: Lists pets
+          call: pets.list-pets

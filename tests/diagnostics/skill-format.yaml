@@ -1,0 +1,20 @@
+naftiko: 1.0.0-alpha2
+capability:
+  exposes:
+    - type: mcp
+      namespace: greeter
+      port: 9090
+      tools:
+        - name: greet
+          description: Says hello
+          outputParameters:
+            - name: text
+              type: string
+              value: hello
+    - type: skill
+      namespace: skills
+      port: 8081
+      skills:
+        - name: Greeting # <- here
+          description: Greets people
+          instructions: Say hello first.

@@ -1,0 +1,28 @@
+naftiko: 1.0.0-alpha2
+binds:
+  - namespace: env
+    keys:
+      PETS_TOKEN: PETS_TOKEN
+capability:
+  consumes:
+    - type: http
+      namespace: pets
+      description: The pet register
+      baseUri: https://api.pets.dev
+      authentication:
+        type: bearer
+        token: "{{OTHER_KEY}}" # <- here
+      resources:
+        - name: pets
+          path: /pets
+          operations:
+            - name: list-pets
+              method: GET
+  exposes:
+    - type: mcp
+      namespace: pet-tools
+      port: 9090
+      tools:
+        - name: list-pets
+          description: Lists pets
+          call: pets.list-pets

@@ -1,0 +1,15 @@
+# naftiko-rs serve --deny warnings
+naftiko: 1.0.0-alpha2
+capability:
+  exposes:
+    - type: mcp
+      namespace: greeter
+      port: 9090 # <- here
+      address: 0.0.0.0
+      tools:
+        - name: greet
+          description: Says hello
+          outputParameters:
+            - name: text
+              type: string
+              value: hello

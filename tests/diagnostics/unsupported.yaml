@@ -1,0 +1,16 @@
+naftiko: 1.0.0-alpha2
+capability:
+  exposes:
+    - type: mcp
+      namespace: greeter
+      port: 9090
+      tools:
+        - name: greet
+          description: Says hello
+          outputParameters:
+            - name: text
+              type: string
+              value: hello
+    - type: graphql # <- here
+      namespace: graph
+      port: 4000

@@ -1,0 +1,13 @@
+naftiko: 1.0.0-alpha2
+capability:
+  exposes:
+    - type: mcp
+      namespace: greeter
+      port: 9090
+      tools:
+        - name: greet
+          description: [Says, hello] # <- here
+          outputParameters:
+            - name: text
+              type: string
+              value: hello

@@ -1,0 +1,3 @@
+naftiko: 1.0.0-alpha2
+capability:
+	exposes: [] # <- here

@@ -1,0 +1,131 @@
+use std::process::Stdio;
+
+use serde_json::json;
+
+use super::{GREETER, PETS};
+use crate::support::{Folder, Server, assert_contains, run};
+
+/// Two errors and a warning, none of which follows from another.
+fn flawed(name: &str) -> Folder {
+    let text = PETS
+        .replace("UPSTREAM", "https://api.pets.dev")
+        .replace("description: Finds a pet, call: pets.get-pet", "description: Trouvé, call: pets.get-pte")
+        .replace("method: DELETE", "method: ERASE")
+        .replace("port: 8080", "port: 8080\n      colour: red");
+    Folder::with(&[(name, &text)])
+}
+
+#[test]
+fn one_run_reports_every_mistake_in_order() {
+    let folder = flawed("pets.yaml");
+    let report = folder.run(&["validate", "pets.yaml", "--format", "json"]).exits(1).json();
+    let found = report["diagnostics"].as_array().unwrap().iter();
+    let places: Vec<_> = found.map(|one| json!([one["code"], one["line"], one["column"]])).collect();
+    assert_eq!(
+        json!(places),
+        json!([["invalid-value", 22, 23], ["unknown-operation", 28, 54], ["unknown-key", 33, 7]])
+    );
+    let keys: Vec<_> = report["diagnostics"][0].as_object().unwrap().keys().collect();
+    assert_eq!(keys, ["file", "line", "column", "severity", "code", "message", "help"]);
+
+    let human = folder.run(&["v", "pets.yaml"]).exits(1).says("error[unknown-operation]").says("--> pets.yaml:28:54");
+    human.says("Trouvé, call: pets.get-pte}").says("did you mean").says("Checked 1 file: 2 errors, 1 warning");
+}
+
+#[test]
+fn formats_for_ci_escape_what_they_must() {
+    let folder = flawed("a, b%.yaml");
+    let annotations = folder.run(&["validate", ".", "--format", "github"]).exits(1).stdout;
+    assert_contains(&annotations, "::error file=a%2C b%25.yaml,line=28,col=54,title=unknown-operation::");
+    assert_eq!(annotations.lines().count(), 4);
+
+    let sarif = folder.run(&["validate", ".", "--format", "sarif"]).exits(1).json();
+    let result = &sarif["runs"][0]["results"][1];
+    assert_eq!((&result["ruleId"], &result["level"]), (&json!("unknown-operation"), &json!("error")));
+    let place = &result["locations"][0]["physicalLocation"];
+    assert_eq!(place["artifactLocation"]["uri"], "a%2C%20b%25.yaml");
+    assert_eq!((&place["region"]["startLine"], &place["region"]["startColumn"]), (&json!(28), &json!(54)));
+    assert_eq!(sarif["runs"][0]["tool"]["driver"]["rules"].as_array().unwrap().len(), 3);
+}
+
+#[test]
+fn warnings_pass_unless_denied_and_can_be_allowed() {
+    let folder = Folder::with(&[("a.yaml", &format!("{GREETER}colour: red\n"))]);
+    folder.run(&["validate", "a.yaml"]).exits(0).says("warning[unknown-key]");
+    folder.run(&["validate", "a.yaml", "--deny", "warnings"]).exits(1);
+    folder.run(&["validate", "a.yaml", "--deny", "warnings", "--allow", "unknown-key"]).exits(0).says("0 warnings");
+    folder.run(&["validate", "a.yaml", "--allow", "unknwon-key"]).exits(2).says("did you mean `unknown-key`?");
+}
+
+#[test]
+fn a_mistake_in_a_file_that_two_import_is_reported_once() {
+    let importer = "naftiko: 1.0.0-alpha2\nconsumes: [{import: pets, location: pets.yaml}]";
+    let library = include_str!("../../diagnostics/parts/pets.yaml").replace("GET", "FETCH");
+    let folder = Folder::with(&[("a.yaml", importer), ("b.yaml", importer), ("pets.yaml", &library)]);
+    assert_eq!(folder.run(&["validate", "."]).exits(1).stdout.matches("[invalid-value]").count(), 1);
+}
+
+#[test]
+fn a_written_secret_is_not_repeated() {
+    let run = run(&["validate", "tests/diagnostics/written-secret.yaml"]).says("written-secret.yaml:10:");
+    assert!(!run.stdout.contains("3f9a1c7e"), "{}", run.stdout);
+
+    let text =
+        PETS.replace("UPSTREAM", "https://api.pets.dev").replace("\"{{env.PETS_TOKEN}}\"", "3f9a1c7e, colour: red");
+    let run = Folder::with(&[("a.yaml", &text)]).run(&["validate", "a.yaml"]).says("unknown-key");
+    assert!(!run.stdout.contains("3f9a1c7e"), "{}", run.stdout);
+}
+
+#[test]
+fn the_marks_of_copying_and_pasting_are_named() {
+    let cases = [
+        (format!("```yaml\n{GREETER}```\n"), "Markdown code block"),
+        (GREETER.replace("naftiko: ", "naftiko:\u{a0}"), "no-break space"),
+        (GREETER.replace("type: mcp", "type:\u{a0}mcp"), "no-break space"),
+        (String::new(), "the file is empty"),
+    ];
+    for (text, cause) in cases {
+        Folder::with(&[("a.yaml", &text)]).run(&["validate", "a.yaml"]).exits(1).says(cause);
+    }
+}
+
+#[test]
+fn adapters_with_nothing_in_them_expose_nothing() {
+    let text = "naftiko: 1.0.0-alpha2\ncapability: {exposes: [{type: mcp, namespace: a, port: 9090, tools: []}]}";
+    let folder = Folder::with(&[("a.yaml", text)]);
+    folder.run(&["validate", "a.yaml"]).exits(0).says("warning[nothing-exposed]");
+    folder.run(&["serve", "a.yaml"]).exits(1).says("nothing-exposed");
+}
+
+#[test]
+fn oversized_files_are_refused() {
+    let level = |n: usize| format!("a{n}: &a{n} [{}]\n", vec![format!("*a{}", n - 1); 9].join(", "));
+    let bomb = format!("naftiko: 1.0.0-alpha2\na0: &a0 [x, x]\n{}", (1..12).map(level).collect::<String>());
+    let folder = Folder::with(&[("bomb.yaml", &bomb), ("big.yaml", &"#".repeat((16 << 20) + 1))]);
+    assert_eq!(folder.run(&["validate", "."]).exits(1).stdout.matches("error[too-large]").count(), 2);
+}
+
+#[test]
+fn a_closed_pipe_is_no_crash_and_keeps_the_verdict() {
+    let folder = flawed("pets.yaml");
+    for (args, status) in
+        [(&["validate", "."][..], 1), (&["schema"], 0), (&["completions", "bash"], 0), (&["--help"], 0)]
+    {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let mut command = folder.command(args);
+        command.stdout(Stdio::from(writer));
+        let mut process = Server::spawn(command);
+        assert_eq!((process.wait(), process.stderr()), (Some(status), String::new()));
+    }
+}
+
+#[test]
+fn help_has_examples_and_completions_know_the_flags() {
+    for command in ["serve", "call", "list", "validate", "schema", "completions"] {
+        run(&[command, "--help"]).exits(0).says(&format!("  naftiko-rs {command} "));
+    }
+    for shell in ["bash", "zsh", "fish", "powershell"] {
+        run(&["completions", shell]).exits(0).says("base-uri");
+    }
+}
