@@ -7,10 +7,11 @@ DIST ?= dist
 
 .PHONY: bench dist wheel run test test-tools lint schemas
 
+# Without the packages, everything but the local sandbox still works, and that says what it lacks.
 run:
-	scripts/system-packages bubblewrap python3-venv gcc libc6-dev
+	-scripts/system-packages bubblewrap python3-venv gcc libc6-dev
 	cargo build --release --locked
-	target/release/naftiko-rs serve capabilities/*.yaml
+	$(or $(CARGO_TARGET_DIR),target)/release/naftiko-rs serve capabilities/*.yaml
 
 test: test-tools
 	cargo test --locked
