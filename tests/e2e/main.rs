@@ -7,6 +7,7 @@ mod cli;
 mod code;
 mod control;
 mod diagnostics;
+mod fences;
 mod import;
 mod oauth;
 mod planted_secret;
