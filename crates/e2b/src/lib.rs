@@ -21,7 +21,7 @@ pub use client::Endpoints;
 pub use connectors::{E2b, signatures};
 use error::Error;
 pub use folder::Folder;
-pub use settings::{LocalService, Settings, Site};
+pub use settings::{LocalService, Settings, Site, Unready};
 
 /// Locks a mutex whose data stays valid even if a holder panicked.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {

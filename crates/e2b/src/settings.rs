@@ -35,6 +35,14 @@ pub struct Site {
 /// The sandbox service in this process.
 #[async_trait]
 pub trait LocalService: Send + Sync {
-    /// Waits until `language` can run, which may take an install. The error says what to do.
-    async fn prepare(&self, language: &str) -> Result<(), String>;
+    /// Waits until `language` can run, which may take an install.
+    async fn prepare(&self, language: &str) -> Result<(), Unready>;
+}
+
+/// Why code cannot run locally. Each message says what to do.
+pub enum Unready {
+    /// There is no kernel for the caller's language.
+    Language(String),
+    /// This machine cannot make a sandbox, or install the kernel.
+    Machine(String),
 }

@@ -54,6 +54,7 @@ fn rest_streams_events_and_hanging_up_interrupts() {
     assert!(BufReader::new(events).lines().any(|line| line.unwrap().contains("begun")));
     let result = post(json!({"code": "kept + 1", "sandboxID": id})).send().unwrap().json().unwrap();
     assert_eq!(last_value(&result), "2");
+    assert_eq!(post(json!({"code": "1", "language": "cobol"})).send().unwrap().status(), 400);
 }
 
 #[test]

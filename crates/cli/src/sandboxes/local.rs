@@ -2,7 +2,7 @@
 
 use async_trait::async_trait;
 use futures_util::FutureExt;
-use naftiko_e2b::LocalService;
+use naftiko_e2b::{LocalService, Unready};
 use naftiko_sandbox::{Config, Service};
 
 pub use crate::commands::sandbox::SandboxLimits as Limits;
@@ -42,7 +42,10 @@ impl Local {
 
 #[async_trait]
 impl LocalService for Local {
-    async fn prepare(&self, language: &str) -> Result<(), String> {
-        self.0.prepare(language).await.map_err(|error| error.to_string())
+    async fn prepare(&self, language: &str) -> Result<(), Unready> {
+        self.0.prepare(language).await.map_err(|error| match error {
+            naftiko_sandbox::Error::NoKernel(message) => Unready::Language(message),
+            other => Unready::Machine(other.to_string()),
+        })
     }
 }

@@ -1,7 +1,7 @@
 //! What stands for the local sandbox service in a build that has none.
 
 use async_trait::async_trait;
-use naftiko_e2b::LocalService;
+use naftiko_e2b::{LocalService, Unready};
 
 const WHY: &str = if cfg!(target_os = "linux") {
     "this build lacks the `local-sandbox` feature. Set E2B_API_KEY to run code on E2B"
@@ -39,7 +39,7 @@ impl Local {
 
 #[async_trait]
 impl LocalService for Local {
-    async fn prepare(&self, _: &str) -> Result<(), String> {
+    async fn prepare(&self, _: &str) -> Result<(), Unready> {
         match *self {}
     }
 }

@@ -10,7 +10,7 @@ use serde_json::{Map, Value};
 
 use super::Given;
 use crate::{
-    Error, Site,
+    Error, Site, Unready,
     client::Account,
     fleet::{Fleet, Lease, Marks, Order},
     output::Budget,
@@ -131,7 +131,10 @@ impl Job<'_> {
         let began = std::time::Instant::now();
         loop {
             if let Ok(result) = tokio::time::timeout(INSTALL_NOTE_INTERVAL, &mut ready).await {
-                return result.map_err(Error::Host);
+                return result.map_err(|why| match why {
+                    Unready::Language(message) => Error::Refused { status: 400, message },
+                    Unready::Machine(message) => Error::Host(message),
+                });
             }
             if let Some(progress) = &self.call.progress {
                 let note =
