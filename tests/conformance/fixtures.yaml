@@ -36,6 +36,27 @@ capability:
             - { type: call, name: second, call: shelf.get, with: { name: note.txt } }
             - { type: call, name: third, call: shelf.get, with: { name: note.txt } }
         - { name: test_logging_tool, description: Logs nothing unasked., call: shelf.get, with: { name: note.txt } }
+        - { name: test_trigger_tool_change, description: Has the server reloaded., call: shelf.get, with: { name: reload } }
+        - { name: test_trigger_prompt_change, description: Does the same., call: shelf.get, with: { name: reload } }
+        - name: json_schema_2020_12_tool
+          description: Has rules that span its arguments.
+          inputParameters:
+            - { name: address, type: object, required: false, description: Where to write., schema: { properties: { city: { type: string } } } }
+            - { name: contactMethod, type: string, required: false, description: How., enum: [phone, email] }
+            - { name: phone, type: string, required: false, description: A number. }
+            - { name: email, type: string, required: false, description: An address. }
+          inputSchema:
+            $schema: https://json-schema.org/draft/2020-12/schema
+            $defs:
+              address: { $anchor: addressDef, type: object }
+            additionalProperties: false
+            allOf:
+              - anyOf: [{ required: [phone] }, { required: [email] }]
+            if: { properties: { contactMethod: { const: phone } }, required: [contactMethod] }
+            then: { required: [phone] }
+            else: { required: [email] }
+          call: shelf.get
+          with: { name: note.txt }
         - name: test_header_argument
           description: Has an argument that clients mirror in a header.
           inputParameters:

@@ -7,6 +7,7 @@ import fnmatch
 import http.server
 import json
 import re
+import signal
 import socket
 import subprocess
 import sys
@@ -19,6 +20,7 @@ from pathlib import Path
 HERE = Path(__file__).parent
 SHELF = {
     "/note.txt": ("text/plain", b"High tide is at noon."),
+    "/reload": ("text/plain", b"Asked for."),
     "/dot.png": ("image/png", b"\x89PNG\r\n\x1a\n"),
     "/hush.wav": ("audio/wav", b"RIFF\x04\0\0\0WAVE"),
     "/page.pdf": ("application/pdf", b"%PDF-1.7\n\xe2\xe3\xcf\xd3\n"),
@@ -27,6 +29,8 @@ SHELF = {
 
 class Shelf(http.server.BaseHTTPRequestHandler):
     def do_GET(self):
+        if self.path == "/reload":
+            self.server.engine.send_signal(signal.SIGHUP)
         media_type, body = SHELF.get(self.path, ("text/plain", b"not on the shelf"))
         self.send_response(200 if self.path in SHELF else 404)
         self.send_header("Content-Type", media_type)
@@ -56,8 +60,8 @@ def run_suite(suite, url, selections):
     """Yields `scenario:check` with the check's record."""
     with tempfile.TemporaryDirectory() as results:
         for selection in selections:
-            subprocess.run([*suite, "server", "--url", url, "-o", results, *selection.split()], stdout=subprocess.DEVNULL,
-                           stderr=subprocess.DEVNULL, check=False)
+            command = [*suite, "server", "--url", url, "-o", results, *selection.split()]
+            subprocess.run(command, capture_output=True, check=False)
         for path in sorted(Path(results).glob("*/checks.json")):
             scenario = re.sub(r"^server-|-\d{4}-\d\d-\d\dT.*", "", path.parent.name)
             for check in json.loads(path.read_text()):
@@ -72,6 +76,7 @@ def main(binary, *suite):
     threading.Thread(target=shelf.serve_forever, daemon=True).start()
     with tempfile.NamedTemporaryFile() as log:
         server, url = serve(binary, f"http://127.0.0.1:{shelf.server_port}", log)
+        shelf.engine = server
         try:
             for run in expected["run"]:
                 passed = excused = 0

@@ -164,6 +164,7 @@ fn describe(operation: &Operation, fault: &ValidationError<'_>) -> String {
             let kinds: Vec<&str> = sentence.split('"').skip(1).step_by(2).collect();
             format!("`{name}` must be of type {}, and {came} came", kinds.join(" or "))
         }
+        _ if keys.is_empty() => fault.masked_with("this set of arguments").to_string(),
         _ => format!("`{name}`: {}", fault.masked_with(came)),
     }
 }

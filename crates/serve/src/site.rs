@@ -50,7 +50,7 @@ impl Site {
             return reply;
         }
         let answered = match &self.adapter {
-            Adapter::Mcp(mcp) => mcp.answer(head, body).await,
+            Adapter::Mcp(mcp) => Box::pin(mcp.answer(head, body)).await,
             Adapter::Rest(rest) => rest.answer(head, body).await,
             Adapter::Routed(router) => Ok(router.clone().call(Request::from_parts(head, body)).await.into_response()),
         };

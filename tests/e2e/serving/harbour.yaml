@@ -55,6 +55,11 @@ capability:
         - name: list-boats
           description: Every boat.
           call: registry.list
+        - name: find-boats
+          description: Boats by flag or by number, but not both.
+          inputSchema:
+            oneOf: [{ required: [flag] }, { required: [limit] }]
+          call: registry.list
         - name: boat-names
           description: The name of every boat.
           call: registry.list

@@ -26,6 +26,8 @@ fn check_everything(mcp: &mut impl Mcp) {
         assert_eq!(failed["isError"], true);
         assert_contains(&text(&failed), cause);
     }
+    assert_eq!(mcp.call("find-boats", json!({"flag": "fi"}))["isError"], false);
+    assert_contains(&text(&mcp.call("find-boats", json!({"flag": "fi", "limit": 1}))), "oneOf");
     assert_eq!(mcp.exchange("tools/call", json!({"name": "scuttle"}))["error"]["code"], -32602);
 
     let listed = mcp.request("resources/list", json!({}));
@@ -112,6 +114,24 @@ fn the_2026_revision_needs_no_wrapper_and_checks_its_headers() {
     assert_eq!(reply.json::<Value>().unwrap()["result"]["structuredContent"], json!(["Tern", "Skua"]));
     let mismatched = modern(&server, "tools/call", json!({"name": "boat-names"})).header("mcp-name", "add-boat");
     assert_eq!(mismatched.send().unwrap().status(), 400);
+}
+
+/// A call with a progress token goes through rmcp's HTTP service, and one without takes a shorter way.
+#[test]
+fn a_progress_token_changes_no_reply() {
+    let (server, _upstream, _folder) = harbour(&[]);
+    let older = server.mcp(MCP);
+    for (name, arguments) in [("get-boat", json!({"id": "1"})), ("get-boat", json!({})), ("boat-names", json!({}))] {
+        let replies = [json!({}), json!({"progressToken": 1})].map(|meta| {
+            let params = json!({"name": name, "arguments": arguments, "_meta": meta});
+            let both = [
+                older.post(&message(1, "tools/call", params.clone())),
+                modern(&server, "tools/call", params).send().unwrap(),
+            ];
+            both.map(|reply| (reply.status(), reply.headers()["content-type"].clone(), reply.text().unwrap()))
+        });
+        assert_eq!(replies[0], replies[1]);
+    }
 }
 
 #[test]

@@ -19,6 +19,8 @@ pub struct Operation {
     pub tags: Vec<Arc<str>>,
     pub hints: Hints,
     pub inputs: Vec<Input>,
+    /// JSON Schema keywords for the arguments as a whole.
+    pub input_rules: Option<Arc<Map<String, Value>>>,
     /// Present where the file declares the shape. Any member may be null or absent.
     pub output_schema: Option<Value>,
     pub flow: Arc<Flow>,
@@ -232,6 +234,10 @@ impl Input {
 impl Operation {
     pub fn input_schema(&self) -> Map<String, Value> {
         let (mut properties, mut definitions) = (Map::new(), Map::new());
+        let mut rules = self.input_rules.as_deref().cloned().unwrap_or_default();
+        if let Some(Value::Object(shared)) = rules.shift_remove("$defs") {
+            definitions = shared;
+        }
         for input in &self.inputs {
             let mut schema = input.schema();
             // `#/$defs/…` counts from the root, so each input's definitions move there.
@@ -245,6 +251,7 @@ impl Operation {
             Map::from_iter([("type".to_owned(), json!("object")), ("properties".to_owned(), properties.into())]);
         schema.extend((!required.is_empty()).then(|| ("required".to_owned(), json!(required))));
         schema.extend((!definitions.is_empty()).then(|| ("$defs".to_owned(), definitions.into())));
+        schema.extend(rules);
         schema
     }
 

@@ -4,8 +4,9 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use naftiko_spec::model::{self, Adapter};
-use naftiko_spec::{Code, Text, closest};
+use naftiko_spec::{Code, Node, Text, closest};
 use naftiko_template::{Meaning, Secret, Template};
+use serde_json::Value;
 
 use super::Offer;
 use super::inputs::tool_inputs;
@@ -77,7 +78,26 @@ impl<'a> Compiler<'a> {
         let inputs = tool_inputs(inputs);
         let names: Vec<&str> = inputs.iter().map(|input| &*input.name).collect();
         let attach = self.attachments(&spec.attach, &names, owner.0)?;
-        Ok(Operation { attach, ..self.operation(name, spec, owner, compiled, inputs) })
+        let mut tool = Operation { attach, ..self.operation(name, spec, owner, compiled, inputs) };
+        if let Some(rules) = &spec.input_schema {
+            self.add_input_rules(&mut tool, rules)?;
+        }
+        Ok(tool)
+    }
+
+    fn add_input_rules(&mut self, tool: &mut Operation, rules: &Node) -> Checked<()> {
+        let help = "declare each argument under `inputParameters`, and give only keywords such as `anyOf` here";
+        let Value::Object(keywords) = rules.to_json() else {
+            return self.fail(Code::BadSchema, rules.span, "`inputSchema` takes a mapping of keywords", help);
+        };
+        if let Some(key) = ["type", "properties", "required"].into_iter().find(|key| keywords.contains_key(*key)) {
+            return self.fail(Code::BadSchema, rules.span, format!("`inputSchema` cannot set `{key}`"), help);
+        }
+        tool.input_rules = Some(Arc::new(keywords));
+        match jsonschema::validator_for(&tool.input_schema().into()) {
+            Ok(_) => Ok(()),
+            Err(error) => self.fail(Code::BadSchema, rules.span, format!("not valid JSON Schema: {error}"), help),
+        }
     }
 
     fn resource(&mut self, spec: &'a model::Action, uri: &Text, owner: (&Adapter, &Arc<str>)) -> Checked<Resource> {

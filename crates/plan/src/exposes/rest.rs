@@ -106,8 +106,12 @@ impl<'a> Compiler<'a> {
         pattern: &Pattern,
         owner: &Owner<'a, '_>,
     ) -> Checked<Operation> {
-        let misplaced =
-            [("uri", spec.uri.is_some()), ("semantics", spec.semantics.is_some()), ("attach", !spec.attach.is_empty())];
+        let misplaced = [
+            ("uri", spec.uri.is_some()),
+            ("semantics", spec.semantics.is_some()),
+            ("attach", !spec.attach.is_empty()),
+            ("inputSchema", spec.input_schema.is_some()),
+        ];
         self.warn_misplaced(spec, "a route", &misplaced);
         let mut declared: Vec<&Parameter> = Vec::new();
         for parameter in owner.adapter.inputs.iter().chain(&owner.resource.inputs).chain(spec.inputs.iter().flatten()) {

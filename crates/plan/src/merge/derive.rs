@@ -25,6 +25,7 @@ impl Merger<'_> {
                 .map(|input| Input { sources: vec![InputSource::BodyField(input.name.clone())], ..input.clone() });
             let operation = Operation {
                 attach: Vec::new(),
+                input_rules: tool.input_rules.clone(),
                 name: name.clone(),
                 namespace: tool.namespace.clone(),
                 title: tool.title.clone(),

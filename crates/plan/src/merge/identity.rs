@@ -10,6 +10,7 @@ pub fn identity(operation: &Operation) -> String {
     for input in &operation.inputs {
         note(&mut text, &(&input.name, &input.key, input.kind, input.required, &input.keywords, &input.sources));
     }
+    note(&mut text, &(&operation.input_rules, &operation.attach));
     note_flow(&mut text, &operation.flow);
     text
 }

@@ -22,7 +22,7 @@ use std::panic::AssertUnwindSafe;
 use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
-use tokio::io::AsyncWriteExt;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
@@ -115,7 +115,7 @@ impl Acceptor {
         // Closing with the request unread would reset the connection, and the refusal could be lost.
         tokio::spawn(tokio::time::timeout(REFUSAL_PATIENCE, async move {
             // Some clients drop a reply that comes before their request.
-            stream.readable().await?;
+            stream.read_u8().await?;
             stream.write_all(reply.as_bytes()).await?;
             tokio::io::copy(&mut stream, &mut tokio::io::sink()).await
         }));

@@ -1,5 +1,6 @@
 //! MCP over streamable HTTP: paths, sessions and leniency, in front of rmcp's service.
 
+use super::direct::PlainCall;
 use super::handler::{Handler, JsonOnly, list_changes};
 use super::sessions::{Session, Sessions};
 use super::view::View;
@@ -108,24 +109,29 @@ impl McpSite {
     ) -> Result<Response, Problem> {
         let settings = &self.lifecycle.settings;
         let text = body::json_text(body::read(body, &settings.limits).await?, &settings.limits)?;
-        let mut opens_session = false;
-        if head.headers.get(METHOD).is_none_or(|method| method == "initialize" || method == "notifications/cancelled") {
-            let envelope = serde_json::from_slice::<Envelope>(&text).ok();
-            match (envelope.as_ref().map(|envelope| &*envelope.method), session) {
-                (Some("initialize"), _) => opens_session = !settings.stateless,
-                (Some("notifications/cancelled"), Ok(Some(session))) => {
-                    let message = serde_json::from_slice::<JsonRpcNotification<CancelledNotification>>(&text).ok();
-                    message.and_then(|message| message.notification.params.request_id).inspect(|id| session.cancel(id));
-                }
-                (_, session) => drop(session?.map(|session| head.extensions.insert(session))),
+        let peeked;
+        let method = match head.headers.get(METHOD) {
+            Some(method) => method.to_str().unwrap_or_default(),
+            None => {
+                peeked = serde_json::from_slice::<Envelope>(&text).map(|envelope| envelope.method).unwrap_or_default();
+                &*peeked
             }
-        } else if let Ok(Some(session)) = session {
+        };
+        let (calls_tool, opens_session) = (method == "tools/call", method == "initialize" && !settings.stateless);
+        if !opens_session && let Some(session) = session? {
+            if method == "notifications/cancelled" {
+                let message = serde_json::from_slice::<JsonRpcNotification<CancelledNotification>>(&text).ok();
+                message.and_then(|message| message.notification.params.request_id).inspect(|id| session.cancel(id));
+            }
             head.extensions.insert(session);
         }
-        // rmcp insists on these two, which the Java engine's clients need not send.
         if !body::accepts_events(&head.headers) {
             head.extensions.insert(JsonOnly);
         }
+        if calls_tool && let Some(call) = PlainCall::recognise(&mount.handler, &head, &text) {
+            return Ok(Box::pin(call.answer(&mount.handler, head)).await);
+        }
+        // rmcp insists on these two, which the Java engine's clients need not send.
         head.headers.insert(ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
         head.headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
         let mut response =

@@ -2,6 +2,7 @@
 
 mod attach;
 mod content;
+mod direct;
 mod handler;
 mod http;
 mod prompts;

@@ -22,10 +22,28 @@ pub(super) enum Era {
     Stateless,
 }
 
+pub(super) struct Described {
+    tool: Tool,
+    mirrors_arguments: bool,
+}
+
 impl View {
-    pub fn tool(&self, index: usize) -> Option<&Tool> {
+    fn described(&self, index: usize) -> Option<&Described> {
         let (name, operation) = self.offer.tools.get_index(index)?;
-        Some(self.tools.get(index)?.get_or_init(|| describe(name, operation)))
+        Some(self.tools.get(index)?.get_or_init(|| {
+            let tool = describe(name, operation);
+            let mirrors_arguments = tool.input_schema.values().any(mentions_header);
+            Box::new(Described { tool, mirrors_arguments })
+        }))
+    }
+
+    pub fn tool(&self, index: usize) -> Option<&Tool> {
+        self.described(index).map(|described| &described.tool)
+    }
+
+    /// Whether clients must repeat some of the tool's arguments in headers. `None` for an unknown tool.
+    pub fn mirrors_arguments(&self, name: &str) -> Option<bool> {
+        self.described(self.offer.tools.get_index_of(name)?).map(|described| described.mirrors_arguments)
     }
 
     pub fn list_tools(&self, era: Era) -> Vec<Tool> {
@@ -76,6 +94,14 @@ fn describe(name: &str, operation: &Operation) -> Tool {
     tool
 }
 
+fn mentions_header(schema: &Value) -> bool {
+    match schema {
+        Value::Object(members) => members.contains_key("x-mcp-header") || members.values().any(mentions_header),
+        Value::Array(items) => items.iter().any(mentions_header),
+        _ => false,
+    }
+}
+
 fn describes_object(schema: &JsonObject) -> bool {
     schema.get("type").is_some_and(|kind| kind == "object")
 }
@@ -96,7 +122,7 @@ pub(super) fn result(operation: &Operation, outcome: Outcome, era: Era) -> CallT
             (Some(ContentBlock::text(serde_json::to_string(&value).unwrap_or_default())), Some(value))
         }
         Payload::JsonText(bytes) => {
-            let text = String::from_utf8_lossy(&bytes).into_owned();
+            let text = String::from_utf8(bytes.into()).unwrap_or_default();
             let value = serde_json::from_str(&text).ok();
             (Some(ContentBlock::text(text)), value)
         }

@@ -1,10 +1,11 @@
 //! What one MCP endpoint offers.
 
+use super::tools::Described;
 use crate::Endpoints;
 use crate::lifecycle::Runner;
 use crate::pattern::PatternTree;
 use naftiko_plan::{McpView, Resource, ResourceSource};
-use rmcp::model::{CacheScope, Implementation, ServerCapabilities, ServerConfig, Tool};
+use rmcp::model::{CacheScope, Implementation, ServerCapabilities, ServerConfig};
 use std::sync::{Arc, OnceLock};
 
 pub(super) struct View {
@@ -12,7 +13,7 @@ pub(super) struct View {
     pub runner: Runner,
     pub endpoints: Arc<Endpoints>,
     /// Built on first use, since thousands of tools may never be listed. Each is in the place of its operation.
-    pub tools: Vec<OnceLock<Tool>>,
+    pub tools: Vec<OnceLock<Box<Described>>>,
     /// The resources that run an operation, by URI or template.
     pub computed: PatternTree<Arc<Resource>>,
 }

@@ -24,6 +24,8 @@ record! {
         tags: Vec<Text> = key("tags").since(Version::Alpha3),
         /// What the caller gives. Without it, inputs come from `with` and the operation that is called.
         inputs: Option<Vec<Parameter>> = key("inputParameters").keyed().official_in(&["tool", "route", "function"]),
+        /// On a tool: JSON Schema keywords for its arguments as a whole, such as `anyOf` or `if`.
+        input_schema: Option<Node> = extension("inputSchema"),
         /// The upstream operation, as `namespace.name`.
         call: Option<Text> = key("call").form(Form::Call),
         /// The function to run, as `aggregate.name`.
