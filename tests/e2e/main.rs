@@ -8,6 +8,7 @@ mod code;
 mod control;
 mod diagnostics;
 mod fences;
+mod formats;
 mod import;
 mod oauth;
 mod planted_secret;
@@ -21,11 +22,13 @@ mod sandbox_sdks;
 mod sandbox_service;
 #[cfg(all(feature = "local-sandbox", target_os = "linux"))]
 mod sandbox_setup;
+mod scripts;
 #[cfg(unix)]
 mod serving;
 mod shipped_files;
 pub mod support;
 mod test_command;
+mod toolbox;
 mod upstream_access;
 mod upstream_faults;
 mod url_properties;
