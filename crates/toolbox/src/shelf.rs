@@ -1,6 +1,7 @@
 //! The tools that one MCP endpoint would list, kept behind the toolbox.
 
-use std::collections::HashMap;
+use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, OnceLock};
 
 use http::StatusCode;
@@ -10,7 +11,7 @@ use naftiko_plan::{Action, Binding, Credential, Operation, PathPart, Request, Ta
 use naftiko_template::Redactor;
 
 use crate::code::signature::{function_name, loose};
-use crate::search::{Document, Index};
+use crate::search::{Document, Index, wording};
 
 pub(crate) type Tool<'a> = (&'a Arc<str>, &'a Arc<Operation>);
 
@@ -96,22 +97,23 @@ impl Shelf {
         Some((request.method.name().to_owned(), self.redactor().mask(&path).into_owned()))
     }
 
-    /// Published files repeat one operation under many names. Copies would crowd out all else, so they are one
-    /// document, under the shortest name.
+    /// Published files repeat one operation under many names and slightly different words. Copies would crowd out
+    /// all else, so only the one that says most, and then has the shortest name, is indexed.
     pub(crate) fn index(&self) -> &(Index, Vec<usize>) {
         self.index.get_or_init(|| {
-            let mut order: Vec<_> = self.tools.iter().enumerate().collect();
-            order.sort_by_key(|(_, (name, _))| (name.len(), *name));
-            let mut seen: HashMap<String, Vec<Option<Credential>>> = HashMap::new();
+            let words = |operation: &Operation| wording(operation.description.as_deref().unwrap_or(&operation.name));
+            let mut order: Vec<_> = self.tools.iter().enumerate().map(|(at, tool)| (at, tool, words(tool.1))).collect();
+            order.sort_by_key(|(_, (name, _), words)| (Reverse(words.len()), name.len(), *name));
+            let mut seen: HashMap<String, Vec<(_, HashSet<String>)>> = HashMap::new();
             let (mut documents, mut positions) = (Vec::new(), Vec::new());
-            for (position, (name, operation)) in order {
+            for (position, (name, operation), words) in order {
                 let request = self.request_line(operation);
                 if let Some((key, credential)) = likeness(operation, &request) {
-                    let credentials = seen.entry(key).or_default();
-                    if credentials.contains(&credential) {
+                    let alike = seen.entry(key).or_default();
+                    if alike.iter().any(|(other, fuller)| *other == credential && words.is_subset(fuller)) {
                         continue;
                     }
-                    credentials.push(credential);
+                    alike.push((credential, words));
                 }
                 let description = operation.description.as_deref().or(operation.title.as_deref()).unwrap_or_default();
                 let tags = operation.tags.iter().chain(&operation.title).chain([&operation.namespace]);
@@ -131,11 +133,11 @@ fn sole_request(operation: &Operation) -> Option<Arc<Request>> {
     }
 }
 
-/// Equal for tools that say the same of themselves and send the same request as the same account.
+/// Equal for tools that send the same request as the same account, and shape its reply alike.
 fn likeness(operation: &Operation, line: &Option<(String, String)>) -> Option<(String, Option<Credential>)> {
     let Action::Call(Target::Http(request)) = &operation.flow.action else { return None };
     let bindings = operation.flow.with.iter().chain(&request.fixed);
     let constants: Vec<_> = bindings.filter(|(_, binding)| !matches!(binding, Binding::Copy(_))).collect();
-    let (description, origin) = (operation.description.as_ref()?, &request.upstream.origin);
-    Some((format!("{description} {origin} {line:?} {constants:?}"), request.upstream.credential.clone()))
+    let (origin, shape) = (&request.upstream.origin, &operation.flow.shape);
+    Some((format!("{origin} {shape:?} {line:?} {constants:?}"), request.upstream.credential.clone()))
 }

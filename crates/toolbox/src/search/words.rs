@@ -1,6 +1,7 @@
 //! Text to search terms.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::sync::LazyLock;
 
 use rust_stemmers::{Algorithm, Stemmer};
 
@@ -48,6 +49,9 @@ const FAMILIES: [(&str, &str); 30] = [
     ("~transcription", "transcription transcribe"),
 ];
 
+const PHRASAL_VERBS: [(&str, &str, &str); 3] =
+    [("set", "up", "create"), ("turn", "on", "enable"), ("turn", "off", "disable")];
+
 const ABBREVIATIONS: [(&str, &str); 3] = [("pr", "pull request"), ("prs", "pull requests"), ("env", "environment")];
 
 /// Lower-case words, with identifiers split and HTML tags dropped: `getHTTPStatus` gives `get`, `http`, `status`.
@@ -74,6 +78,16 @@ pub(super) fn split(text: &str) -> Vec<String> {
     words
 }
 
+/// The words of `text` that say something.
+pub(crate) fn wording(text: &str) -> HashSet<String> {
+    split(text).into_iter().filter(|word| !is_stop_word(word)).collect()
+}
+
+fn is_stop_word(word: &str) -> bool {
+    static WORDS: LazyLock<HashSet<&str>> = LazyLock::new(|| STOP_WORDS.split(' ').collect());
+    WORDS.contains(word)
+}
+
 fn is_unspaced(letter: char) -> bool {
     matches!(letter, '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}')
 }
@@ -97,6 +111,11 @@ pub(super) struct Term {
 }
 
 impl Term {
+    /// What it does to a thing, if it is one of the commonest verbs.
+    pub(super) fn actions(&self) -> impl Iterator<Item = &'static str> {
+        self.families.iter().copied().filter(|family| [READ, CREATE, UPDATE, DELETE].contains(family))
+    }
+
     pub(super) fn tokens(&self) -> impl Iterator<Item = &str> {
         std::iter::once(self.stem.as_str()).chain(self.families.iter().copied())
     }
@@ -127,8 +146,12 @@ impl Vocabulary {
 
     pub(super) fn terms(&self, text: &str) -> Vec<Term> {
         let words = split(text);
-        let words = words.iter().flat_map(|word| self.parts(word));
-        let words = words.filter(|word| !STOP_WORDS.split(' ').any(|stop| stop == *word));
+        let words = words.iter().enumerate().flat_map(|(index, word)| {
+            let next = words.get(index + 1).map_or("", String::as_str);
+            let phrasal = PHRASAL_VERBS.iter().find(|(verb, particle, _)| verb == word && *particle == next);
+            phrasal.map_or_else(|| self.parts(word), |(.., plain)| vec![plain])
+        });
+        let words = words.filter(|word| !is_stop_word(word));
         let stems = words.map(|word| self.stemmer.stem(word).into_owned());
         stems.map(|stem| Term { families: self.families.get(&stem).cloned().unwrap_or_default(), stem }).collect()
     }
