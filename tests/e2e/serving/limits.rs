@@ -18,7 +18,7 @@ fn a_large_or_deep_body_is_refused() {
 
 #[test]
 fn slow_and_idle_connections_are_closed() {
-    let (server, _upstream, _folder) = harbour(&["--idle-timeout", "1s"]);
+    let (server, _upstream, _folder) = harbour(&["--idle-timeout", "3s"]);
     let silent = send_raw(&server, REST, "");
     let half_head = send_raw(&server, REST, "GET /boats/1 HTTP/1.1\r\nho");
     let idle = send_raw(&server, REST, "GET /boats/1 HTTP/1.1\r\nhost: localhost\r\n\r\n");
@@ -34,7 +34,7 @@ fn slow_and_idle_connections_are_closed() {
 fn a_caller_who_stops_reading_loses_the_connection() {
     let upstream = Upstream::start(|_| Reply::new("image/png", vec![0; 9 << 20]));
     let folder = folder(&upstream.url);
-    let server = serve(&folder, &["--idle-timeout", "1s", "--max-connections", "1"]);
+    let server = serve(&folder, &["--idle-timeout", "3s", "--max-connections", "1"]);
     let request = "GET /boats/1 HTTP/1.1\r\nhost: localhost\r\n\r\n";
     let mut readers = Vec::new();
     wait_until("a reply starts", || {

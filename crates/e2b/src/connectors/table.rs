@@ -68,6 +68,7 @@ fn parameter(name: &'static str, required: bool) -> SignatureParameter {
         "envs" => json!({"type": "object", "additionalProperties": {"type": ["string", "number", "boolean"]}}),
         "encoding" => json!({"type": "string", "enum": ["text", "base64"]}),
         "overwrite" => json!({"type": "boolean"}),
+        "code" => json!({"type": "string", "examples": ["1 + 1"]}),
         _ => json!({"type": "string"}),
     };
     let description = match (name, required) {
