@@ -15,7 +15,7 @@ from pathlib import Path
 
 SEARCH = Path(__file__).parent.parent / "tests/search"
 sys.path.insert(0, str(SEARCH))
-from session import Session  # noqa: E402
+from session import Session
 
 SHIPS = range(1, 201)
 CODE = "sum(tools.get_ship(imo=str(n))['tonnage'] for n in range(1, 201))"

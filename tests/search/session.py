@@ -18,7 +18,7 @@ def placeholder_secrets(paths):
 class Session:
     def __init__(self, paths, tools, upstream="http://127.0.0.1:9"):
         flags = ["--stdio", "--tools", tools, "--sandbox", "local", "--base-uri", upstream]
-        self.log = tempfile.TemporaryFile("w+")
+        self.log = tempfile.TemporaryFile("w+")  # noqa: SIM115 It lives as long as the process.
         self.process = subprocess.Popen(
             [os.environ["NAFTIKO_RS"], "serve", *flags, *paths],
             stdin=subprocess.PIPE,

@@ -11,8 +11,8 @@ def run(job: dict[str, Any]) -> str:
     scope: dict[str, Any] = {"__name__": "__main__", "context": job["context"]}
     try:
         for source in job["sources"]:
-            exec(compile(source["text"], source["name"], "exec"), scope)
-    except BaseException as error:
+            exec(compile(source["text"], source["name"], "exec"), scope)  # noqa: S102 Running the script is the job.
+    except BaseException as error:  # noqa: BLE001 Whatever a script raises is reported.
         if not (isinstance(error, SystemExit) and not error.code):
             return json.dumps({"error": describe(error, {source["name"] for source in job["sources"]})})
     try:
