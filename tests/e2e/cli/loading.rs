@@ -198,3 +198,26 @@ fn the_real_environment_wins_unless_it_is_blank() {
         assert_eq!(upstream.last().header("authorization"), Some(&*format!("Bearer {sent}")));
     }
 }
+
+#[test]
+fn operations_that_share_a_name_each_get_their_own_caller() {
+    let text = "naftiko: 1.0.0-alpha2
+capability:
+  consumes:
+    - type: http
+      namespace: pets
+      baseUri: http://127.0.0.1:9
+      resources:
+        - {name: old, path: /v1, operations: [{name: find, inputParameters: [{name: a, in: query}, {name: b, in: query}]}]}
+        - {name: new, path: /v2, operations: [{name: find, inputParameters: [{name: a, in: query}]}]}
+  exposes:
+    - type: mcp
+      namespace: tools
+      port: 9090
+      tools:
+        - {name: old, description: Finds, call: pets.find, with: {a: tools.a, b: tools.b}}
+        - {name: new, description: Finds, call: pets.find, with: {a: tools.a}}";
+    let folder = Folder::with(&[("a.yaml", text)]);
+    folder.run(&["call", "a.yaml", "old", "a=1", "--dry-run"]).exits(0).says("/v1?a=1");
+    folder.run(&["call", "a.yaml", "new", "a=1", "--dry-run"]).exits(0).says("/v2?a=1");
+}

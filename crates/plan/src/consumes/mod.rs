@@ -49,8 +49,8 @@ pub struct Clues<'c> {
 pub struct Index<'a> {
     operations: Vec<Declared<'a>>,
     by_name: HashMap<String, Vec<Declared<'a>>>,
-    /// How often each set of look-alike operations has been called by the adapter at hand.
-    pub turns: HashMap<Vec<naftiko_spec::Span>, usize>,
+    /// How often the adapter at hand has called each operation that shares its name.
+    pub turns: HashMap<naftiko_spec::Span, usize>,
 }
 
 impl<'a> Index<'a> {
@@ -103,10 +103,11 @@ impl<'a> Compiler<'a> {
             narrow(&mut named, |it| {
                 keys().all(|key| it.parameters().any(|parameter| *parameter.name == *key) || it.path().contains(key))
             });
-            let turn = self.index.turns.entry(named.iter().map(|it| it.operation.span).collect()).or_default();
-            let first = *turn % named.len();
-            named.rotate_left(first);
-            *turn += 1;
+            let turns = &mut self.index.turns;
+            named.sort_by_key(|it| turns.get(&it.operation.span).copied().unwrap_or(0));
+            if let Some(chosen) = named.first() {
+                *turns.entry(chosen.operation.span).or_default() += 1;
+            }
         }
         named.first().copied().map_or_else(|| self.report_unknown_call(call), Ok)
     }
