@@ -9,6 +9,7 @@ pub enum Form {
     Kebab,
     Identifier,
     Call,
+    Address,
     BaseUri,
     Date,
     Uri,

@@ -51,6 +51,10 @@ fn unmet(form: Form, text: &str) -> Option<String> {
             text.split_once('.').is_some_and(|(left, right)| made_of(left, "-") && made_of(right, "-")),
             "`namespace.name`, in letters, digits and hyphens",
         ),
+        Form::Address => (
+            text.parse::<std::net::Ipv6Addr>().is_ok() || text.split('.').all(|label| made_of(label, "-")),
+            "a host name or an IP address",
+        ),
         Form::BaseUri => {
             let rest = text.strip_prefix("https://").or_else(|| text.strip_prefix("http://")).unwrap_or("");
             let (host, path) = rest.split_once('/').unwrap_or((rest, ""));
@@ -79,6 +83,7 @@ pub fn check_document(document: &Document, reader: &mut Reader<'_>) {
         }
     }
     for function in document.all_aggregates().flat_map(|aggregate| &aggregate.functions) {
+        check_name(function, reader);
         check_action(function, true, reader);
     }
     for adapter in document.all_adapters() {
@@ -94,8 +99,20 @@ pub fn check_document(document: &Document, reader: &mut Reader<'_>) {
             }
             check_action(tool, true, reader);
         }
+        for resource in adapter.rest_resources.iter().filter(|it| it.operations.is_empty() && it.forward.is_none()) {
+            reader.unofficial(resource.span, || "the official schema demands `operations` or `forward` here".into());
+        }
         let routes = adapter.rest_resources.iter().flat_map(|resource| &resource.operations);
+        routes.clone().chain(&adapter.tools).for_each(|action| check_name(action, reader));
         routes.chain(&adapter.mcp_resources).for_each(|action| check_action(action, false, reader));
+    }
+}
+
+/// Only an MCP resource's name may hold `_` or `*`. Other characters have been reported with the key.
+fn check_name(action: &Action, reader: &mut Reader<'_>) {
+    let Some(name) = action.name.as_ref().filter(|name| unmet(Form::Identifier, name).is_none()) else { return };
+    if let Some(expected) = unmet(Form::Kebab, name) {
+        reader.unofficial(name.span, || format!("the official schema wants `name` to be {expected}"));
     }
 }
 

@@ -129,3 +129,19 @@ fn help_has_examples_and_completions_know_the_flags() {
         run(&["completions", shell]).exits(0).says("base-uri");
     }
 }
+
+#[test]
+fn strict_holds_names_addresses_and_resources_to_the_official_forms() {
+    let official = include_str!("../../diagnostics/not-official.yaml").replace("      timeout: 5s # <- here\n", "");
+    let strictly = |text: &str| Folder::with(&[("a.yaml", text)]).run(&["validate", "--strict", "a.yaml"]);
+    strictly(&official).exits(0);
+    let bare_resource = "    - {type: rest, namespace: api, port: 8080, resources: [{path: /pets}]}\n";
+    let cases = [
+        (official.replace("list-pets\n          description", "list_pets\n          description"), "and hyphens"),
+        (official.replace("port: 9090", "port: 9090\n      address: my_host"), "a host name"),
+        (format!("{official}{bare_resource}"), "`operations` or `forward`"),
+    ];
+    for (text, cause) in cases {
+        strictly(&text).exits(1).says(cause);
+    }
+}

@@ -23,7 +23,7 @@ record! {
         /// What it offers. MCP clients get it as instructions.
         description: Option<Text> = key("description").official_in(&["mcp", "skill"]),
         /// The address to listen on. The default is loopback.
-        address: Option<Text> = key("address"),
+        address: Option<Text> = key("address").form(Form::Address),
         /// The port to listen on. Adapters of one type may share it.
         port: Option<Spanned<u16>> = key("port"),
         /// What callers must present.
