@@ -165,6 +165,20 @@ fn the_rate_limit_and_retry_after_are_waited_for() {
 }
 
 #[test]
+fn a_refusal_names_its_step_and_passes_on_the_wait() {
+    let upstream = Upstream::start(|request| match request.path() {
+        "/write" => Reply::json(json!("busy")).status(429).header("retry-after", "120"),
+        _ => Reply::json(json!([1])),
+    });
+    let folder = folder(&upstream.url, "");
+    let server = folder.serve(&["api.yaml", "--expose=rest=8080"], &[9090, 8080]);
+    let message = text(&server.mcp(9090).call("flow", json!({})));
+    assert_eq!(message, r#"step `c`: the upstream answered 429 Too Many Requests (retry after 120 s): "busy""#);
+    let reply = crate::support::client().post(server.url(8080, "/tools/flow")).json(&json!({})).send().unwrap();
+    assert_eq!((reply.status().as_u16(), reply.headers()["retry-after"].to_str().unwrap()), (429, "120"));
+}
+
+#[test]
 fn proxy_variables_are_used_except_for_loopback() {
     let proxy = Upstream::start(|request| match request.path() {
         "http://api.invalid/inward" => {

@@ -106,7 +106,14 @@ impl<S: Script> Connector for Stage<S> {
         let reply = self.reply(Sent::sdk(&request)).ok_or_else(|| CallError::Unreachable(NO_REPLY.to_owned()))?;
         let status = reply.head().map_err(CallError::Internal)?.status();
         if status.as_u16() >= 400 {
-            return Err(CallError::Upstream { status, media_type: None, body: reply.body().into() });
+            let body = reply.body().into();
+            return Err(CallError::Upstream {
+                status,
+                media_type: None,
+                body,
+                retry_after: None,
+                place: String::new(),
+            });
         }
         Ok(Outcome::json(reply.json.or(reply.text.map(Value::from)).unwrap_or_default()))
     }

@@ -36,7 +36,9 @@ impl<'a> Answer<'a> {
     pub fn of_reply(request: &'a Request, reply: HttpReply, max_depth: usize) -> Result<Self, CallError> {
         if reply.is_error() {
             let media_type = reply.content_type().map(str::to_owned);
-            return Err(CallError::Upstream { status: reply.status, media_type, body: reply.body });
+            let retry_after = reply.retry_after().map(|wait| wait.as_secs_f64().ceil() as u64);
+            let HttpReply { status, body, .. } = reply;
+            return Err(CallError::Upstream { status, media_type, body, retry_after, place: String::new() });
         }
         Ok(Answer {
             outcome: Outcome { status: reply.status, ..Outcome::default() },

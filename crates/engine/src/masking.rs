@@ -14,8 +14,10 @@ const MARGIN_BYTES: usize = 16 << 10;
 
 pub(crate) fn error(error: CallError, redactor: &Redactor) -> CallError {
     match error {
-        CallError::Upstream { status, media_type, body } => CallError::Upstream {
+        CallError::Upstream { status, media_type, body, retry_after, place } => CallError::Upstream {
             status,
+            retry_after,
+            place,
             media_type: media_type.map(|media_type| redactor.mask(&media_type).into_owned()),
             body: error_body(body, redactor),
         },

@@ -49,8 +49,16 @@ pub enum CallError {
     #[error("{0}")]
     BadArguments(String),
     /// REST: the upstream's status and body.
-    #[error("the upstream answered {status}: {}", excerpt(.body))]
-    Upstream { status: http::StatusCode, media_type: Option<String>, body: Bytes },
+    #[error("{place}the upstream answered {status}{}: {}", wait(*.retry_after), excerpt(.body))]
+    Upstream {
+        status: http::StatusCode,
+        media_type: Option<String>,
+        body: Bytes,
+        /// The seconds that it asked us to wait.
+        retry_after: Option<u64>,
+        /// Opens the message, as "step `a`: " does. It may be empty.
+        place: String,
+    },
     /// Not reached, or its reply was unusable. REST: 502.
     #[error("{0}")]
     Unreachable(String),
@@ -81,18 +89,23 @@ impl CallError {
         }
     }
 
-    /// Rewrites the message, where it is one of ours.
+    /// Rewrites the message, or the part of it that is ours.
     pub(crate) fn reword(mut self, change: impl FnOnce(&str) -> String) -> Self {
         match &mut self {
             CallError::BadArguments(message)
             | CallError::Unreachable(message)
             | CallError::TimedOut(message)
             | CallError::Refused { message, .. }
-            | CallError::Internal(message) => *message = change(message),
-            CallError::Upstream { .. } | CallError::Cancelled => {}
+            | CallError::Internal(message)
+            | CallError::Upstream { place: message, .. } => *message = change(message),
+            CallError::Cancelled => {}
         }
         self
     }
+}
+
+fn wait(seconds: Option<u64>) -> String {
+    seconds.map(|seconds| format!(" (retry after {seconds} s)")).unwrap_or_default()
 }
 
 fn excerpt(body: &[u8]) -> String {

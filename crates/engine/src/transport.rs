@@ -1,6 +1,7 @@
 //! The seam through which every HTTP request leaves.
 
 use std::sync::Arc;
+use std::time::{Duration, SystemTime};
 
 use async_trait::async_trait;
 use bytes::Bytes;
@@ -43,6 +44,15 @@ impl HttpReply {
 
     pub fn is_error(&self) -> bool {
         self.status.as_u16() >= 400
+    }
+
+    /// How long `Retry-After` asks us to wait, whether it gives seconds or a date.
+    pub fn retry_after(&self) -> Option<Duration> {
+        let text = self.headers.get(header::RETRY_AFTER)?.to_str().ok()?.trim();
+        match text.parse() {
+            Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
+            Err(_) => httpdate::parse_http_date(text).ok()?.duration_since(SystemTime::now()).ok(),
+        }
     }
 }
 

@@ -37,19 +37,12 @@ pub fn check(reply: &ReplyFormat) -> Result<(), String> {
     }
 }
 
-/// Where the file names no format: JSON if it parses, else what `content_type` says, else the text.
+/// A reply with no format is read as JSON.
 pub fn decode(reply: &ReplyFormat, bytes: &[u8], content_type: Option<&str>) -> Result<Value, String> {
-    let explain = |format: RawFormat, cause: String| {
+    let format = reply.format.unwrap_or(RawFormat::Json);
+    compiled(reply, format)?.decode(reply, bytes, content_type).map_err(|cause| {
         let label = content_type.map(|label| format!(" (sent as {label})")).unwrap_or_default();
         format!("the reply{label} cannot be read as {}: {cause}; check `outputRawFormat`", format.name())
-    };
-    if let Some(format) = reply.format {
-        let value = compiled(reply, format)?.decode(reply, bytes, content_type);
-        return value.map_err(|cause| explain(format, cause));
-    }
-    Decoder::Json.decode(reply, bytes, content_type).or_else(|_| {
-        let format = content_type.and_then(announced).unwrap_or(RawFormat::Text);
-        Decoder::new(format, None)?.decode(reply, bytes, content_type).map_err(|cause| explain(format, cause))
     })
 }
 

@@ -1,9 +1,9 @@
 //! Decides whether a request is sent again, and when.
 
 use std::hash::{BuildHasher, RandomState};
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
-use http::{HeaderMap, Method, header};
+use http::Method;
 use naftiko_plan::Retry;
 
 use crate::{HttpReply, TransportError};
@@ -21,19 +21,11 @@ pub(super) fn pause(
         Err(TransportError::NoConnection(_)) => None,
         // This is how a kept connection fails when the server has just closed it.
         Err(TransportError::NoReply(_)) if is_safe => None,
-        Ok(reply) if is_safe && matches!(reply.status.as_u16(), 429 | 502..=504) => retry_after(&reply.headers),
+        Ok(reply) if is_safe && matches!(reply.status.as_u16(), 429 | 502..=504) => reply.retry_after(),
         _ => return None,
     };
     // Up to a quarter more, so that callers who failed together do not come back together.
     let jitter = 1.0 + (RandomState::new().hash_one(repeats) % 256) as f64 / 1024.0;
     let backoff = rule.backoff.saturating_mul(1 << repeats.min(16)).mul_f64(jitter);
     Some(asked.map_or(backoff, |asked| asked.max(backoff)))
-}
-
-fn retry_after(headers: &HeaderMap) -> Option<Duration> {
-    let text = headers.get(header::RETRY_AFTER)?.to_str().ok()?.trim();
-    match text.parse() {
-        Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
-        Err(_) => httpdate::parse_http_date(text).ok()?.duration_since(SystemTime::now()).ok(),
-    }
 }

@@ -16,8 +16,10 @@ const NOTICE: HeaderName = HeaderName::from_static("naftiko-notice");
 pub(super) fn reply(route: &Route, ended: Result<Outcome, CallError>) -> Response {
     match ended {
         Ok(outcome) => success(route, outcome),
-        Err(CallError::Upstream { status, media_type, body }) => {
-            respond(status, media_type.as_deref().and_then(header), body)
+        Err(CallError::Upstream { status, media_type, body, retry_after, .. }) => {
+            let mut response = respond(status, media_type.as_deref().and_then(header), body);
+            response.headers_mut().extend(retry_after.map(|seconds| (RETRY_AFTER, seconds.into())));
+            response
         }
         Err(error) => problem(&error).into_response(),
     }
