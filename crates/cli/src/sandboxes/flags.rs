@@ -47,6 +47,9 @@ pub struct SandboxFlags {
     files: Option<PathBuf>,
     #[command(flatten)]
     pub limits: super::local::Limits,
+    /// The process ends with its first call, so a spare sandbox would never be used.
+    #[arg(skip)]
+    pub is_one_call: bool,
 }
 
 impl SandboxFlags {

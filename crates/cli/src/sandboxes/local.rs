@@ -14,10 +14,10 @@ pub struct Local(Service);
 
 impl Local {
     /// Only opens a port. It must be called within the runtime.
-    pub fn start(limits: &Limits, max_sandboxes: usize) -> Result<Self, String> {
+    pub fn start(limits: &Limits, max_sandboxes: usize, keep_spare: bool) -> Result<Self, String> {
         let config = limits.config();
         // The client enforces the cap. Twice that leaves room for the sandboxes that are on their way out.
-        let config = Config { max_sandboxes: max_sandboxes.saturating_mul(2), ..config };
+        let config = Config { max_sandboxes: max_sandboxes.saturating_mul(2), keep_spare, ..config };
         // Binding to a numeric address never waits.
         let service = Service::start(config).now_or_never().ok_or("the local sandbox did not start")?;
         service.map(Local).map_err(|error| error.to_string())

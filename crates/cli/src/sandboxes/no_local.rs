@@ -18,7 +18,7 @@ pub struct Limits {}
 pub enum Local {}
 
 impl Local {
-    pub fn start(_: &Limits, _: usize) -> Result<Self, String> {
+    pub fn start(_: &Limits, _: usize, _: bool) -> Result<Self, String> {
         Err(WHY.into())
     }
 

@@ -61,7 +61,7 @@ impl Sites {
     fn local(&self) -> Started {
         let start = || {
             let _within = self.runtime.enter();
-            let local = Local::start(&self.flags.limits, self.flags.max_sandboxes as usize)?;
+            let local = Local::start(&self.flags.limits, self.flags.max_sandboxes as usize, !self.flags.is_one_call)?;
             let endpoints = Arc::new(Endpoints::at(local.url()));
             Ok((Arc::new(local), endpoints))
         };

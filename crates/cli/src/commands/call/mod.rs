@@ -50,7 +50,8 @@ pub struct Args {
     sandbox: SandboxFlags,
 }
 
-pub async fn run(args: Args) -> Result<()> {
+pub async fn run(mut args: Args) -> Result<()> {
+    args.sandbox.is_one_call = true;
     let purpose = if args.dry_run { Purpose::Describe } else { Purpose::Run };
     let mut loading = Loading::new(std::slice::from_ref(&args.path), &args.load, purpose)?;
     let sandboxes = Sandboxes::new(&args.sandbox, &loading.environment, args.upstream.network()?, false)?;
