@@ -62,7 +62,12 @@ fn a_kernel_installs_once_on_first_use_even_after_a_failure_and_in_a_race() {
     offline.env("PIP_NO_INDEX", "1").env("PIP_FIND_LINKS", "");
     Run::of(offline).exits(1).says("could not install the JavaScript and TypeScript kernel");
 
-    let services = [(); 2].map(|()| Service::start(machine.command(&["sandbox", "serve"])));
+    // Each service's working folder is gone by the time that it installs.
+    let services = [(); 2].map(|()| {
+        let (mut serve, fleeting) = (machine.command(&["sandbox", "serve"]), tempfile::tempdir().unwrap());
+        serve.current_dir(fleeting.path());
+        Service::start(serve)
+    });
     std::thread::scope(|threads| {
         for service in &services {
             threads.spawn(|| assert_eq!(service.create().printed("js", "console.log(1 + 1)"), "2\n"));

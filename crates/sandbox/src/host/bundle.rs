@@ -73,9 +73,11 @@ impl Bundle {
             progress(&format!("Installing {} into {}. This happens once.", self.description(), folder.display()));
             // A finished environment is upgraded in place, which keeps the packages that the user added.
             if !marker.exists() {
-                installer.step(Command::new(&python.executable).args(["-I", "-m", "venv", "--clear"]).arg(folder))?;
+                let mut venv = Command::new(&python.executable);
+                installer.step(venv.args(["-I", "-m", "venv", "--clear"]).arg(folder).current_dir("/"))?;
             }
-            installer.pip(self.requirements())?;
+            // Not the working folder, which may be removed while a server runs.
+            installer.step(installer.pip(self.requirements()).current_dir("/"))?;
             fs::write(&marker, self.requirements().join("\n"))?;
             fs::set_permissions(&marker, std::os::unix::fs::PermissionsExt::from_mode(0o644))?;
             progress(&format!("Installed {}.", self.description()));
@@ -86,7 +88,10 @@ impl Bundle {
 
     pub async fn add(self, packages: &[String], kernels: &Path) -> Result<(), Error> {
         let packages = packages.to_vec();
-        Installer::run(packages.join(", "), self.folder(kernels), move |installer| installer.pip(&packages)).await
+        Installer::run(packages.join(", "), self.folder(kernels), move |installer| {
+            installer.step(&mut installer.pip(&packages))
+        })
+        .await
     }
 }
 
@@ -123,10 +128,11 @@ impl Installer {
         Ok(Self { folder, lock })
     }
 
-    fn pip(&self, requirements: &[impl AsRef<str>]) -> io::Result<()> {
+    fn pip(&self, requirements: &[impl AsRef<str>]) -> Command {
         let mut pip = Command::new(self.folder.join("bin/python"));
         pip.args(["-I", "-m", "pip", "install", "--no-input", "--no-user", "--disable-pip-version-check", "--"]);
-        self.step(pip.args(requirements.iter().map(AsRef::as_ref)))
+        pip.args(requirements.iter().map(AsRef::as_ref));
+        pip
     }
 
     /// Runs a command, showing its milestones. If it fails, the error is the end of its output.

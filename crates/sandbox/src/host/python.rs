@@ -33,6 +33,8 @@ impl Python {
     async fn probe() -> Result<Self, Error> {
         let output = Command::new("python3")
             .args(["-I", "-c", include_str!("../../assets/probe.py")])
+            // pyenv picks a version by the working folder, and fails when that has been removed.
+            .current_dir(std::env::current_dir().unwrap_or_else(|_| "/".into()))
             .stdin(Stdio::null())
             .output()
             .await
