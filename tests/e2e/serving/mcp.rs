@@ -80,7 +80,8 @@ fn over_http() {
 fn over_stdio() {
     let upstream = registry();
     let folder = folder(&upstream.url);
-    let mut mcp = folder.stdio(&["harbour.yaml"]);
+    // The client fails on any line of stdout that is not JSON-RPC.
+    let mut mcp = folder.stdio(&["harbour.yaml", "--log-level=trace"]);
     check_everything(&mut mcp);
     assert_eq!(progress(&mcp.notifications), [1.0, 2.0, 3.0]);
     assert_eq!(mcp.close(), Some(0));

@@ -3,6 +3,7 @@
 use std::sync::Barrier;
 
 use super::*;
+use crate::sandbox_service::Service;
 use crate::support::StdioMcp;
 
 /// One sandbox, kept from run to run.
@@ -122,6 +123,27 @@ fn both_languages_keep_state_raise_statuses_and_call_side_by_side() {
 }
 
 #[test]
+fn the_bridge_works_through_a_remote_service_with_the_key_from_the_environment() {
+    let (upstream, service) = (Upstream::start(registry), Service::ready(&[]));
+    let folder = service.settings.iter().fold(fleet(&upstream), |folder, (name, value)| folder.env(name, value));
+    folder.write("remote.yaml", FLEET.replace("UPSTREAM", service.url()).replace("namespace: fleet", "namespace: e2b"));
+    let flags = ["fleet.yaml", "remote.yaml", "--tools", "code", "--sandbox", "e2b"];
+    let mut session = Session { mcp: folder.stdio(&flags), sandbox: None };
+    assert_eq!(session.value("python", "tools.fleet_get_ship(imo='4')['tonnage']"), "40");
+    assert_eq!(session.value("python", &format!("{STATUS_OF}status('e2b_list-ships')")), "403");
+}
+
+#[test]
+fn code_mode_is_not_opened_to_strangers() {
+    let folder = fleet(&Upstream::start(registry));
+    let serve = ["serve", "fleet.yaml", "--host", "0.0.0.0", "--port", "9090=0", "--tools"];
+    folder.run(&[&serve[..], &["code"]].concat()).exits(1).says("has nowhere to run");
+    folder.run(&[&serve[..], &["code", "--sandbox", "local"]].concat()).exits(1).says("could run code");
+    let wrapped = ["search", "--sandbox", "local", "builtin:code-interpreter-execute"];
+    folder.run(&[&serve[..], &wrapped].concat()).exits(1).says("could run code");
+}
+
+#[test]
 fn code_cannot_call_what_the_filters_hide() {
     let upstream = Upstream::start(registry);
     let folder = fleet(&upstream);
@@ -139,6 +161,11 @@ fn code_is_capped_and_kept_from_sandboxes_and_from_other_runs() {
 
     let mut session = Session::start(&folder, &["builtin:code-interpreter-execute", "--max-tool-calls", "3"]);
     let runs_code = search(&mut session.mcp, "run python code in a sandbox").remove(0);
+    // Through `call-tool` it works, and its images still arrive as images.
+    let image = json!({"code": "display({'image/png': 'iVBORw0KGgo='}, raw=True)"});
+    let shown = session.mcp.call("call-tool", json!({"name": runs_code, "arguments": image}));
+    assert_eq!(shown["content"][1]["type"], "image", "{shown}");
+
     let code = format!("{STATUS_OF}[status(name, code='1') for name in ['{runs_code}', 'call-tool']]");
     assert_eq!(session.value("python", &code), "[403, 404]");
 
