@@ -30,7 +30,7 @@ dist:
 wheel: $(TOOLS)/python.stamp
 	$(TOOLS)/venv/bin/maturin build --profile $(PROFILE) --out $(DIST)
 
-# PARTS picks some of: calls published growth sandboxes soak.
+# PARTS picks some of: calls published growth sandboxes code_mode soak.
 bench: target/bench-tools/ready
 	cargo build --release --locked
 	target/bench-tools/venv/bin/python -B bench/run.py $(PARTS)

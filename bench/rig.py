@@ -23,7 +23,7 @@ ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.sta
 
 
 def report(row: str, figure: float, unit: str, most: float | None = None, detail: str = "") -> None:
-    verdict = "" if most is None else f"{'met' if figure <= most else 'MISSED'}: at most {most:.3g}"
+    verdict = "" if most is None else f"{'met' if figure <= most else 'MISSED'}: at most {most:.4g}"
     print(f"{row:52} {figure:9.2f} {unit:4} {verdict:24} {detail}", flush=True)
 
 

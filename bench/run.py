@@ -7,10 +7,11 @@ import contextlib
 import tempfile
 
 from calls import calls, soak
+from code_mode import code_mode
 from sandboxes import sandboxes
 from scale import growth, published
 
-PARTS = {part.__name__: part for part in [calls, published, growth, sandboxes, soak]}
+PARTS = {part.__name__: part for part in [calls, published, growth, sandboxes, code_mode, soak]}
 
 
 def main() -> None:

@@ -11,6 +11,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
+from code_mode import listed_bytes
 from job import capability, checked, cpu_per_call, record, upstream
 from rig import BINARY, PUBLISHED, TOOLS, Request, connect, free_port, report, running, seconds, tool_call, unmeasured
 
@@ -58,6 +59,7 @@ def published(rounds: int, duration: int) -> None:
         queries = ["open a pull request", "list the members of an organization", "delete a branch protection rule"]
         searches = [tool_call(mcp, "2026-07-28", "search-tools", {"query": query}) for query in queries]
         with running([BINARY, "serve", github, "--tools=search", *flags], searches[0].send, **secrets):
+            report("Their tool list, in search mode", listed_bytes(mcp), "B", 4000)
             connection = connect(mcp)
             times = [seconds(partial(search.send, connection)) for search in searches * 50]
         report("Searching their tools", median(times) * 1e3, "ms", 10, f"slowest {max(times) * 1e3:.1f} ms")
