@@ -141,7 +141,9 @@ fn a_document_saved_on_windows_imports_alike() {
 #[test]
 fn other_files_are_refused_with_the_cause() {
     for (text, cause) in [
-        ("", "not an OpenAPI document"),
+        ("", "it is empty"),
+        ("// exported\n{\n  \"swagger\": \"2.0\"\n}", "a comment"),
+        ("openapi:\u{a0}3.1.0\ninfo: {}", "no-break space"),
         ("[1]", "not an OpenAPI document"),
         ("swagger: '1.2'", "version 1.2"),
         ("openapi: 3.1.0\npaths: 7", "no operation"),

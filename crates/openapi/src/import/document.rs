@@ -39,7 +39,7 @@ impl Document {
             (Some(version), _) | (_, Some(version)) => {
                 return Err(format!("version {version} cannot be read; convert it to Swagger 2.0 or OpenAPI 3"));
             }
-            _ => return Err("it is not an OpenAPI document: it has no `openapi` or `swagger` key".to_owned()),
+            _ => return Err(format!("it is not an OpenAPI document: {}", why_unrecognised(&root))),
         };
         bundle(&mut root, path, files);
         Ok(Document { root, is_swagger })
@@ -112,6 +112,20 @@ pub fn elements(value: &Value) -> impl Iterator<Item = &Value> {
 /// Text that says something.
 pub fn prose(value: &Value) -> Option<&str> {
     value.as_str().map(str::trim).filter(|text| !text.is_empty())
+}
+
+fn why_unrecognised(root: &Value) -> &'static str {
+    // After either slip, YAML reads the opening lines as one text.
+    let opening = root.as_str().unwrap_or_default();
+    if root.is_null() {
+        "it is empty"
+    } else if opening.starts_with("//") || opening.starts_with("/*") {
+        "it opens with a comment, which JSON does not allow; remove it"
+    } else if opening.contains('\u{a0}') {
+        "its first line holds a no-break space; replace it with an ordinary one"
+    } else {
+        "it has no `openapi` or `swagger` key"
+    }
 }
 
 fn parse(path: &Path, files: &dyn Files) -> Result<Value, String> {
