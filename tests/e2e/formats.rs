@@ -107,6 +107,10 @@ fn delimited_rows_are_keyed_by_the_first() {
         let text = "name;n;n\r\n\"Ada, \"\"the\"\"\nfirst\";007;1\r\n\r\nBo\r\n".replace(';', delimiter);
         assert_eq!(read(format, text), rows, "{format}");
     }
+    for text in ["name;n\nAda;1,5\n", "name\tn\nAda\t1,5\n", "sep=|\r\nname|n\r\nAda|1,5", "name,n\n  \nAda,\"1,5\""] {
+        assert_eq!(read("csv", text), json!([{"name": "Ada", "n": "1,5"}]), "{text}");
+    }
+    assert_eq!(read("csv", "\"a;b\"\n1;2\n"), json!([{"a;b": "1;2"}]));
     assert_eq!(read("csv", "name,n\n"), json!([]));
     refuses("csv", "name,n\nAda,1\nBo, the second,2\n", "row 3 has 3 values under 2 headers");
 }

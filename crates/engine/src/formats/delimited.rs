@@ -4,12 +4,16 @@ use serde_json::Value;
 
 use super::table::{Room, Table};
 
-pub(super) fn decode(text: &str, delimiter: u8) -> Result<Value, String> {
-    let mut reader = csv::ReaderBuilder::new().delimiter(delimiter).flexible(true).from_reader(text.as_bytes());
+pub(super) fn decode(text: &str, declared: u8) -> Result<Value, String> {
+    let (text, delimiter) = announced_delimiter(text).unwrap_or_else(|| (text, header_delimiter(text, declared)));
+    let mut reader = reader(text, delimiter);
     let mut table = Table::new(reader.headers().map_err(|error| error.to_string())?.iter().map(str::to_owned));
     let mut room = Room::default();
     for (index, record) in reader.records().enumerate() {
         let record = record.map_err(|error| error.to_string())?;
+        if record.len() == 1 && table.width() > 1 && record.as_slice().trim().is_empty() {
+            continue;
+        }
         // A surplus value means that the columns have slipped, and every value after the slip would be wrong.
         if record.iter().skip(table.width()).any(|cell| !cell.is_empty()) {
             return Err(format!("row {} has {} values under {} headers", index + 2, record.len(), table.width()));
@@ -17,4 +21,23 @@ pub(super) fn decode(text: &str, delimiter: u8) -> Result<Value, String> {
         table.push(record.iter().map(str::to_owned), &mut room)?;
     }
     Ok(table.finish())
+}
+
+fn reader(text: &str, delimiter: u8) -> csv::Reader<&[u8]> {
+    csv::ReaderBuilder::new().delimiter(delimiter).flexible(true).from_reader(text.as_bytes())
+}
+
+/// Excel's first line, such as `sep=;`, and the text that follows it.
+fn announced_delimiter(text: &str) -> Option<(&str, u8)> {
+    let (first, rest) = text.strip_prefix("sep=")?.split_once('\n')?;
+    match first.trim_end_matches('\r').as_bytes() {
+        [delimiter] => Some((rest, *delimiter)),
+        _ => None,
+    }
+}
+
+/// Spreadsheets in much of the world write semicolons or tabs into what they call CSV.
+fn header_delimiter(text: &str, declared: u8) -> u8 {
+    let splits = |delimiter: &u8| reader(text, *delimiter).headers().is_ok_and(|headers| headers.len() > 1);
+    [declared, b';', b'\t'].into_iter().find(splits).unwrap_or(declared)
 }
