@@ -20,8 +20,11 @@ impl Compiler<'_> {
             loose(known.resource) == loose(resource_name) && loose(known.operation) == loose(&operation.name)
         };
         let Some(signature) = signatures.iter().find(is_it) else {
-            let known: Vec<String> =
-                signatures.iter().map(|known| format!("{}/{}", known.resource, known.operation)).collect();
+            let describe = |group: &[Signature]| {
+                let operations: Vec<_> = group.iter().map(|known| known.operation).collect();
+                Some(format!("{}/{{{}}}", group.first()?.resource, operations.join(",")))
+            };
+            let known: Vec<_> = signatures.chunk_by(|a, b| a.resource == b.resource).filter_map(describe).collect();
             let message = format!("no connector runs the `sdk` operation `{resource_name}/{}`", operation.name);
             return self.fail(
                 Code::UnknownConnector,
