@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use naftiko_spec::{Code, Span};
+use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 
 use super::Merger;
@@ -51,7 +52,7 @@ impl Merger<'_> {
         &mut self,
         noun: &str,
         claims: &[Claim<'_>],
-        identity: impl Fn(usize) -> String,
+        identity: impl Fn(usize) -> String + Sync,
         rename: impl Fn(&str, &str) -> String,
     ) -> Vec<Named> {
         let mut named: Vec<Named> = claims
@@ -82,8 +83,10 @@ impl Merger<'_> {
         let mut rivals: HashMap<usize, usize> = HashMap::new();
         for (round, prefix) in prefixes.iter().enumerate() {
             let mut clashed = false;
-            for group in namesakes(&named) {
-                group.iter().for_each(|&index| _ = identities.entry(index).or_insert_with(|| identity(index)));
+            let groups = namesakes(&named);
+            let unknown: Vec<usize> = groups.concat().into_iter().filter(|at| !identities.contains_key(at)).collect();
+            identities.par_extend(unknown.into_par_iter().map(|index| (index, identity(index))));
+            for group in groups {
                 for &index in &group {
                     let rival = group.iter().find(|other| identities.get(other) != identities.get(&index));
                     let (Some(&rival), Some(claim), Some(slot)) = (rival, claims.get(index), named.get_mut(index))
