@@ -11,7 +11,7 @@ from rig import BINARY, Request, connect, free_port, nginx, report, rpc, running
 
 SHIPS = range(1, 201)
 CODE = "sum(tools.get_ship(imo=str(n))['tonnage'] for n in range(1, 201))"
-SHIP = '{"imo":"$1","name":"Ship $1","flag":"NO","tonnage":${1}0}'
+SHIP = '{"imo":"$imo","name":"Ship $imo","flag":"NO","tonnage":${imo}0}'
 FLEET = """
 naftiko: "1.0.0-alpha2"
 capability:
@@ -64,7 +64,7 @@ def code_mode(rounds: int, duration: int) -> None:
     subprocess.run([BINARY, "sandbox", "setup", "python"], check=True, capture_output=True)
     Path("fleet.yaml").write_text(FLEET)
     origin = free_port()
-    location = f"location ~ ^/ships/([0-9]+)$ {{ default_type application/json; return 200 '{SHIP}'; }}"
+    location = f"location ~ ^/ships/(?<imo>[0-9]+)$ {{ default_type application/json; return 200 '{SHIP}'; }}"
     with running(nginx(f"server {{ listen 127.0.0.1:{origin}; {location} }}"), connect(origin).connect):
         ships = converse(origin, "all", [("get-ship", {"imo": str(n)}) for n in SHIPS])
         discovery = [("search-tools", {"query": "get a ship"}), ("describe-tool", {"name": "get-ship"})]

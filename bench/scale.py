@@ -72,7 +72,7 @@ def files_cost(count: int) -> Cost:
         for index in range(count):
             capability(f"records-{index}", 1, 9090, 8080).rename(folder / f"{index}.yaml")
     usage: list[Any] = []
-    elapsed = seconds(lambda: usage.extend(os.wait4(subprocess.Popen([BINARY, "validate", folder], stderr=subprocess.DEVNULL).pid, 0)))
+    elapsed = seconds(lambda: usage.extend(os.wait4(subprocess.Popen([BINARY, "validate", folder], stdout=subprocess.DEVNULL).pid, 0)))
     if usage[1] != 0:
         raise RuntimeError(f"{folder} is not valid")
     return elapsed, usage[2].ru_maxrss * 1024 / 1e6
