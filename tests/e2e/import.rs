@@ -109,6 +109,36 @@ fn what_is_left_out_is_named() {
 }
 
 #[test]
+fn awkward_documents_validate_and_send_what_they_mean() {
+    let folder = Folder::with(&[("api.yaml", include_str!("../openapi/awkward.yaml"))]);
+    let upstream = Upstream::json(json!({}));
+    import(&folder, &["--base-uri", &format!("{}/api", upstream.url)]);
+    let send = |words: &[&str]| {
+        folder.run(&[&["call", "out.yaml"], words].concat()).exits(0);
+        upstream.last()
+    };
+    assert_eq!(send(&["inner", "flag=true"]).target, "/api/api/keys?flag=true");
+    assert_eq!(send(&["outer", r#"body:={"name":"x"}"#]).target, "/api/keys");
+    assert_eq!(send(&["note", "body_body=a b"]).text(), "body=a+b");
+    assert_eq!(send(&["either", "a=1", "c=3"]).text(), "a=1&c=3");
+    assert_eq!(send(&["upload", r#"files:=["a","b"]"#]).text().matches(r#"name="files"; filename="#).count(), 2);
+    assert_eq!(send(&["by-name", "name=n"]).target, "/api/keys/n");
+    let notes = folder.run(&["import", "openapi", "api.yaml"]).exits(0);
+    notes.says("of GET /keys/{name}: its REST route").says("the type `image/png` of `cover`");
+
+    let server = folder.serve(&["out.yaml"], &[9090, 8080, 8081]);
+    let upload = |field: &str| {
+        let part = format!("--b\r\nContent-Disposition: form-data; name=\"{field}\"; filename=\"f\"\r\n\r\nink\r\n");
+        let request =
+            client().post(server.url(8080, "/files")).header("content-type", "multipart/form-data; boundary=b");
+        request.body(format!("{part}{part}--b--\r\n")).send().unwrap().status()
+    };
+    assert_eq!(upload("files"), 200);
+    assert_eq!(upstream.last().text().matches("ink").count(), 2);
+    assert_eq!(upload("cover"), 400);
+}
+
+#[test]
 fn swagger_keeps_collection_formats_and_takes_its_host_from_a_variable() {
     let list = |name: &str, format: &str| json!({"name": name, "in": "query", "type": "array", "items": {"type": "string"}, "collectionFormat": format});
     let parameters = [list("c", "csv"), list("m", "multi"), json!({"name": "n", "in": "formData", "type": "integer"})];

@@ -14,6 +14,7 @@ pub(crate) fn evaluate<'a>(binding: &'a Binding, scope: &'a Scope) -> Result<Opt
         Binding::Copy(name) => scope.get(&**name).map(Cow::Borrowed),
         Binding::Constant(value) => Some(Cow::Borrowed(value)),
         Binding::Template(template) => template.value(scope).map_err(CallError::BadArguments)?.map(Cow::Owned),
+        Binding::Tree(tree) => tree.render(scope).map_err(CallError::BadArguments)?.map(Cow::Owned),
         Binding::Step(path) => path.select_in(scope).map(Cow::Owned),
     })
 }

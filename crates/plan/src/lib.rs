@@ -19,6 +19,7 @@ mod want;
 use std::collections::HashSet;
 
 pub use catalogue::*;
+pub use exposes::route_shape;
 pub use merge::fit_name;
 use naftiko_spec::Diagnostics;
 use naftiko_spec::model::Capability;

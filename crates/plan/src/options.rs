@@ -18,6 +18,8 @@ pub struct Options<'a> {
     pub stand_in: &'a (dyn Fn(&UpstreamFacts<'_>) -> Option<StandIn> + Sync),
     /// Says what is wrong with a reply's schema or selector.
     pub check_format: &'a (dyn Fn(&ReplyFormat) -> Result<(), String> + Sync),
+    /// Says why a JavaScript file, given by its name and text, does not parse.
+    pub check_javascript: &'a (dyn Fn(&str, &str) -> Result<(), String> + Sync),
     pub filter: Filter,
     pub fence: Fence,
     /// Adapters to derive from the MCP tools: REST or skill, each with its port.

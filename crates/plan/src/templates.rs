@@ -52,10 +52,13 @@ impl Compiler<'_> {
         Ok(template)
     }
 
-    /// Text is a template; anything else is a constant.
+    /// Text is a template, at any depth. Anything else is a constant.
     pub fn binding(&mut self, value: &Node, names: &mut Names<'_>) -> Checked<Binding> {
         let (NodeKind::Text(_), Some(text)) = (&value.kind, value.text()) else {
-            return Ok(Binding::Constant(value.to_json()));
+            return match value.to_json() {
+                tree if tree.to_string().contains("{{") => self.json_template(value, names).map(Binding::Tree),
+                constant => Ok(Binding::Constant(constant)),
+            };
         };
         let template = self.template(&text, names)?;
         Ok(match template.sole_name() {

@@ -54,8 +54,12 @@ impl Compiler<'_> {
         if kind == Some(ValueType::File) {
             let members =
                 ["filename", "contentType", "content", "base64"].map(|name| (name, json!({"type": "string"})));
-            keywords.insert("type".to_owned(), json!(["string", "object"]));
-            keywords.insert("properties".to_owned(), Value::from_iter(members));
+            let mut file = Map::new();
+            file.insert("type".to_owned(), json!(["string", "object"]));
+            file.insert("properties".to_owned(), Value::from_iter(members));
+            let listed = parameter.schema.as_ref().and_then(|schema| schema.text_at("type"));
+            let is_list = listed.is_some_and(|kind| *kind == *"array");
+            keywords = if is_list { Map::from_iter([("items".to_owned(), file.into())]) } else { file };
             kind = None;
         }
         if let Some(schema) = &parameter.schema {

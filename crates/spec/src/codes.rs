@@ -58,6 +58,7 @@ codes! {
     ForeignTemplate "foreign-template" Warning "`${…}` is not Naftiko syntax, and is sent as it stands",
     SuspectBody "suspect-body" Warning "A body that is sent as JSON is not JSON around its variables",
     BadJsonPath "bad-jsonpath" Error "A JSONPath does not parse",
+    BadScript "bad-script" Error "A JavaScript file does not parse",
     BadSchema "bad-schema" Error "A parameter's schema, or a reply's, cannot be used",
     BadPath "bad-path" Error "A path has a space, an empty segment or an unclosed brace",
     MissingPlaceholder "missing-placeholder" Error "An `in: path` parameter has no placeholder in the path",

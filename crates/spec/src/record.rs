@@ -114,8 +114,15 @@ fn fill<'n>(shape: &Shape, kind: &str, node: &'n Node, slots: &mut [Option<&'n E
         }
     }
     for entry in unknown {
-        let version = reader.version;
-        report_unknown(shape, entry, absent().map(|(key, _)| key.name_in(version)), reader);
+        // An overlay's key comes from another file, and may be meant to replace one that is there.
+        let (version, is_overlaid) = (reader.version, entry.key.span.file != node.span.file);
+        let present = shape.keys.iter().filter(|key| is_overlaid && key.applies_to(kind));
+        report_unknown(
+            shape,
+            entry,
+            absent().map(|(key, _)| key).chain(present).map(|key| key.name_in(version)),
+            reader,
+        );
     }
 }
 

@@ -67,3 +67,7 @@
 - name: a GET has a body only if one is given
   tool: optional
   upstream: [{request: GET /in, headers: {content-type: null}}]
+- name: templates inside an object in `with` are filled in
+  tool: nested
+  arguments: '{"name": "a\"{{b}}"}'
+  upstream: [{request: POST /in, body: '{"who":["a\"{{b}}"],"says":"hi a\"{{b}}"}'}]

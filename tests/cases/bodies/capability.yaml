@@ -70,6 +70,7 @@ capability:
         - {name: bytes, call: api.bytes}
         - {name: bare, call: api.bare}
         - {name: optional, call: api.optional}
+        - {name: nested, call: api.whole, with: {body: {who: ["{{name}}"], says: "hi {{name}}"}}}
         - name: template
           call: api.template
           inputParameters:

@@ -46,3 +46,25 @@
   upstream: [{request: GET /rows?page=1, reply: "[1]"}, {request: GET /rows?page=2, status: 500, reply: boom}]
   error: [boom]
   status: 500
+- name: the last item's id goes where the operation declares the cursor
+  tool: by-body
+  arguments: '{"q": "x"}'
+  upstream:
+    - {request: POST /rows, body: '{"q":"x"}', reply: '{"data": [{"id": 1}, {"id": 2}]}'}
+    - {request: POST /rows, body: '{"after":2,"q":"x"}', reply: '{"data": []}'}
+  result: '{"data":[{"id":1},{"id":2}]}'
+- name: a page number fills a body template
+  tool: by-template
+  upstream:
+    - {request: POST /rows, body: '{"paging":{"page":1}}', reply: "[7]"}
+    - {request: POST /rows, body: '{"paging":{"page":2}}', reply: "[]"}
+  result: "[7]"
+- name: items that are elsewhere are not lost in silence
+  tool: by-cursor
+  upstream: [{request: GET /rows, reply: '{"rows": [1], "next": "a"}'}]
+  result: '{"rows":[1],"next":"a"}'
+  notice: did you mean `$.rows`
+- name: an empty first page may leave its items out
+  tool: by-cursor
+  upstream: [{request: GET /rows, reply: '{"next": "a"}'}, {request: GET /rows?after=a, reply: '{"data": [1]}'}]
+  result: "[1]"

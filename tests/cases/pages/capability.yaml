@@ -16,6 +16,14 @@ capability:
               paginate: {type: page, parameter: page}
             - name: by-link
               paginate: {type: link}
+            - name: by-body
+              method: POST
+              inputParameters: [{name: after, in: body}, {name: q, in: body}]
+              paginate: {type: cursor, items: $.data, cursor: "$.data[*].id", parameter: after}
+            - name: by-template
+              method: POST
+              body: {type: json, data: {paging: {page: "{{page}}"}}}
+              paginate: {type: page}
   exposes:
     - type: mcp
       namespace: cases
@@ -25,3 +33,5 @@ capability:
         - {name: by-header, call: api.by-header}
         - {name: by-number, call: api.by-number}
         - {name: by-link, call: api.by-link}
+        - {name: by-body, call: api.by-body}
+        - {name: by-template, call: api.by-template}

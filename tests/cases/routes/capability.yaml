@@ -28,7 +28,7 @@ capability:
             - method: GET
               call: api.add
               inputParameters:
-                - {name: a, in: query, type: integer}
+                - {name: a, type: integer}
                 - {name: b, in: query, type: array}
         - path: /proxy/{{path}}
           forward: {targetNamespace: api, trustedHeaders: [X-Trace]}

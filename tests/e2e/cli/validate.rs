@@ -145,3 +145,23 @@ fn strict_holds_names_addresses_and_resources_to_the_official_forms() {
         strictly(&text).exits(1).says(cause);
     }
 }
+
+#[test]
+fn what_would_do_nothing_is_named() {
+    let folder = Folder::with(&[("idle.yaml", include_str!("idle.yaml"))]);
+    let report = folder.run(&["validate", "idle.yaml", "--format", "json"]).json();
+    let found = report["diagnostics"].as_array().unwrap();
+    let marks = include_str!("idle.yaml").lines().filter_map(|line| Some(line.split_once("# <- ")?.1));
+    assert_eq!(found.len(), marks.clone().count(), "{report:#}");
+    for (diagnostic, part) in found.iter().zip(marks) {
+        assert_contains(diagnostic["message"].as_str().unwrap(), part);
+    }
+}
+
+#[test]
+fn a_slip_in_an_overlay_is_shown_by_call() {
+    let (folder, _upstream) = super::pets();
+    folder.write("move.yaml", "[{match: pets, consumes: {baseUrl: 'http://127.0.0.1:9'}}]");
+    let call = ["call", "pets.yaml", "get-pet", "id=1", "--dry-run", "--overlay", "move.yaml"];
+    folder.run(&call).exits(0).says("did you mean `baseUri`?");
+}

@@ -70,7 +70,7 @@ pub fn run(Args { format: Format::Openapi(args) }: Args) -> Result<()> {
         None => print(&imported.yaml)?,
     }
     for part in &imported.left_out {
-        logs::warning(&format!("left out {part}"));
+        logs::warning(&format!("left out of {part}"));
     }
     let place = output.map(|path| format!(" into {}", path.display())).unwrap_or_default();
     print_aside(format!("Imported {}{place}.\n", count(imported.tools.len(), "operation")));

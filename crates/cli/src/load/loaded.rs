@@ -35,7 +35,11 @@ impl Loaded {
         if !self.bad_overlay && !self.flags.check.denies_warnings() {
             let left_out = std::mem::take(&mut self.catalogue.left_out);
             let is_about_others = |found: &Diagnostic| left_out.iter().any(|out| out.cause == found.code);
-            self.diagnostics.retain(|found| self.sources.locate(found.span).file == file && !is_about_others(found));
+            let is_near = |found: &Diagnostic| {
+                let path = &self.sources.get(found.span).path;
+                path.display().to_string() == file || self.flags.check.overlays.contains(path)
+            };
+            self.diagnostics.retain(|found| is_near(found) && !is_about_others(found));
         }
     }
 

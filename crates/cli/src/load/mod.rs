@@ -84,6 +84,7 @@ impl<'a> Loading<'a> {
             signatures: &naftiko_e2b::signatures(),
             stand_in,
             check_format: &naftiko_engine::formats::check,
+            check_javascript: &naftiko_engine::script::check_javascript,
             filter: Filter { only: set_of(&flags.only)?, exclude: set_of(&flags.exclude)?, read_only: flags.read_only },
             fence: Fence {
                 variables: set_of(&flags.check.allowed_variables)?,

@@ -83,7 +83,7 @@ impl<'a> Run<'a> {
         let outgoing = request::build(request, scope, &self.call.headers)?;
         let exchange = self.exchange(request);
         match &request.paginate {
-            Some(rule) => Box::pin(exchange.all_pages(outgoing, rule)).await,
+            Some(rule) => Box::pin(exchange.all_pages(outgoing, rule, scope, &self.call.headers)).await,
             None => Answer::of_reply(request, exchange.send(outgoing).await?, self.engine.limits.max_json_depth),
         }
     }

@@ -42,7 +42,7 @@ fn refuse(field: &Field, why: &str) -> CallError {
     let name = match &field.value {
         Binding::Copy(name) => name,
         Binding::Template(template) => template.sole_name().unwrap_or(&field.name),
-        Binding::Constant(_) | Binding::Step(_) => &field.name,
+        Binding::Constant(_) | Binding::Tree(_) | Binding::Step(_) => &field.name,
     };
     CallError::BadArguments(format!("`{name}` {why}"))
 }

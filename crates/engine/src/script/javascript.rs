@@ -77,11 +77,7 @@ impl Job {
         // One poll's worth is added, since the first poll may come at once.
         steps_left.store(self.step_limit.map_or(u64::MAX, |limit| u64::from(limit) + STEPS_PER_POLL), Relaxed);
         for (name, text) in &self.files {
-            let mut options = EvalOptions::default();
-            // `result = …` with no declaration is how official scripts are written.
-            options.strict = false;
-            options.filename = Some(name.to_string());
-            ctx.eval_with_options::<(), _>(text.as_bytes(), options)?;
+            evaluate_file(ctx, name, text)?;
         }
         ctx.drain_jobs().map_err(|error| error.into_value(ctx).map_or_else(|lost| lost, |value| ctx.throw(value)))?;
         // By name, since `const result` makes no property of the global object.
@@ -95,6 +91,30 @@ impl Job {
         steps_left.store(u64::MAX, Relaxed);
         harness.get::<_, Function>("leave")?.call((result,))
     }
+}
+
+fn evaluate_file(ctx: &Ctx, name: &str, text: &str) -> rquickjs::Result<()> {
+    let mut options = EvalOptions::default();
+    // `result = …` with no declaration is how official scripts are written.
+    options.strict = false;
+    options.filename = Some(name.to_owned());
+    ctx.eval_with_options(text.as_bytes(), options)
+}
+
+/// Finds a syntax error without running the script: all of it is parsed before its first statement, which throws.
+pub fn check(name: &str, text: &str) -> Result<(), String> {
+    const STACK_BYTES: usize = 256 << 10;
+    let Ok(runtime) = Runtime::new() else { return Ok(()) };
+    runtime.set_memory_limit(MAX_MEMORY_BYTES);
+    runtime.set_max_stack_size(STACK_BYTES);
+    let Ok(context) = Context::full(&runtime) else { return Ok(()) };
+    let opening = if text.starts_with("#!") { "throw 0;//" } else { "throw 0;" };
+    context.with(|ctx| {
+        let thrown = evaluate_file(&ctx, name, &format!("{opening}{text}")).err();
+        let said = thrown.map(|error| describe(CaughtError::from_error(&ctx, error)));
+        // A run has more stack than this check.
+        said.filter(|said| said.starts_with("SyntaxError") && !said.contains("stack")).map_or(Ok(()), Err)
+    })
 }
 
 fn describe(error: CaughtError) -> String {

@@ -10,6 +10,7 @@ use http::StatusCode;
 use naftiko_plan::{Language, Script, Scripting};
 use serde_json::Value;
 
+pub use javascript::check as check_javascript;
 pub use policy::{Policy, Statistics};
 pub use python::{PythonEnding, PythonJob, PythonRunner};
 

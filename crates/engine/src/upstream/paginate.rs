@@ -2,21 +2,42 @@
 
 use http::{HeaderMap, header};
 use naftiko_plan::{NextPage, Paginate};
-use naftiko_template::as_text;
+use naftiko_template::{Scope, as_text};
 use serde_json::Value;
 use url::Url;
 
 use super::Exchange;
 use crate::answer::Answer;
 use crate::request::url::{add_key, set_parameter};
-use crate::{CallError, HttpRequest};
+use crate::{CallError, HttpRequest, request};
 
 impl<'a> Exchange<'a> {
-    pub async fn all_pages(&self, mut outgoing: HttpRequest, rule: &Paginate) -> Result<Answer<'a>, CallError> {
-        if let NextPage::Number { parameter, start } = &rule.next
-            && page_number(&outgoing.url, parameter).is_none()
-        {
-            set_parameter(&mut outgoing.url, parameter, Some(&start.to_string()));
+    /// `outgoing` is the request that `scope` and `caller` make.
+    pub async fn all_pages(
+        &self,
+        mut outgoing: HttpRequest,
+        rule: &Paginate,
+        scope: &Scope,
+        caller: &HeaderMap,
+    ) -> Result<Answer<'a>, CallError> {
+        let turn = |current: &HttpRequest, parameter: &str, marker: Value| {
+            if rule.through_input {
+                let mut scope = scope.clone();
+                scope.insert(parameter.to_owned(), marker);
+                return request::build(self.request, &scope, caller);
+            }
+            let mut next = current.clone();
+            set_parameter(&mut next.url, parameter, Some(&as_text(&marker)));
+            Ok(next)
+        };
+        let mut number = 0;
+        if let NextPage::Number { parameter, start } = &rule.next {
+            let as_input = scope.get(&**parameter).filter(|_| rule.through_input);
+            let asked = as_input.and_then(|it| as_text(it).parse().ok()).or(page_number(&outgoing.url, parameter));
+            number = asked.unwrap_or(u64::from(*start));
+            if asked.is_none() {
+                outgoing = turn(&outgoing, parameter, number.into())?;
+            }
         }
         let (mut items, mut first, mut visited) = (Vec::new(), None, Vec::new());
         let (mut bytes, mut previous_body) = (0, None);
@@ -31,9 +52,20 @@ impl<'a> Exchange<'a> {
                 None if first.is_none() => return Ok(answer),
                 page => page.unwrap_or_default(),
             };
+            if let Some(notice) = misplaced_items(&page, rule).filter(|_| first.is_none()) {
+                answer.outcome.notice = Some(notice);
+                answer.replace(page);
+                return Ok(answer);
+            }
             let found = if is_repeat { Vec::new() } else { self.items_of(&page, rule, answer.from_xml)? };
-            visited.push(outgoing.url.clone());
-            let next = self.next_url(&outgoing.url, &rule.next, &page, &answer.headers, found.is_empty())?;
+            number = number.saturating_add(1);
+            let next = match (&rule.next, next_link(&answer.headers)) {
+                (NextPage::Link, Some(link)) => Some(self.linked(&outgoing, link)?),
+                (kind, _) => next_marker(kind, &page, &answer.headers, (!found.is_empty()).then_some(number))
+                    .map(|(parameter, marker)| turn(&outgoing, parameter, marker))
+                    .transpose()?,
+            };
+            visited.push(outgoing);
             items.extend(found);
 
             let whole: &mut Value = first.get_or_insert_with(|| page.clone());
@@ -46,11 +78,13 @@ impl<'a> Exchange<'a> {
             let pages = visited.len();
             let cut_by = match next {
                 None => None,
-                Some(next) if visited.contains(&next) => Some("the upstream named one of them as the next"),
+                Some(next) if visited.iter().any(|seen| is_same(seen, &next)) => {
+                    Some("the upstream named one of them as the next")
+                }
                 Some(_) if pages >= rule.max_pages as usize => Some("that is `maxPages`"),
                 Some(_) if bytes >= self.max_reply_bytes => Some("they fill the limit on a reply's size"),
                 Some(next) => {
-                    outgoing.url = next;
+                    outgoing = next;
                     continue;
                 }
             };
@@ -78,43 +112,54 @@ impl<'a> Exchange<'a> {
         }
     }
 
-    fn next_url(
-        &self,
-        current: &Url,
-        rule: &NextPage,
-        page: &Value,
-        headers: &HeaderMap,
-        is_empty: bool,
-    ) -> Result<Option<Url>, CallError> {
-        let (parameter, value) = match rule {
-            NextPage::Link => return next_link(headers).map(|link| self.linked(current, link)).transpose(),
-            NextPage::Number { parameter, .. } => {
-                let number = page_number(current, parameter).filter(|_| !is_empty);
-                (parameter, number.map(|number| number.saturating_add(1).to_string()))
-            }
-            NextPage::BodyCursor { parameter, cursor } => {
-                let cursor = cursor.select(page).filter(|cursor| cursor.is_string() || cursor.is_number());
-                (parameter, cursor.map(|cursor| as_text(&cursor).into_owned()))
-            }
-            NextPage::HeaderCursor { parameter, header } => {
-                (parameter, headers.get(header).map(|value| String::from_utf8_lossy(value.as_bytes()).into_owned()))
-            }
-        };
-        Ok(value.filter(|value| !value.is_empty()).map(|value| {
-            let mut next = current.clone();
-            set_parameter(&mut next, parameter, Some(&value));
-            next
-        }))
+    fn linked(&self, current: &HttpRequest, link: &str) -> Result<HttpRequest, CallError> {
+        let mut url =
+            current.url.join(link).ok().filter(|url| url.origin() == current.url.origin()).ok_or_else(|| {
+                let name = &self.request.name;
+                CallError::Unreachable(format!(
+                    "the next page of `{name}` is on another origin, where we do not follow"
+                ))
+            })?;
+        add_key(&mut url, &self.request.upstream);
+        Ok(HttpRequest { url, ..current.clone() })
     }
+}
 
-    fn linked(&self, current: &Url, link: &str) -> Result<Url, CallError> {
-        let mut next = current.join(link).ok().filter(|next| next.origin() == current.origin()).ok_or_else(|| {
-            let name = &self.request.name;
-            CallError::Unreachable(format!("the next page of `{name}` is on another origin, where we do not follow"))
-        })?;
-        add_key(&mut next, &self.request.upstream);
-        Ok(next)
-    }
+/// The parameter that asks for the next page, and its value.
+fn next_marker<'r>(
+    rule: &'r NextPage,
+    page: &Value,
+    headers: &HeaderMap,
+    next_number: Option<u64>,
+) -> Option<(&'r str, Value)> {
+    let (parameter, marker) = match rule {
+        NextPage::Link => return None,
+        NextPage::Number { parameter, .. } => (parameter, next_number?.into()),
+        NextPage::BodyCursor { parameter, cursor } => match cursor.select(page)? {
+            // As from `$.data[*].id`, where the last item's id is the cursor.
+            Value::Array(mut found) => (parameter, found.pop()?),
+            found => (parameter, found),
+        },
+        NextPage::HeaderCursor { parameter, header } => {
+            (parameter, String::from_utf8_lossy(headers.get(header)?.as_bytes()).into())
+        }
+    };
+    (marker.is_number() || marker.as_str().is_some_and(|text| !text.is_empty())).then_some((parameter, marker))
+}
+
+/// Many APIs leave `items` out of an empty page, but such a page holds no other list.
+fn misplaced_items(page: &Value, rule: &Paginate) -> Option<String> {
+    let holds_items = |value: &Value| value.as_array().is_some_and(|items| !items.is_empty());
+    let other = match page {
+        _ if rule.items.select(page).is_some() => return None,
+        Value::Object(members) => format!("$.{}", members.iter().find(|(_, member)| holds_items(member))?.0),
+        whole => holds_items(whole).then(|| "$".to_owned())?,
+    };
+    Some(format!("only the first page was fetched, since `paginate.items` finds nothing; did you mean `{other}`?"))
+}
+
+fn is_same(one: &HttpRequest, other: &HttpRequest) -> bool {
+    one.url == other.url && one.body == other.body && one.headers == other.headers
 }
 
 fn page_number(url: &Url, parameter: &str) -> Option<u64> {

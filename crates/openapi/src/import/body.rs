@@ -126,32 +126,49 @@ fn fields(
     encoding: Encoding,
     notes: &mut Vec<String>,
 ) -> Vec<Parameter> {
-    let mut parts: Vec<&Value> = document.resolve(&media["schema"]).into_iter().collect();
-    let mut next = 0;
-    while let Some(&part) = parts.get(next) {
-        for base in elements(&part["allOf"]).filter_map(|base| document.resolve(base).ok()) {
-            if !parts.contains(&base) {
-                parts.push(base);
-            }
-        }
-        next += 1;
-    }
-    let demands = |name: &str| parts.iter().flat_map(|part| elements(&part["required"])).any(|own| own == name);
+    let parts = parts_of(document, &media["schema"], &["allOf", "anyOf", "oneOf"]);
+    // What only one branch demands is optional in the whole.
+    let binding = parts_of(document, &media["schema"], &["allOf"]);
+    let demands = |name: &str| binding.iter().flat_map(|part| elements(&part["required"])).any(|own| own == name);
     let properties: indexmap::IndexMap<_, _> = parts.iter().flat_map(|part| members(&part["properties"])).collect();
     let mut fields = Vec::new();
     for (name, property) in properties.into_iter().filter(|(_, property)| property["readOnly"] != true) {
         let schema = schema::convert(document, property, notes);
+        let is_file = encoding == Encoding::Multipart && holds_file(&Value::Object(schema.clone()));
+        match prose(&media["encoding"][name]["contentType"]) {
+            None | Some("application/json" | "text/plain" | "application/octet-stream") => {}
+            Some(stated) if is_file => {
+                notes.push(format!("the type `{stated}` of `{name}`; callers give `contentType`"))
+            }
+            Some(stated) => notes.push(format!("the type `{stated}` of the field `{name}`")),
+        }
         fields.push(Parameter {
             name: name.to_owned(),
             place: "body",
             required: is_required && demands(name),
-            is_file: encoding == Encoding::Multipart && holds_file(&Value::Object(schema.clone())),
+            is_file,
             writing: style(&media["encoding"][name], notes),
             schema,
             ..Parameter::default()
         });
     }
     fields
+}
+
+/// The schema, and all that it reaches through `keywords`.
+fn parts_of<'a>(document: &'a Document, schema: &'a Value, keywords: &[&str]) -> Vec<&'a Value> {
+    let mut parts: Vec<&Value> = document.resolve(schema).into_iter().collect();
+    let mut next = 0;
+    while let Some(&part) = parts.get(next) {
+        let listed = keywords.iter().flat_map(|keyword| elements(&part[keyword]));
+        for base in listed.filter_map(|base| document.resolve(base).ok()) {
+            if !parts.contains(&base) {
+                parts.push(base);
+            }
+        }
+        next += 1;
+    }
+    parts
 }
 
 fn holds_file(schema: &Value) -> bool {

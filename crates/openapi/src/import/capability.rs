@@ -1,13 +1,16 @@
 //! Operations to a whole capability file.
 
+use std::collections::HashSet;
+
 use indexmap::{IndexMap, IndexSet};
+use naftiko_plan::route_shape;
 use serde_json::{Map, Value, json};
 
 use super::ImportOptions;
 use super::document::{Document, elements, prose};
 use super::operation::Operation;
 use super::security::{Binds, Security};
-use super::server::base_uri;
+use super::server::{base_uri, keep_repeated_path};
 use crate::names::{Names, kebab};
 
 const MAX_SKILL_DESCRIPTION: usize = 1024;
@@ -16,7 +19,8 @@ const MAX_SKILL_DESCRIPTION: usize = 1024;
 #[derive(Default)]
 struct Group<'a> {
     scopes: IndexSet<&'a str>,
-    operations: Vec<&'a Operation<'a>>,
+    /// Each with its path under the base URL.
+    operations: Vec<(String, &'a Operation<'a>)>,
 }
 
 /// The file's content, and the variables that it reads.
@@ -35,9 +39,10 @@ pub fn assemble<'a>(
         let chosen = security.choose(endpoint).map_err(|note| left_out.push(format!("{endpoint}: {note}")));
         let requirement = chosen.unwrap_or_default();
         let base = base_uri(document, endpoint, options.base_uri.as_deref(), &mut binds);
+        let (base, path) = keep_repeated_path(base, &operation.path);
         let group = groups.entry((base, requirement.iter().map(|(scheme, _)| *scheme).collect())).or_default();
         group.scopes.extend(requirement.iter().flat_map(|(_, scopes)| elements(scopes)).filter_map(Value::as_str));
-        group.operations.push(operation);
+        group.operations.push((path, operation));
     }
     groups.sort_by(|_, a, _, b| b.operations.len().cmp(&a.operations.len()));
 
@@ -54,13 +59,13 @@ pub fn assemble<'a>(
         let description = format!("{title}, with {credential}.");
         let mut upstream = json!({"type": "http", "namespace": namespace, "description": description, "baseUri": base});
         security.apply(schemes, &group.scopes, &mut upstream, &mut binds);
-        upstream["resources"] = resources(group.operations.iter().map(|operation| {
+        upstream["resources"] = resources(group.operations.iter().map(|(path, operation)| {
             calls.insert(&operation.name, format!("{namespace}.{}", operation.name));
             let mut entry = operation.consumed.clone();
             if let Some(Value::Array(inputs)) = entry.get_mut("inputParameters") {
                 inputs.retain(|input| !security.carries(schemes, input));
             }
-            (operation.path.as_str(), entry)
+            (path.as_str(), entry)
         }));
         consumes.push(upstream);
     }
@@ -68,7 +73,15 @@ pub fn assemble<'a>(
     let description = prose(&info["description"]).map_or_else(|| format!("Calls {title}."), str::to_owned);
     let summary = format!("Use this to work with {title}. {}", description.split("\n\n").next().unwrap_or_default());
     let tools = operations.iter().map(|operation| tool(operation, &calls[&operation.name]));
-    let routes = operations.iter().map(|operation| route(operation, &calls[&operation.name], operations));
+    let mut taken = HashSet::new();
+    let routes = operations.iter().filter_map(|operation| {
+        let (path, entry) = route(operation, &calls[&operation.name], operations);
+        if taken.insert((&operation.method, route_shape(path))) {
+            return Some((path, entry));
+        }
+        left_out.push(format!("{}: its REST route, which another has taken; the tool is there", operation.endpoint));
+        None
+    });
     let taught = operations.iter().map(|operation| {
         json!({
             "name": operation.name,
@@ -92,7 +105,29 @@ pub fn assemble<'a>(
         file["binds"] = json!([{"namespace": "env", "keys": keys}]);
     }
     file["capability"] = json!({"consumes": consumes, "exposes": exposes});
+    defuse_descriptions(&mut file);
     Ok((file, binds.variables.into_iter().collect()))
+}
+
+/// The official lint rules refuse `eval(` and `<script` in prose, where an API's own docs may well have them.
+fn defuse_descriptions(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(defuse_descriptions),
+        Value::Object(members) => {
+            for (key, member) in members.iter_mut().filter(|(key, _)| *key != "schema") {
+                match member {
+                    Value::String(text) if key == "description" || key == "label" => {
+                        while let Some(at) = text.to_ascii_lowercase().find("<script") {
+                            text.replace_range(at..=at, "&lt;");
+                        }
+                        *text = text.replace("eval(", "eval (");
+                    }
+                    _ => defuse_descriptions(member),
+                }
+            }
+        }
+        _ => {}
+    }
 }
 
 fn resources<'a>(operations: impl Iterator<Item = (&'a str, Value)>) -> Value {

@@ -66,7 +66,7 @@ impl Document {
 
     pub fn endpoints(&self, left_out: &mut Vec<String>) -> Vec<Endpoint<'_>> {
         let webhooks = members(&self.root["webhooks"]);
-        left_out.extend(webhooks.map(|(name, _)| format!("webhook `{name}`: the API sends it, so it is no tool")));
+        left_out.extend(webhooks.map(|(name, _)| format!("`webhooks`: `{name}`, which the API sends")));
         let mut endpoints = Vec::new();
         for (path, item) in members(&self.root["paths"]).filter(|(path, _)| !path.starts_with("x-")) {
             let Ok(item) = self.resolve(item).map_err(|reason| left_out.push(format!("{path}: {reason}"))) else {

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use super::document::{Document, prose};
+use super::document::{Document, elements, prose};
 use super::schema;
 
 const STYLES: &[&str] = &["form", "simple", "spaceDelimited", "pipeDelimited", "deepObject", "label", "matrix"];
@@ -49,7 +49,10 @@ impl Parameter {
 
     /// Its entry in `inputParameters`, under the name that callers use.
     pub fn entry(mut self, name: &str) -> Value {
-        let mut entry = json!({"name": name, "in": self.place});
+        // Alone and `in: body`, a field named `body` would be taken for the whole body.
+        let place =
+            if self.place == "body" && self.name == "body" && !self.is_whole_body { "form" } else { self.place };
+        let mut entry = json!({"name": name, "in": place});
         if name != self.name && self.place != "path" {
             entry["sentAs"] = self.name.into();
         }
@@ -66,11 +69,18 @@ impl Parameter {
         for (key, value) in self.writing {
             entry[key] = value;
         }
-        if !self.is_file && (self.schema.len() > 1 || entry.get("type").is_none()) {
+        if self.is_file && holds_list(&self.schema) {
+            entry["schema"] = json!({"type": "array"});
+        } else if !self.is_file && (self.schema.len() > 1 || entry.get("type").is_none()) {
             entry["schema"] = self.schema.into();
         }
         entry
     }
+}
+
+fn holds_list(schema: &Map<String, Value>) -> bool {
+    let mut branches = schema.get("anyOf").into_iter().flat_map(elements).filter_map(Value::as_object);
+    schema.contains_key("items") || branches.any(holds_list)
 }
 
 /// From a Parameter Object or an Encoding Object of OpenAPI 3.

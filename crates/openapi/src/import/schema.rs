@@ -87,6 +87,14 @@ impl<'a> Converter<'a, '_> {
                 own.insert(flag.to_owned(), limit);
             }
         }
+        // One part may demand what another marks as the server's.
+        let parts = own.get_mut("allOf").and_then(Value::as_array_mut).into_iter().flatten();
+        for names in parts.filter_map(|part| part.get_mut("required")?.as_array_mut()) {
+            names.retain(|name| !self.is_read_only(schema, name.as_str().unwrap_or_default(), 0));
+        }
+        if schema["type"] == "string" {
+            quote_scalars(&mut own);
+        }
         if let Some(reference) = schema["$ref"].as_str() {
             own = combine(self.reference(reference, depth), own);
         }
@@ -151,6 +159,20 @@ impl<'a> Converter<'a, '_> {
         }
         self.defined.insert(reference);
         Map::from_iter([("$ref".to_owned(), json!(format!("#/$defs/{}", definition_name(reference))))])
+    }
+}
+
+/// YAML reads an unquoted `true` or `1` as no string, and a string's `enum` of those would take nothing.
+fn quote_scalars(schema: &mut Map<String, Value>) {
+    for (key, value) in schema.iter_mut() {
+        let values = match (key.as_str(), value) {
+            ("enum", Value::Array(choices)) => choices.as_mut_slice(),
+            ("default" | "const", value) => std::slice::from_mut(value),
+            _ => continue,
+        };
+        for value in values.iter_mut().filter(|value| value.is_number() || value.is_boolean()) {
+            *value = value.to_string().into();
+        }
     }
 }
 

@@ -24,6 +24,16 @@ pub fn base_uri(document: &Document, endpoint: &Endpoint, given: Option<&str>, b
     }
 }
 
+/// A capability's path that repeats the end of its `baseUri` loses one copy. OpenAPI means both, so both go in the path.
+pub fn keep_repeated_path(base: String, path: &str) -> (String, String) {
+    let host_start = base.find("://").map_or(0, |at| at + 3);
+    let (origin, prefix) = base.split_at(base[host_start..].find('/').map_or(base.len(), |at| host_start + at));
+    match path.strip_prefix(prefix) {
+        Some(rest) if rest.is_empty() || rest.starts_with('/') => (origin.to_owned(), format!("{prefix}{path}")),
+        _ => (base, path.to_owned()),
+    }
+}
+
 fn server_url(document: &Document, endpoint: &Endpoint) -> String {
     let levels = [endpoint.operation, endpoint.item, &document.root];
     let server = levels.into_iter().find_map(|level| level["servers"].get(0)).unwrap_or(&Value::Null);

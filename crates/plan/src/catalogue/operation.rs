@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use naftiko_template::{JsonPath, Template};
+use naftiko_template::{JsonPath, JsonTemplate, Template};
 use serde_json::{Map, Value, json};
 
 use crate::{About, Language, Request, Scripting, Span, Upstream, ValueType};
@@ -86,6 +86,8 @@ pub enum Binding {
     Constant(Value),
     /// Evaluated with `Template::value`.
     Template(Template),
+    /// An object or array with templates in it.
+    Tree(JsonTemplate),
     /// A path into the scope, which starts at a step's name.
     Step(JsonPath),
 }

@@ -206,6 +206,8 @@ pub struct Paginate {
     /// Where a page's array is.
     pub items: JsonPath,
     pub max_pages: u32,
+    /// Whether the cursor or number is one of the operation's inputs, and so travels as that is declared to.
+    pub through_input: bool,
 }
 
 #[derive(Clone, Debug)]

@@ -43,6 +43,16 @@ impl Compiler<'_> {
             model::Body::Typed(typed) => self.typed_body(typed, encoding, names),
         };
         names.wants.iter_mut().skip(first_want).for_each(|want| want.target = Some(Place::Body));
+        let in_body = operation.inputs.iter().filter(|parameter| body.is_ok() && parameter.place == Some(Place::Body));
+        for model::Parameter { name, .. } in in_body.filter(|it| !names.wants.iter().any(|want| want.reads(&it.name))) {
+            let message = format!("`{name}` is never sent, since the `body` template does not use it");
+            self.warn(
+                Code::NoEffect,
+                name.span,
+                message,
+                format!("put `{{{{{name}}}}}` in the template, or remove it"),
+            );
+        }
         body
     }
 

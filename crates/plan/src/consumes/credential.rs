@@ -20,6 +20,10 @@ impl Compiler<'_> {
         Ok(Some(match auth.kind {
             None | Some(AuthKind::None) => return Ok(None),
             Some(AuthKind::Bearer) => {
+                if auth.placement.is_some_and(|placement| placement != Placement::Header) {
+                    let message = "`placement` does nothing here: a bearer token goes in the `Authorization` header";
+                    self.warn(Code::NoEffect, auth.span, message, "use `type: apikey` to send it elsewhere");
+                }
                 let token = secret(self, auth.token.as_ref().or(auth.value.as_ref()), "token")?;
                 self.header_credential("Authorization", format!("Bearer {}", token.reveal()), auth.span)?
             }

@@ -4,12 +4,14 @@ use naftiko_spec::Code;
 use naftiko_spec::model::{self, PageKind};
 use naftiko_template::JsonPath;
 
+use super::parameters::Parameters;
 use crate::compiler::{Checked, Compiler, shared, sound};
 use crate::{NextPage, Paginate};
 
 impl Compiler<'_> {
-    pub fn paginate(&mut self, spec: &model::Paginate) -> Checked<Paginate> {
+    pub fn paginate(&mut self, spec: &model::Paginate, parameters: &Parameters<'_>) -> Checked<Paginate> {
         sound(spec.fault)?;
+        self.warn_idle_page_keys(spec);
         let items = match &spec.items {
             Some(text) if text.contains(['[', '*']) || text.contains("..") => self.fail(
                 Code::InvalidValue,
@@ -38,6 +40,28 @@ impl Compiler<'_> {
             },
             Some(PageKind::Link) | None => NextPage::Link,
         };
-        Ok(Paginate { next, items: items?, max_pages: spec.max_pages.unwrap_or(10).max(1) })
+        let through_input = match &next {
+            NextPage::Link => false,
+            NextPage::BodyCursor { parameter, .. }
+            | NextPage::HeaderCursor { parameter, .. }
+            | NextPage::Number { parameter, .. } => {
+                parameters.wants.iter().chain(&parameters.names.wants).any(|want| want.key == *parameter)
+            }
+        };
+        Ok(Paginate { next, items: items?, max_pages: spec.max_pages.unwrap_or(10).max(1), through_input })
+    }
+
+    fn warn_idle_page_keys(&mut self, spec: &model::Paginate) {
+        let Some(kind) = spec.kind else { return };
+        let idle = [
+            ("parameter", spec.parameter.is_some() && kind == PageKind::Link),
+            ("cursor", spec.cursor.is_some() && (kind != PageKind::Cursor || spec.cursor_header.is_some())),
+            ("cursorHeader", spec.cursor_header.is_some() && kind != PageKind::Cursor),
+            ("start", spec.start.is_some() && kind != PageKind::Page),
+        ];
+        for (key, _) in idle.into_iter().filter(|(_, is_idle)| *is_idle) {
+            let message = format!("`{key}` does nothing in this `paginate` of `type: {}`", kind.name());
+            self.warn(Code::NoEffect, spec.span, message, "remove it, or change `type`");
+        }
     }
 }

@@ -21,7 +21,7 @@ impl Compiler<'_> {
         let body = self.body(declared, &mut parameters);
         let reply = self.reply_format(operation);
         let outputs = self.step_outputs(&operation.outputs);
-        let paginate = operation.paginate.as_ref().map(|paginate| self.paginate(paginate)).transpose();
+        let paginate = operation.paginate.as_ref().map(|paginate| self.paginate(paginate, &parameters)).transpose();
         let forward_headers =
             all(upstream.forward_headers.iter().chain(&operation.forward_headers).map(|name| self.header_name(name)));
         let ((), (path, written_query)) = (sorted?, path?);

@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use naftiko_spec::model::Parameter;
+use naftiko_spec::model::{self, Parameter};
 use naftiko_spec::{Code, closest};
 
 use crate::compiler::{Checked, Compiler, all};
+use crate::flow::Compiled;
 use crate::want::Want;
-use crate::{Input, ValueType, fit_name};
+use crate::{Action, Input, StepKind, ValueType, fit_name};
 
 impl Compiler<'_> {
     pub fn settle_inputs(&mut self, declared: Option<&[Parameter]>, wants: Vec<Want>) -> Checked<Vec<Want>> {
@@ -44,6 +45,27 @@ impl Compiler<'_> {
             })
         }));
         self.add_undeclared(inputs?, wants, &[])
+    }
+
+    /// A model that fills in an input expects it to count. Scripts and attachments may read any, and mocks need none.
+    pub fn warn_idle_inputs(&mut self, spec: &model::Action, compiled: &Compiled<'_>) {
+        let shows_what_it_reads = match &compiled.flow.action {
+            Action::Call(_) => true,
+            Action::Steps(steps) => !steps.iter().any(|step| matches!(step.kind, StepKind::Script(_))),
+            _ => false,
+        };
+        let (declared, wants) = (spec.inputs.as_deref().unwrap_or_default(), &compiled.wants);
+        let undeclared = || wants.iter().filter(|want| !declared.iter().any(|input| want.reads(&input.name)));
+        // A slip in `with` is reported where it stands.
+        if !shows_what_it_reads || !spec.attach.is_empty() || undeclared().any(|want| want.named_at.is_some()) {
+            return;
+        }
+        for Parameter { name, .. } in declared.iter().filter(|input| !wants.iter().any(|want| want.reads(&input.name)))
+        {
+            let key = undeclared().next().map_or("PARAMETER", |want| &want.key);
+            let help = format!("pass it on, as in `with: {{{key}: \"{{{{{name}}}}}\"}}`, or remove it");
+            self.warn(Code::NoEffect, name.span, format!("the input `{name}` reaches no request and no result"), help);
+        }
     }
 
     /// Beside declared inputs, only what the flow cannot do without or names itself becomes one too.

@@ -74,6 +74,7 @@ impl<'a> Compiler<'a> {
         ];
         self.warn_misplaced(spec, "a tool", &misplaced);
         let mut compiled = self.flow(spec, &Site::new(owner.1, spec.inputs.iter().flatten()))?;
+        self.warn_idle_inputs(spec, &compiled);
         let inputs = self.settle_inputs(spec.inputs.as_deref(), std::mem::take(&mut compiled.wants))?;
         let inputs = tool_inputs(inputs);
         let names: Vec<&str> = inputs.iter().map(|input| &*input.name).collect();
@@ -115,6 +116,14 @@ impl<'a> Compiler<'a> {
                 .filter_map(|rest| rest.split_once('}'))
                 .map(|(name, _)| name.into())
                 .collect();
+            let is_operator = |name: &&Arc<str>| {
+                name.starts_with(['+', '#', '.', '/', ';', '?', '&']) || name.contains([',', '*', ':'])
+            };
+            if let Some(expression) = variables.iter().find(is_operator) {
+                let message = format!("`{{{expression}}}` is not supported in a `uri`: only plain variables are");
+                let help = "write `{name}`, or a final `{path}` for a value with slashes";
+                return self.fail(Code::Unsupported, uri.span, message, help);
+            }
             let compiled = self.flow(spec, &Site { namespace: owner.1, method: None, inputs: variables.clone() })?;
             let mut inputs = Vec::new();
             for variable in &variables {

@@ -222,6 +222,9 @@ impl<'a> Compiler<'a> {
                 && parameter.kind != Some(crate::ValueType::String))
             .then_some(InputSource::WholeBody),
         );
+        if parameter.place.is_none() && matches!(sources[..], [InputSource::BodyField(_)]) {
+            sources.push(InputSource::Query(name.value.clone()));
+        }
         let want = self.declared(parameter, matches!(sources[..], [InputSource::RouteVariable(_)]))?;
         Ok(Ok(Input { sources, ..want.into_input() }))
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use naftiko_spec::model::{self, Items, Output};
-use naftiko_spec::{Code, NodeKind, Text};
+use naftiko_spec::{Code, NodeKind, Text, closest};
 use naftiko_template::JsonPath;
 use serde_json::Value;
 
@@ -35,6 +35,9 @@ fn is_whole(extract: &Extract) -> bool {
 
 impl Compiler<'_> {
     pub fn shape(&mut self, spec: &model::Action, is_mock: bool, names: &mut Names<'_>) -> Checked<Shape> {
+        if !spec.steps.is_empty() {
+            self.warn_unfilled_outputs(spec);
+        }
         if !spec.steps.is_empty() && !spec.mappings.is_empty() {
             let steps: Vec<Arc<str>> = spec.steps.iter().map(|step| step.name.value.clone()).collect();
             let mappings = spec.mappings.iter().filter(|mapping| mapping.fault.is_none()).map(|mapping| {
@@ -61,6 +64,21 @@ impl Compiler<'_> {
             all(outputs.iter().map(|output| self.extract(output, false, true, names)))?
         };
         Ok(if extracts.first().is_none_or(is_whole) { Shape::PassThrough } else { Shape::Mapped(extracts) })
+    }
+
+    /// Clients are promised these in `outputSchema`.
+    fn warn_unfilled_outputs(&mut self, spec: &model::Action) {
+        let targets = || spec.mappings.iter().filter_map(|mapping| mapping.target.split('.').next());
+        let is_sound = spec.mappings.iter().all(|mapping| mapping.fault.is_none());
+        let unmapped = spec.outputs.iter().filter(|output| is_sound && !takes_something(output));
+        for name in unmapped.filter_map(|output| output.name.as_ref()).filter(|name| targets().all(|it| *it != ***name))
+        {
+            let help = match closest(name, targets()) {
+                Some(target) => format!("an entry of `mappings` fills `{target}`: give both one name"),
+                None => format!("add `{{targetName: {name}, value: $.step.key}}` to `mappings`"),
+            };
+            self.warn(Code::NoEffect, name.span, format!("nothing fills the output `{name}`"), help);
+        }
     }
 
     /// What later steps see of a reply. One entry that is the whole reply leaves it as it is.

@@ -147,7 +147,20 @@ impl<'a> Compiler<'a> {
         }
         let folder = self.locate(location)?;
         let files = spec.dependencies.iter().chain([&spec.file]);
-        let files = all(files.map(|file| Ok((file.value.clone(), self.read_inside(&folder, file)?.into()))))?;
+        let files = all(files.map(|file| {
+            let text = self.read_inside(&folder, file)?;
+            if language == Language::JavaScript
+                && let Err(cause) = (self.options.check_javascript)(file, &text)
+            {
+                return self.fail(
+                    Code::BadScript,
+                    file.span,
+                    format!("`{file}` does not parse: {cause}"),
+                    "mend the script",
+                );
+            }
+            Ok((file.value.clone(), text.into()))
+        }))?;
         Ok(Script { language, files, hidden: Vec::new(), settings })
     }
 }

@@ -83,11 +83,12 @@ fn from_pairs(input: &Input, name: &str, pairs: &Pairs) -> Option<Value> {
 }
 
 fn uploaded(input: &Input, name: &str, form: &Form) -> Option<Value> {
-    let mut files = form.files.iter().filter(|(key, _)| key == name).map(|(_, file)| file.clone());
-    if input.kind == Some(ValueType::Array) {
-        Some(files.collect::<Vec<_>>()).filter(|all| !all.is_empty()).map(Value::from)
-    } else {
-        files.next()
+    let mut files: Vec<_> = form.files.iter().filter(|(key, _)| key == name).map(|(_, file)| file.clone()).collect();
+    match files.len() {
+        0 => None,
+        1 if input.kind != Some(ValueType::Array) => files.pop(),
+        // Where one is wanted, the schema refuses them, so that none is dropped in silence.
+        _ => Some(files.into()),
     }
 }
 

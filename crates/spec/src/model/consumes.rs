@@ -180,7 +180,7 @@ record! {
         kind: Option<PageKind> = key("type").required(),
         /// A JSONPath to a page's array. The default is the whole page.
         items: Option<Text> = key("items"),
-        /// The query parameter that carries the cursor or the page number.
+        /// The input that carries the cursor or the page number. One that is not declared goes in the query.
         parameter: Option<Text> = key("parameter"),
         /// A JSONPath to the next cursor in the reply.
         cursor: Option<Text> = key("cursor"),

@@ -1,0 +1,2 @@
+// The brace is never closed.
+result = {;

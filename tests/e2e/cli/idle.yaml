@@ -1,0 +1,37 @@
+naftiko: 1.0.0-alpha2
+capability:
+  consumes:
+    - type: http
+      namespace: api
+      description: Fields that have no effect.
+      baseUri: https://api.pets.dev
+      authentication: {type: bearer, token: "{{env.TOKEN}}", placement: query} # <- `placement` does nothing
+      resources:
+        - path: /pets
+          operations:
+            - name: find
+              inputParameters: [{name: q, in: query}]
+              paginate: {type: link, start: 0} # <- `start` does nothing
+            - name: add
+              method: POST
+              body: {type: json, data: {a: "{{a}}"}}
+              inputParameters: [{name: a, in: body}, {name: b, in: body}] # <- `b` is never sent
+  exposes:
+    - type: mcp
+      namespace: idle
+      port: 9090
+      tools:
+        - {name: add, description: Adds, call: api.add}
+        - name: find
+          description: Finds
+          call: api.find
+          inputParameters: [{name: query, type: string, description: Words}] # <- `query` reaches no request
+        - name: first
+          description: Finds one
+          steps: [{type: call, name: all, call: api.find}]
+          mappings: [{targetName: titel, value: "$.all[0].title"}]
+          outputParameters: [{name: title, type: string}] # <- nothing fills the output `title`
+      resources:
+        - {name: found, description: Found, uri: "pets://found{?q}", call: api.find} # <- `{?q}` is not supported
+binds:
+  - {namespace: env, keys: {TOKEN: TOKEN}}
