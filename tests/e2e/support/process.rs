@@ -5,6 +5,7 @@ use std::fs;
 use std::net::TcpStream;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::sync::Arc;
 
 use serde_json::Value;
 use tempfile::{NamedTempFile, TempDir};
@@ -71,13 +72,13 @@ impl Run {
 
 /// A scratch working folder, and the environment to run in it with.
 pub struct Folder {
-    root: TempDir,
+    root: Arc<TempDir>,
     env: Vec<(String, String)>,
 }
 
 impl Folder {
     pub fn with(files: &[(&str, &str)]) -> Folder {
-        let folder = Folder { root: TempDir::new().unwrap(), env: Vec::new() };
+        let folder = Folder { root: TempDir::new().unwrap().into(), env: Vec::new() };
         files.iter().for_each(|(name, text)| folder.write(name, text));
         folder
     }
@@ -118,12 +119,16 @@ impl Folder {
     /// Runs `serve` with each declared port moved to a free one, and waits for them all.
     #[track_caller]
     pub fn serve(&self, args: &[&str], declared: &[u16]) -> Server {
-        Server::start(|| self.command(&[&["serve"], args].concat()), declared)
+        let mut server = Server::start(|| self.command(&[&["serve"], args].concat()), declared);
+        server.folder = Some(self.root.clone());
+        server
     }
 
     /// Runs `serve --stdio`, as an MCP client does.
     pub fn stdio(&self, args: &[&str]) -> StdioMcp {
-        StdioMcp::start(self.command(&[&["serve", "--stdio"], args].concat()))
+        let mut mcp = StdioMcp::start(self.command(&[&["serve", "--stdio"], args].concat()));
+        mcp.server.folder = Some(self.root.clone());
+        mcp
     }
 }
 
@@ -132,12 +137,19 @@ pub struct Server {
     pub child: Child,
     log: NamedTempFile,
     ports: HashMap<u16, u16>,
+    /// Keeps its working folder from being removed.
+    folder: Option<Arc<TempDir>>,
 }
 
 impl Server {
     pub fn spawn(mut command: Command) -> Server {
         let log = NamedTempFile::new().unwrap();
-        Server { child: command.stderr(log.reopen().unwrap()).spawn().unwrap(), log, ports: HashMap::new() }
+        Server {
+            child: command.stderr(log.reopen().unwrap()).spawn().unwrap(),
+            log,
+            ports: HashMap::new(),
+            folder: None,
+        }
     }
 
     /// Adds `--port DECLARED=FREE` flags to a `serve` command.
