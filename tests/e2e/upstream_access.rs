@@ -8,7 +8,9 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use crate::support::{Folder, Mcp, Reply, Server, Upstream, assert_contains, repository, text};
+use crate::support::{
+    Folder, Mcp, Reply, Server, Upstream, assert_contains, client, free_ports, repository, text, wait_until,
+};
 
 /// A folder whose `api.yaml` has `settings` on its upstream.
 fn folder(url: &str, settings: &str) -> Folder {
@@ -150,6 +152,69 @@ fn the_rate_limit_refuses_a_turn_beyond_the_timeout() {
 }
 
 #[test]
+fn a_reload_keeps_the_rate_limits_count() {
+    let upstream = Upstream::json(json!([1]));
+    let folder = folder(&upstream.url, "rateLimit: 1/h");
+    let mut mcp = folder.stdio(&["api.yaml"]);
+    assert_eq!(read(&mut mcp, "x"), "[1]");
+    mcp.server.signal("HUP");
+    wait_until("the reload", || mcp.server.stderr().contains("Reloaded"));
+    assert_contains(&read(&mut mcp, "x"), "`rateLimit` of 1 in 1h");
+}
+
+#[test]
+fn a_caller_who_leaves_the_queue_costs_no_turn() {
+    let upstream = Upstream::json(json!([1]));
+    let folder = folder(&upstream.url, "rateLimit: 1/h\n      timeout: 90m");
+    let mut mcp = folder.stdio(&["api.yaml"]);
+    assert_eq!(read(&mut mcp, "x"), "[1]");
+    let params = json!({"name": "read", "arguments": {"at": "x"}});
+    let call = |id: u32| json!({"jsonrpc": "2.0", "id": id, "method": "tools/call", "params": params});
+    // Of two, one waits for the only turn within the timeout, and the other is refused.
+    for (round, ids) in [[101, 102], [103, 104]].into_iter().enumerate() {
+        ids.iter().for_each(|id| mcp.send(&call(*id)));
+        let refused = mcp.receive()["id"].take();
+        let waiting = ids.into_iter().find(|id| refused != *id).unwrap();
+        mcp.send(&json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": waiting}}));
+        wait_until("the waiting call to end", || mcp.server.stderr().matches("outcome=cancelled").count() > round);
+    }
+}
+
+#[test]
+fn an_operations_rate_holds_behind_its_upstreams_queue() {
+    let arrivals = Arc::new(std::sync::Mutex::new(Vec::new()));
+    let seen = arrivals.clone();
+    let upstream = Upstream::start(move |request| {
+        match request.path() {
+            "/slow" => std::thread::sleep(Duration::from_millis(1500)),
+            _ => seen.lock().unwrap().push(Instant::now()),
+        }
+        Reply::json(json!([1]))
+    });
+    let folder = folder(&upstream.url, "maxConcurrency: 1");
+    folder.write("api.yaml", folder.read("api.yaml").replace("[{name: read}", "[{name: read, rateLimit: 1/400ms}"));
+    let server = folder.serve(&["api.yaml"], &[9090]);
+    std::thread::scope(|threads| {
+        threads.spawn(|| read(&mut server.mcp(9090), "slow"));
+        wait_until("the slow request", || !upstream.requests().is_empty());
+        for _ in 0..3 {
+            threads.spawn(|| read(&mut server.mcp(9090), "x"));
+        }
+    });
+    // The last two started after the first had been answered, a period apart, so load cannot shorten this.
+    let arrivals = arrivals.lock().unwrap();
+    assert!(arrivals[2] - arrivals[0] >= Duration::from_millis(400));
+}
+
+#[test]
+fn a_failure_after_a_redirect_says_that_the_request_arrived() {
+    let nowhere = format!("http://127.0.0.1:{}/", free_ports(1)[0]);
+    let upstream = Upstream::start(move |_| Reply::json(json!({})).status(303).header("location", &nowhere));
+    let folder = folder(&upstream.url, "retry: false");
+    folder.run(&["call", "api.yaml", "read", "at=x"]).exits(1).says("the request arrived and got 303 See Other");
+}
+
+#[test]
 fn the_rate_limit_and_retry_after_are_waited_for() {
     let asked = AtomicUsize::new(0);
     let upstream = Upstream::start(move |_| match asked.fetch_add(1, SeqCst) {
@@ -174,7 +239,7 @@ fn a_refusal_names_its_step_and_passes_on_the_wait() {
     let server = folder.serve(&["api.yaml", "--expose=rest=8080"], &[9090, 8080]);
     let message = text(&server.mcp(9090).call("flow", json!({})));
     assert_eq!(message, r#"step `c`: the upstream answered 429 Too Many Requests (retry after 120 s): "busy""#);
-    let reply = crate::support::client().post(server.url(8080, "/tools/flow")).json(&json!({})).send().unwrap();
+    let reply = client().post(server.url(8080, "/tools/flow")).json(&json!({})).send().unwrap();
     assert_eq!((reply.status().as_u16(), reply.headers()["retry-after"].to_str().unwrap()), (429, "120"));
 }
 

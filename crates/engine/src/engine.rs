@@ -15,6 +15,7 @@ use crate::call_log::CallLog;
 use crate::flow::Run;
 use crate::script::PythonRunner;
 use crate::telemetry::{Span, failure};
+use crate::upstream::Gates;
 use crate::{
     Arguments, Call, CallError, Connector, Forwarded, HttpReply, Network, Outcome, Transport, arguments, masking,
 };
@@ -28,6 +29,7 @@ pub struct Settings {
     /// The catalogue's.
     pub redactor: Redactor,
     pub limits: Limits,
+    pub gates: Gates,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -47,6 +49,7 @@ impl Default for Settings {
             python: None,
             redactor: Redactor::default(),
             limits: Limits::default(),
+            gates: Gates::default(),
         }
     }
 }
@@ -61,6 +64,7 @@ pub struct Engine {
     pub(crate) transport: Arc<dyn Transport>,
     pub(crate) python: Option<Arc<dyn PythonRunner>>,
     pub(crate) limits: Limits,
+    pub(crate) gates: Gates,
     pub(crate) redactor: ArcSwap<Redactor>,
     connectors: Vec<(Signature, Arc<dyn Connector>)>,
     slots: Semaphore,
@@ -69,14 +73,14 @@ pub struct Engine {
 impl Engine {
     /// Does no I/O.
     pub fn new(settings: Settings) -> Self {
-        let Settings { transport, connectors, python, redactor, mut limits } = settings;
+        let Settings { transport, connectors, python, redactor, mut limits, gates } = settings;
         limits.max_calls_in_flight = limits.max_calls_in_flight.min(Semaphore::MAX_PERMITS);
         let connectors = connectors
             .iter()
             .flat_map(|connector| connector.signatures().into_iter().map(|signature| (signature, connector.clone())))
             .collect();
         let slots = Semaphore::new(limits.max_calls_in_flight);
-        Engine { transport, python, limits, redactor: ArcSwap::from_pointee(redactor), connectors, slots }
+        Engine { transport, python, limits, gates, redactor: ArcSwap::from_pointee(redactor), connectors, slots }
     }
 
     /// For a catalogue that was compiled after the engine was made.

@@ -47,9 +47,9 @@ fn closing_quote(json: &[u8], mut at: usize) -> usize {
     at
 }
 
-/// Builds the tree of JSON that [`compact`] passed. Half a surrogate pair, which JavaScript writes for text cut inside
+/// Builds the tree of JSON that has been checked. Half a surrogate pair, which JavaScript writes for text cut inside
 /// an emoji, is valid JSON and cannot be Rust text, so it becomes U+FFFD.
-pub(crate) fn parse(json: &[u8]) -> serde_json::Result<Value> {
+pub fn parse(json: &[u8]) -> serde_json::Result<Value> {
     serde_json::from_slice(json).or_else(|_| {
         let unit = |at: usize| {
             let digits = json.get(at..at + 6)?.strip_prefix(b"\\u")?;

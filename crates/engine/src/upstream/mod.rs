@@ -7,6 +7,7 @@ mod redirect;
 mod retry;
 mod throttle;
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use http::{HeaderValue, StatusCode, header};
@@ -14,13 +15,14 @@ use naftiko_plan::{Credential, Request};
 use naftiko_template::{MASK, Redactor, Secret};
 use tokio::time::{Instant, sleep, timeout_at};
 
-use self::throttle::Gate;
+pub use self::throttle::Gates;
+use self::throttle::{Gate, Turn};
 use crate::telemetry::Span;
 use crate::{CallError, Engine, HttpReply, HttpRequest, TransportError, masking};
 
 /// What the calls to one upstream share.
 struct Shared {
-    gate: Gate,
+    gate: Option<Arc<Gate>>,
     pending: AtomicUsize,
     token: oauth::TokenCache,
     challenge: digest::ChallengeCache,
@@ -39,7 +41,7 @@ impl Exchange<'_> {
     pub async fn send(&self, outgoing: HttpRequest) -> Result<HttpReply, CallError> {
         let upstream = &self.request.upstream;
         let shared = upstream.memo.get_or_init(|| Shared {
-            gate: Gate::new(upstream.throttle),
+            gate: self.engine.gates.get(&upstream.file, &upstream.namespace, upstream.throttle),
             pending: AtomicUsize::new(0),
             token: oauth::TokenCache::default(),
             challenge: digest::ChallengeCache::default(),
@@ -54,8 +56,8 @@ impl Exchange<'_> {
     }
 
     /// The last eighth of the engine's slots is kept from any one upstream, so that a slow one cannot starve the rest.
-    fn count_pending<'s>(&self, count: &'s AtomicUsize) -> Result<Pending<'s>, CallError> {
-        let (before, pending) = (count.fetch_add(1, Ordering::Relaxed), Pending(count));
+    fn count_pending<'s>(&self, count: &'s AtomicUsize) -> Result<Counted<'s>, CallError> {
+        let (before, pending) = (count.fetch_add(1, Ordering::Relaxed), Counted(count));
         let slots = self.engine.limits.max_calls_in_flight;
         let share = slots - slots / 8;
         if before >= share && self.engine.calls_in_flight() > share {
@@ -73,14 +75,20 @@ impl Exchange<'_> {
         shared: &Shared,
         deadline: Instant,
     ) -> Result<HttpReply, CallError> {
-        let mut trail = redirect::Trail::default();
+        let (mut trail, mut redirected) = (redirect::Trail::default(), None);
         loop {
-            let reply = match &self.request.upstream.credential {
+            let sent = match &self.request.upstream.credential {
                 Some(Credential::Digest { .. } | Credential::ClientCredentials(_)) if !trail.left_origin => {
-                    Box::pin(self.authorized(&outgoing, shared, deadline)).await?
+                    Box::pin(self.authorized(&outgoing, shared, deadline)).await
                 }
-                _ => self.with_retries(&outgoing, shared, deadline).await?,
+                _ => self.with_retries(&outgoing, shared, deadline).await,
             };
+            // Without this, a POST that has had its effect would read as safe to repeat.
+            let reply = sent.map_err(|error| match redirected {
+                Some(status) => error.reword(|cause| format!("the request arrived and got {status}, but then {cause}")),
+                None => error,
+            })?;
+            redirected = Some(reply.status);
             let Some(location) = redirect::location(&reply) else { return Ok(reply) };
             trail
                 .follow(&mut outgoing, reply.status, location, &self.request.upstream, &self.engine.redactor.load())
@@ -152,15 +160,14 @@ impl Exchange<'_> {
             let result = transport.send(outgoing.clone(), self.max_reply_bytes).await;
             return result.map_err(|error| self.explain(error, outgoing));
         }
-        let own_gate = request.memo.get_or_init(|| Gate::new(request.throttle));
+        let own_gate =
+            request.memo.get_or_init(|| self.engine.gates.get(&request.upstream.file, &request.name, request.throttle));
         let mut repeats = 0;
         loop {
             let result = {
-                let _own = match own_gate {
-                    Some(gate) => gate.pass(&request.name, deadline).await?,
-                    None => None,
-                };
-                let _shared = shared.gate.pass(&request.upstream.namespace, deadline).await?;
+                let own = turn_at(own_gate.and_then(Option::as_deref), &request.name, deadline).await?;
+                let common = turn_at(shared.gate.as_deref(), &request.upstream.namespace, deadline).await?;
+                let _places = (own.and_then(Turn::take), common.and_then(Turn::take));
                 self.attempt(outgoing.clone()).await
             };
             // Where the pause would outlast the deadline, the real answer says more than a timeout would.
@@ -204,9 +211,18 @@ impl Exchange<'_> {
     }
 }
 
-struct Pending<'a>(&'a AtomicUsize);
+async fn turn_at<'g>(gate: Option<&'g Gate>, name: &str, deadline: Instant) -> Result<Option<Turn<'g>>, CallError> {
+    match gate {
+        // Boxed, so that calls with no limit do not carry its size.
+        Some(gate) => Box::pin(gate.wait(name, deadline)).await.map(Some),
+        None => Ok(None),
+    }
+}
 
-impl Drop for Pending<'_> {
+/// Takes one off its count when dropped.
+struct Counted<'a>(&'a AtomicUsize);
+
+impl Drop for Counted<'_> {
     fn drop(&mut self) {
         self.0.fetch_sub(1, Ordering::Relaxed);
     }
