@@ -100,6 +100,11 @@ impl Server {
         finished
     }
 
+    /// Ends as soon as stdin does, whatever is in flight. It never ends where stdin is not served.
+    pub fn input_closed(&self) -> impl Future<Output = ()> + use<> {
+        self.stdio.as_ref().map(|stdio| stdio.input_closed.clone()).unwrap_or_default().cancelled_owned()
+    }
+
     fn install(&mut self, catalogue: &Catalogue, engine: Arc<Engine>) -> Result<(), OpenError> {
         let mut sockets = self.bind_missing(catalogue)?;
         set_up_telemetry(catalogue, &engine).map_err(OpenError::Telemetry)?;

@@ -167,6 +167,27 @@ fn stopping_kills_what_we_made() {
 }
 
 #[test]
+fn a_client_that_quits_during_a_run_leaves_no_sandbox() {
+    // The run is answered only once the test is over.
+    let (_release, held) = std::sync::mpsc::channel::<()>();
+    let held = std::sync::Mutex::new(held);
+    let e2b = StandIn::with(move |request| {
+        if request.text().contains("for ever") {
+            held.lock().unwrap().recv().ok();
+        }
+        None
+    });
+    let mut mcp = e2b.folder().stdio(&[EXECUTE, "--grace-period=1h", "--run-time=20m"]);
+    mcp.ok(RUN, fresh());
+    let params = json!({"name": RUN, "arguments": {"code": "for ever", "sandboxID": "s1"}});
+    mcp.send(&json!({"jsonrpc": "2.0", "id": 90, "method": "tools/call", "params": params}));
+    crate::support::wait_until("the run", || e2b.count(EXECUTION) == 2);
+    mcp.server.child.stdin = None;
+    mcp.server.signal("TERM");
+    assert_eq!((mcp.server.wait(), e2b.killed()), (Some(0), vec!["s1".to_owned()]));
+}
+
+#[test]
 fn code_that_calls_tools_runs_only_where_there_is_no_internet() {
     let e2b = StandIn::plain();
     let replicas = [(); 2].map(|()| e2b.folder().stdio(&["builtin:operator/sandboxes", "--tools=code"]));

@@ -9,11 +9,14 @@ use rmcp::ServerHandler;
 use rmcp::transport::async_rw::AsyncRwTransport;
 use std::pin::pin;
 use std::sync::Arc;
+use tokio_util::io::InspectReader;
 use tokio_util::sync::CancellationToken;
 
 pub(crate) struct Stdio {
     handler: Handler,
     stop: CancellationToken,
+    /// rmcp waits some seconds for calls in flight between this and `ended`.
+    pub input_closed: CancellationToken,
     ended: CancellationToken,
 }
 
@@ -21,6 +24,13 @@ impl Stdio {
     pub fn start(offer: &McpView, runner: &Runner, endpoints: &Arc<Endpoints>) -> Self {
         let handler = Handler::new(View::new(offer, runner, endpoints));
         let (input, output) = rmcp::transport::io::stdio_pipes();
+        let input_closed = CancellationToken::new();
+        let on_close = input_closed.clone();
+        let input = InspectReader::new(input, move |read| {
+            if read.is_empty() {
+                on_close.cancel();
+            }
+        });
         let longest = runner.lifecycle.settings.limits.request_bytes.max(1);
         let transport = AsyncRwTransport::new_server(input, output).with_max_line_length(longest);
         let (stop, ended) = (CancellationToken::new(), CancellationToken::new());
@@ -44,7 +54,7 @@ impl Stdio {
                 }
             }
         });
-        Self { handler, stop, ended }
+        Self { handler, stop, input_closed, ended }
     }
 
     pub fn swap(&self, offer: &McpView, runner: &Runner, endpoints: &Arc<Endpoints>) {

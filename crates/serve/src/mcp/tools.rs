@@ -123,7 +123,7 @@ pub(super) fn result(operation: &Operation, outcome: Outcome, era: Era) -> CallT
         }
         Payload::JsonText(bytes) => {
             let text = String::from_utf8(bytes.into()).unwrap_or_default();
-            let value = serde_json::from_str(&text).ok();
+            let value = naftiko_engine::parse_json(text.as_bytes()).ok();
             (Some(ContentBlock::text(text)), value)
         }
         Payload::Text { text, .. } => {

@@ -92,17 +92,24 @@ pub async fn run(mut args: Args) -> Result<()> {
     service.adopt("Serving", loaded, &server);
     service.sandboxes.check_local();
 
-    while service.next_request(&mut signals, &server).await == Signal::Reload {
+    let was_signalled = loop {
+        let request = service.next_request(&mut signals, &server).await;
+        if request != Some(Signal::Reload) {
+            break request.is_some();
+        }
         if let Err(error) = tokio::task::block_in_place(|| service.reload(&mut server)) {
             error.report();
             logs::warning("the last good version keeps serving");
         }
-    }
+    };
+    let input_closed = server.input_closed();
     tokio::select! {
         finished = server.drain(service.args.listen.limits.grace_period) => if !finished {
             logs::warning("some calls outlasted --grace-period, and were cut short");
         },
         () = signals.stop() => logs::warning("asked again to stop, so calls in flight were cut short"),
+        // A client that quits closes stdin, then signals, and soon kills. Sandboxes must be gone by then.
+        () = input_closed, if was_signalled => {}
     }
     service.sandboxes.close().await;
     Ok(())
@@ -145,7 +152,8 @@ impl Service {
         self.tolerated = mistakes(&loaded).collect();
     }
 
-    async fn next_request(&mut self, signals: &mut Signals, server: &Server) -> Signal {
+    /// None at the end of stdin.
+    async fn next_request(&mut self, signals: &mut Signals, server: &Server) -> Option<Signal> {
         let edited = async {
             match &mut self.watch {
                 Some(watch) => watch.changed().await,
@@ -153,9 +161,9 @@ impl Service {
             }
         };
         tokio::select! {
-            signal = signals.next() => signal,
-            () = server.input_ended() => Signal::Stop,
-            () = edited => Signal::Reload,
+            signal = signals.next() => Some(signal),
+            () = server.input_ended() => None,
+            () = edited => Some(Signal::Reload),
         }
     }
 
