@@ -4,7 +4,7 @@ use std::sync::{Arc, Weak};
 
 use async_trait::async_trait;
 use naftiko_engine::{Arguments, Call, CallError, CodeRunner, Connector, ConnectorRequest, Engine, Entrance, Outcome};
-use naftiko_plan::{Operation, Signature};
+use naftiko_plan::{Action, Operation, Signature, Target};
 use naftiko_template::JsonPath;
 use serde_json::{Value, json};
 
@@ -67,7 +67,12 @@ impl Toolbox {
         // `select` must see the whole result, so nothing may be cut before it.
         let entrance = if select.is_some() { Entrance::Nested } else { Entrance::Relayed };
         let call = Call { entrance, ..call.clone() };
-        result::narrow(self.engine()?.invoke(operation, arguments, &call).await?, select.as_ref())
+        let outcome = self.engine()?.invoke(operation, arguments, &call).await?;
+        match (&operation.flow.action, &select) {
+            // A sandbox's result has been cut to `--result-size` already, with its tail and its error kept.
+            (Action::Call(Target::Connector(_)), None) => Ok(outcome),
+            _ => result::narrow(outcome, select.as_ref()),
+        }
     }
 
     async fn run_code(&self, shelf: &Shelf, arguments: Arguments, call: &Call) -> Result<Outcome, CallError> {

@@ -11,7 +11,7 @@ const OUTLINED_KEYS: usize = 30;
 pub(crate) fn json_value(payload: Payload) -> Result<Value, CallError> {
     match payload {
         Payload::Json(value) => Ok(value),
-        Payload::JsonText(bytes) => serde_json::from_slice(&bytes)
+        Payload::JsonText(bytes) => naftiko_engine::parse_json(&bytes)
             .map_err(|error| CallError::Unreachable(format!("the reply cannot be read as JSON: {error}"))),
         Payload::Text { text, .. } => Ok(text.into()),
         Payload::Empty | Payload::Binary(_) => Ok(Value::Null),

@@ -82,6 +82,22 @@ everything.count(b'\"tonnage\":') >= 200, b'Bearer ***' in everything, b'{needle
 }
 
 #[test]
+fn python_calls_work_with_pandas_values_and_under_capture_and_say_what_they_hide() {
+    let upstream = Upstream::start(|request| match request.path() {
+        "/ships/cut" => Reply::new("application/json", r#"{"name": "\ud83d"}"#),
+        _ => registry(request),
+    });
+    let folder = fleet(&upstream);
+    let mut session = Session::start(&folder, &[]);
+    session.run("python", "%%capture\nimport pandas\ntools.list_ships(per_page=pandas.Series([7])[0])");
+    assert!(upstream.last().target.ends_with("=7"), "{}", upstream.last().target);
+    assert_eq!(session.value("python", "ord(tools.get_ship(imo='cut')['name'])"), "65533");
+    assert_contains(&session.run("python", "tools.probe()")["logs"]["stderr"].to_string(), "the value of a bind");
+    let forked = "import multiprocessing\ndef one(n): return tools.get_ship(imo=n)\nmultiprocessing.get_context('fork').Pool(1).map(one, '1')";
+    assert_contains(&session.run("python", forked)["error"].to_string(), "another process cannot call tools");
+}
+
+#[test]
 fn both_languages_keep_state_raise_statuses_and_call_side_by_side() {
     // Ships 901 to 904 are answered only once all four are asked for.
     let together = Barrier::new(4);

@@ -1,5 +1,7 @@
 //! One call from sandboxed code, and the reply that goes back in.
 
+use std::borrow::Cow;
+
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use http::StatusCode;
 use naftiko_engine::{Call, CallError, Engine, Payload};
@@ -9,6 +11,8 @@ use serde_json::{Value, json};
 use super::signature;
 use crate::result::json_value;
 use crate::shelf::Shelf;
+
+const MASKED: &str = "the result held the value of a bind, which code sees as `***`";
 
 pub(super) struct Answerer<'a> {
     pub engine: &'a Engine,
@@ -45,8 +49,9 @@ impl Answerer<'_> {
             payload => json_value(payload)?,
         };
         // Some upstreams echo the request's headers.
-        mask(&mut result, redactor);
-        Ok(json!({ "result": result, "notice": outcome.notice.map(|notice| format!("{name}: {notice}")) }))
+        let masked = mask(&mut result, redactor).then(|| MASKED.to_owned());
+        let notices: Vec<_> = outcome.notice.into_iter().chain(masked).map(|text| format!("{name}: {text}")).collect();
+        Ok(json!({ "result": result, "notice": (!notices.is_empty()).then(|| notices.join("\n")) }))
     }
 }
 
@@ -72,17 +77,26 @@ fn failure(error: &CallError) -> Value {
     json!({ "error": { "message": error.to_string(), "status": status.as_u16(), "body": body } })
 }
 
-fn mask(value: &mut Value, redactor: &Redactor) {
+/// Returns whether it changed anything.
+fn mask(value: &mut Value, redactor: &Redactor) -> bool {
     match value {
-        Value::String(text) => *text = redactor.mask(text).into_owned(),
-        Value::Array(items) => items.iter_mut().for_each(|item| mask(item, redactor)),
+        Value::String(text) => match redactor.mask(text) {
+            Cow::Borrowed(_) => false,
+            Cow::Owned(masked) => {
+                *text = masked;
+                true
+            }
+        },
+        Value::Array(items) => items.iter_mut().map(|item| mask(item, redactor)).filter(|changed| *changed).count() > 0,
         Value::Object(members) => {
-            members.values_mut().for_each(|member| mask(member, redactor));
-            if members.keys().any(|key| redactor.mask(key) != *key) {
+            let changed = members.values_mut().map(|member| mask(member, redactor)).filter(|changed| *changed).count();
+            let is_in_keys = members.keys().any(|key| redactor.mask(key) != *key);
+            if is_in_keys {
                 let old = std::mem::take(members).into_iter();
                 *members = old.map(|(key, member)| (redactor.mask(&key).into_owned(), member)).collect();
             }
+            changed > 0 || is_in_keys
         }
-        _ => {}
+        _ => false,
     }
 }

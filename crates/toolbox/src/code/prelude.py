@@ -1,12 +1,14 @@
 """Gives sandboxed Python `tools`. A call leaves as a display, and its reply arrives as a file."""
 
 import builtins
+import decimal
 import itertools
 import json
 import os
 import sys
 import threading
 import time
+import uuid
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -23,6 +25,21 @@ class ToolError(Exception):
         self.body = body
 
 
+def plain(value: Any) -> Any:
+    """The JSON form of what a DataFrame or the standard library gives."""
+    if hasattr(value, "isoformat"):
+        return value.isoformat()
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    if isinstance(value, set | frozenset | range):
+        return list(value)
+    if isinstance(value, decimal.Decimal):
+        return int(value) if value == value.to_integral_value() else float(value)
+    if isinstance(value, uuid.UUID | os.PathLike):
+        return str(value)
+    raise TypeError(f"a tool's argument must be JSON data, and a {type(value).__name__} is not")
+
+
 class Tools:
     """tools.call(name, arguments), tools.some_name(**arguments) or tools.call_many([(name, arguments), ...])"""
 
@@ -30,15 +47,19 @@ class Tools:
         self._settings = settings
         self._ids = itertools.count()
         self._window = threading.Semaphore(settings["window"])
+        self._process = os.getpid()
+        # Kept from the start, since `%%capture` puts another in its place.
+        self._publisher = vars(builtins)["get_ipython"]().display_pub
 
     def call(self, name: str, arguments: Arguments | None = None, /, **more: Any) -> Any:
+        if os.getpid() != self._process:
+            raise RuntimeError("another process cannot call tools: use threads, or tools.call_many")
         settings = self._settings
         message = {"run": settings["run"], "id": next(self._ids), "name": name}
         message["arguments"] = {**(arguments or {}), **more}
-        text = json.dumps(message, allow_nan=False)
+        text = json.dumps(message, allow_nan=False, default=plain)
         with self._window:
-            shell = vars(builtins)["get_ipython"]()
-            shell.display_pub.publish({settings["mediaType"]: text})
+            self._publisher.publish({settings["mediaType"]: text})
             reply = self._wait(settings, f"{settings['prefix']}{message['id']}")
         if "error" in reply:
             raise ToolError(**reply["error"])
