@@ -6,8 +6,8 @@ pub enum Error {
     #[error("`{name}` {problem}")]
     Argument { name: &'static str, problem: String },
     #[error(
-        "sandbox `{0}` does not exist: it expired or was killed, and it and its state are gone. \
-         Call again without `sandboxID` to start a new one"
+        "sandbox `{0}` does not exist: it expired, was killed or gave way to a newer one at `--max-sandboxes`, \
+         and it and its state are gone. Call again without `sandboxID` to start a new one"
     )]
     Gone(String),
     #[error("sandbox `{0}` belongs to another caller. Call again without `sandboxID` to start your own")]

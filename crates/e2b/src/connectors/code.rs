@@ -62,7 +62,8 @@ pub async fn run(job: &Job<'_>, bridge: Option<Bridge>) -> Result<Outcome, Error
 impl Run<'_> {
     async fn watch(&self, job: &Job<'_>, lease: &Lease, bridge: Option<Bridge>) -> Result<Outcome, Error> {
         let budget = job.budget();
-        let mut report = Report { logs: Logs::new(job.call, budget), results: Results::new(budget), error: None };
+        let mut report =
+            Report { logs: Logs::new(job.call, budget), results: Results::new(budget), error: None, began: false };
         if let Some(loss) = kernel::recover(lease, &self.target).await {
             report.logs.remark(&format!("The last run was cancelled. {loss}"));
         }
@@ -78,7 +79,11 @@ impl Run<'_> {
                 let state = kernel::recover(lease, &self.target).await;
                 let state = state.as_deref().unwrap_or("The sandbox can still be used.");
                 let seconds = self.limit.as_secs_f64();
-                report.fail(TIMED_OUT, format!("The code was interrupted after its limit of {seconds} s. {state}"));
+                let ending = match report.began {
+                    true => format!("The code was interrupted after its limit of {seconds} s."),
+                    false => format!("The kernel was busy or starting, and showed no sign of the code in {seconds} s."),
+                };
+                report.fail(TIMED_OUT, format!("{ending} {state}"));
             }
         }
         Ok(report.finish(budget))
@@ -129,6 +134,7 @@ struct Report<'a> {
     logs: Logs<'a>,
     results: Results,
     error: Option<ExecutionError>,
+    began: bool,
 }
 
 impl Report<'_> {
@@ -141,6 +147,7 @@ impl Report<'_> {
         while let Some(line) = events.next().await? {
             if line != Line::Event(Event::Keepalive) {
                 running.began();
+                self.began = true;
             }
             match line {
                 Line::Event(Event::Stdout(output)) => self.logs.push(Stream::Out, output.text).await,
