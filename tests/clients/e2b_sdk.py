@@ -212,6 +212,8 @@ pd.DataFrame({"n": [1.5, float("inf")], "t": pd.to_datetime(["2026-01-02", None]
         bar = self.plot("plt.bar(['a', 'b'], [3, 4]); plt.title('T'); plt.ylabel('Mass (kg)'); plt.savefig('bar.png')")
         self.assertEqual((bar.type, bar.title, bar.y_unit), ("bar", "T", "kg"))
         self.assertEqual([(each.label, each.value) for each in bar.elements], [("a", 3), ("b", 4)])
+        with_errors = self.plot("plt.bar(['a', 'b'], [3, 4], yerr=[1, 2], capsize=5)")
+        self.assertEqual((with_errors.type, [each.value for each in with_errors.elements]), ("bar", [3, 4]))
         line = self.plot("plt.plot(np.array(['2026-01-01', '2026-01-02'], dtype='datetime64[D]'), [1, 2])")
         self.assertEqual((line.x_scale, line.elements[0].points[0][0][:10]), ("datetime", "2026-01-01"))
         both = self.plot("_, (a, b) = plt.subplots(2); a.scatter([1], [2]); b.pie([1, 3])")
@@ -340,6 +342,9 @@ class Commands(Case):
             self.shell("echo oops >&2; exit 3")
         self.assertEqual((failure.exception.exit_code, failure.exception.stderr), (3, "oops\n"))
         self.assertEqual(self.shell("sleep 600 & echo left"), "left\n")
+
+    def test_sudo_runs_the_command_as_the_same_user(self):
+        self.assertEqual(self.shell("sudo -n -u root A=b sh -c 'echo $A; whoami'"), "b\nuser\n")
 
     def test_a_timeout_kills(self):
         with self.assertRaises(TimeoutException):

@@ -6,13 +6,14 @@
 from __future__ import annotations
 
 import codecs
+import contextlib
 import datetime
 import enum
 import json
 import os
 import sys
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import zmq
@@ -60,12 +61,31 @@ def data_of(frame: Any) -> object:
     return plain(columns, fallback=str)
 
 
-def chart_of(figure: object) -> object:
+@contextlib.contextmanager
+def error_bars_hidden(axes: Any) -> Iterator[None]:
+    """e2b-charts knows a bar chart only by its holding nothing but bars."""
+    children, containers = axes._children, axes.containers
+    errors = [container.errorbar for container in containers if getattr(container, "errorbar", None)]
+    hidden = {id(part) for error in errors for part in [error, *error.get_children()]}
+    axes._children = [child for child in children if id(child) not in hidden]
+    axes.containers = [container for container in containers if id(container) not in hidden]
+    try:
+        yield
+    finally:
+        axes._children, axes.containers = children, containers
+
+
+def chart_of(figure: Any) -> object:
     if not is_a(figure, "matplotlib.figure", "Figure"):
         return None
-    from e2b_charts import chart_figure_to_dict
+    # As on E2B, a figure that cannot be read has an empty chart.
+    with contextlib.suppress(Exception), contextlib.ExitStack() as stack:
+        from e2b_charts import chart_figure_to_dict
 
-    return plain(chart_figure_to_dict(figure), fallback=str) or None
+        for axes in figure.axes:
+            stack.enter_context(error_bars_hidden(axes))
+        return plain(chart_figure_to_dict(figure), fallback=str)
+    return {}
 
 
 def formatter(base: Any, mime: str, extract: Callable[[Any], object], shell: Any) -> Any:

@@ -21,7 +21,7 @@ pub fn on_failure(message: &str, setup: &Setup) -> Option<String> {
         format!("A process in the local sandbox may use {} of memory (--sandbox-memory).", limits.memory)
     } else if has(&["No space left on device"]) {
         format!("The local sandbox's files may take {} (--sandbox-disk).", limits.disk)
-    } else if has(&["Resource temporarily unavailable", "can't start new thread"]) {
+    } else if has(&["Resource temporarily unavailable", "can't start new thread", "pids-limit"]) {
         format!("The local sandbox may have {} processes and threads (--sandbox-processes).", limits.processes)
     } else if has(&["Network is unreachable", "failure in name resolution", "Could not resolve host"]) {
         "The local sandbox has no network.".into()

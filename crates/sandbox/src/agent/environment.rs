@@ -7,7 +7,7 @@ use naftiko_e2b_wire::StringMap;
 use super::Setup;
 use crate::{
     host::Bundle,
-    jail::{HOME, USER},
+    jail::{HOME, PROGRAMS, USER},
 };
 
 /// Numeric libraries start a thread for each core, which on a large machine would use up the process limit.
@@ -17,7 +17,7 @@ const MAX_NUMERIC_THREADS: usize = 4;
 const MAX_VARIABLE: usize = 128 << 10;
 
 pub fn base(setup: &Setup) -> StringMap {
-    let mut path = String::new();
+    let mut path = format!("{PROGRAMS}:");
     for folder in
         setup.kernels.iter().flat_map(|kernels| [Bundle::Python.folder(kernels), Bundle::Deno.folder(kernels)])
     {

@@ -10,7 +10,7 @@ use std::{
 
 use nix::sys::memfd::{MFdFlags, memfd_create};
 
-use super::{HOME, USER, USER_ID, launcher::Plan};
+use super::{HOME, PROGRAMS, USER, USER_ID, launcher::Plan};
 use crate::agent::{self, Setup};
 
 /// Where this program appears inside.
@@ -70,7 +70,8 @@ pub fn describe(bubblewrap: &mut Command, binds: &[Bind], setup: &Setup) -> io::
         let mut file = File::from(memfd_create("jail", MFdFlags::empty())?);
         file.write_all(content.as_bytes())?;
         file.rewind()?;
-        bubblewrap.args(["--perms", "0644", "--file", &file.as_raw_fd().to_string(), path]);
+        let mode = if path.starts_with(PROGRAMS) { "0755" } else { "0644" };
+        bubblewrap.args(["--perms", mode, "--file", &file.as_raw_fd().to_string(), path]);
         open_files.push(file);
     }
     for bind in binds {
@@ -85,12 +86,13 @@ fn is_shared_setting(path: &Path) -> bool {
     SETTINGS.contains(&name.as_ref()) || name.starts_with("java-")
 }
 
-fn generated_files(setup: &Setup) -> io::Result<[(&'static str, String); 5]> {
+fn generated_files(setup: &Setup) -> io::Result<[(&'static str, String); 6]> {
     Ok([
         ("/etc/passwd", format!("{USER}:x:{USER_ID}:{USER_ID}::{HOME}:/bin/bash\n")),
         ("/etc/group", format!("{USER}:x:{USER_ID}:\n")),
         ("/etc/hosts", "127.0.0.1 localhost sandbox\n::1 localhost\n".into()),
         ("/etc/gitconfig", format!("[user]\nname = {USER}\nemail = {USER}@sandbox.invalid\n")),
+        ("/run/bin/sudo", include_str!("../../assets/sudo.sh").into()),
         (agent::SETUP_FILE, serde_json::to_string(setup)?),
     ])
 }

@@ -40,6 +40,8 @@ use crate::{
     agent::{self, Setup},
 };
 
+/// Our own programs inside, which come first on the path.
+pub const PROGRAMS: &str = "/run/bin";
 /// The home of the jail's one user, and where its code starts.
 pub const HOME: &str = "/home/user";
 /// The name of that user.
