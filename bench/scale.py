@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
 import subprocess
@@ -27,16 +28,27 @@ def run_time(command: list[Any], rounds: int) -> float:
     return median(seconds(once) for _ in range(rounds))
 
 
+def validation(rounds: int) -> None:
+    """Beside Spectral on one file: doing the like of our job, and doing the least that it can."""
+    schema = json.loads((PUBLISHED.parent / "official/naftiko-alpha2/naftiko-schema.json").read_text())
+    rules = {
+        "the official schema": {"function": "schema", "functionOptions": {"schema": schema, "allErrors": True}},
+        "one trivial rule": {"field": "info", "function": "truthy"},
+    }
+    spectral = TOOLS / "node_modules/.bin/spectral"
+    one_file = PUBLISHED / "e2b-dev/code-interpreter-execute.yaml"
+    ours = run_time([BINARY, "validate", PUBLISHED], rounds)
+    for name, rule in rules.items():
+        Path("rules.json").write_text(json.dumps({"rules": {"only": {"given": "$", "then": rule}}}))
+        theirs = run_time([spectral, "lint", "--ruleset=rules.json", one_file], rounds) if spectral.exists() else None
+        report("Validating every published file", ours, "s", theirs, f"the limit is Spectral on one file, with {name}")
+
+
 def published(rounds: int, duration: int) -> None:
     if not PUBLISHED.is_dir():
         unmeasured("The published files", f"{PUBLISHED} is absent; set SHARED")
         return
-    # One trivial rule: with the official rule set Spectral can only be slower.
-    Path("rules.yaml").write_text("rules: {described: {given: $.info, then: {field: description, function: truthy}}}")
-    spectral = TOOLS / "node_modules/.bin/spectral"
-    one_file = PUBLISHED / "e2b-dev/code-interpreter-execute.yaml"
-    theirs = run_time([spectral, "lint", "--ruleset=rules.yaml", one_file], rounds) if spectral.exists() else None
-    report("Validating every published file", run_time([BINARY, "validate", PUBLISHED], rounds), "s", theirs, "the limit is Spectral on one file")
+    validation(rounds)
     github = PUBLISHED / "github"
     validating = run_time([BINARY, "validate", github], rounds)
     names = {name for file in github.rglob("*.yaml") for name in re.findall(r"{{env\.(\w+)}}", file.read_text())}
