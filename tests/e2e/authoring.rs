@@ -41,7 +41,9 @@ fn new_copies_a_bundled_capability_and_overwrites_only_by_force() {
 fn a_file_without_skills_gets_one_whose_examples_run() {
     let upstream = Upstream::json(json!({"found": true}));
     let folder = with_token(&upstream);
-    let export = ["export", "skill", "my shop's.yaml", "-o", "skills"];
+    folder.write("my.env", "API_TOKEN=token-1");
+    let moved = format!("--base-uri={}/moved", upstream.url);
+    let export = ["export", "skill", "my shop's.yaml", "-o", "skills", "--env-file=my.env", &moved];
     folder.run(&export).exits(0);
     folder.run(&export).exits(1).says("--force");
     let manifest = folder.read("skills/my-shop-s/SKILL.md");
@@ -50,9 +52,10 @@ fn a_file_without_skills_gets_one_whose_examples_run() {
     for example in examples {
         let mut shell = Command::new("/bin/sh");
         let binaries = std::path::Path::new(env!("CARGO_BIN_EXE_naftiko-rs")).parent().unwrap();
-        shell.args(["-c", example]).current_dir("/").env_clear().env("PATH", binaries).env("API_TOKEN", "token-1");
+        shell.args(["-c", example]).current_dir("/").env_clear().env("PATH", binaries);
         Run::of(shell).exits(0);
     }
+    assert!(upstream.last().target.starts_with("/moved/"));
     assert_eq!(upstream.last().header("authorization"), Some("Bearer token-1"));
 }
 

@@ -120,7 +120,9 @@ fn awkward_documents_validate_and_send_what_they_mean() {
     assert_eq!(send(&["inner", "flag=true"]).target, "/api/api/keys?flag=true");
     assert_eq!(send(&["outer", r#"body:={"name":"x"}"#]).target, "/api/keys");
     assert_eq!(send(&["note", "body_body=a b"]).text(), "body=a+b");
-    assert_eq!(send(&["either", "a=1", "c=3"]).text(), "a=1&c=3");
+    assert_eq!(send(&["either", "a=1", "c=3", "kind=c"]).text(), "a=1&kind=c&c=3");
+    assert_eq!(send(&["either", "b=2", "kind=b"]).text(), "b=2&kind=b");
+    assert_contains(&folder.read("out.yaml"), "eval (x) gives, for retrieval(s)");
     assert_eq!(send(&["upload", r#"files:=["a","b"]"#]).text().matches(r#"name="files"; filename="#).count(), 2);
     assert_eq!(send(&["by-name", "name=n"]).target, "/api/keys/n");
     let notes = folder.run(&["import", "openapi", "api.yaml"]).exits(0);

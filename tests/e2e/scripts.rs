@@ -103,6 +103,16 @@ fn javascript_failures_name_their_place() {
 }
 
 #[test]
+fn validate_parses_javascript_and_runs_none_of_it() {
+    for (script, code) in
+        [("for (;;);", 0), ("#!/bin/node\nresult = 1 // the end", 0), ("'use strict'; with (a) {}", 1)]
+    {
+        let (folder, _upstream) = setup("javascript", "", script);
+        assert_eq!(folder.run(&["validate", "."]).exits(code).stdout.contains("bad-script"), code == 1);
+    }
+}
+
+#[test]
 fn javascript_is_held_to_its_limits() {
     fails("javascript", "timeout: 200", "for (;;) try { for (;;); } catch {}", "ran past its 200 ms");
     fails("javascript", "statementLimit: 50000", "for (;;);", "passed its 50000 statements");

@@ -152,6 +152,17 @@ fn the_rate_limit_refuses_a_turn_beyond_the_timeout() {
 }
 
 #[test]
+fn our_own_rate_limit_tells_rest_callers_how_long_to_wait() {
+    let upstream = Upstream::json(json!([1]));
+    let server = folder(&upstream.url, "rateLimit: 1/h").serve(&["api.yaml", "--expose=rest=8080"], &[9090, 8080]);
+    let post = |body: Value| client().post(server.url(8080, "/tools/read")).json(&body).send().unwrap();
+    assert_eq!(post(json!({"at": "x"})).status(), 200);
+    let seconds: u64 = post(json!({"at": "x"})).headers()["retry-after"].to_str().unwrap().parse().unwrap();
+    assert!((3000..=3600).contains(&seconds), "{seconds}");
+    assert_contains(&post(json!(["x"])).text().unwrap(), "must be a JSON object");
+}
+
+#[test]
 fn a_reload_keeps_the_rate_limits_count() {
     let upstream = Upstream::json(json!([1]));
     let folder = folder(&upstream.url, "rateLimit: 1/h");

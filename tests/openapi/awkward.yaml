@@ -5,7 +5,7 @@ paths:
   /api/keys:
     get:
       operationId: inner
-      summary: Takes what eval(x) gives.
+      summary: Takes what eval(x) gives, for retrieval(s).
       parameters: [{name: flag, in: query, schema: {type: string, enum: [true, false]}}]
   /keys:
     put:
@@ -37,8 +37,8 @@ paths:
             schema:
               properties: {a: {type: string}}
               oneOf:
-                - {properties: {b: {type: string}}, required: [b]}
-                - {properties: {c: {type: string}}, required: [c]}
+                - {properties: {b: {type: string}, kind: {const: b}}, required: [b]}
+                - {properties: {c: {type: string}, kind: {const: c}}, required: [c]}
   /files:
     post:
       operationId: upload

@@ -28,8 +28,8 @@ impl<'a> CallLog<'a> {
     pub fn end(&mut self, ending: Result<(StatusCode, bool), &CallError>) {
         (self.outcome, self.status) = match ending {
             Ok((status, failed)) => (if failed { "failed" } else { "ok" }, Some(status)),
-            Err(error @ (CallError::Upstream { status, .. } | CallError::Refused { status, .. })) => {
-                (error.word(), Some(*status))
+            Err(error @ (CallError::Upstream { .. } | CallError::Refused { .. } | CallError::RateLimited { .. })) => {
+                (error.word(), Some(error.status()))
             }
             Err(error) => (error.word(), None),
         };

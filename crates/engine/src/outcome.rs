@@ -1,12 +1,13 @@
 //! How a call ends. Each adapter translates these once.
 
 use bytes::Bytes;
+use http::StatusCode;
 use serde_json::Value;
 
 #[derive(Clone, Debug, Default)]
 pub struct Outcome {
     /// The upstream's status, or 200.
-    pub status: http::StatusCode,
+    pub status: StatusCode,
     pub payload: Payload,
     /// The caller's code raised: MCP sets `isError` and keeps the result, REST answers 200, `call` exits 1.
     pub failed: bool,
@@ -51,7 +52,7 @@ pub enum CallError {
     /// REST: the upstream's status and body.
     #[error("{place}the upstream answered {status}{}: {}", wait(*.retry_after), excerpt(.body))]
     Upstream {
-        status: http::StatusCode,
+        status: StatusCode,
         media_type: Option<String>,
         body: Bytes,
         /// The seconds that it asked us to wait.
@@ -67,7 +68,10 @@ pub enum CallError {
     TimedOut(String),
     /// Our own refusal, such as a limit or a sandbox that is gone. REST: this status, as problem+json.
     #[error("{message}")]
-    Refused { status: http::StatusCode, message: String },
+    Refused { status: StatusCode, message: String },
+    /// A file's `rateLimit`. REST: 429, with `Retry-After`.
+    #[error("{message}; try again in {seconds}s")]
+    RateLimited { message: String, seconds: u64 },
     #[error("the call was cancelled")]
     Cancelled,
     /// REST: 500.
@@ -83,9 +87,22 @@ impl CallError {
             CallError::Upstream { .. } => "upstream_error",
             CallError::Unreachable(_) => "unreachable",
             CallError::TimedOut(_) => "timed_out",
-            CallError::Refused { .. } => "refused",
+            CallError::Refused { .. } | CallError::RateLimited { .. } => "refused",
             CallError::Cancelled => "cancelled",
             CallError::Internal(_) => "internal",
+        }
+    }
+
+    /// The HTTP status that stands for it.
+    pub fn status(&self) -> StatusCode {
+        match self {
+            CallError::BadArguments(_) => StatusCode::BAD_REQUEST,
+            CallError::Upstream { status, .. } | CallError::Refused { status, .. } => *status,
+            CallError::RateLimited { .. } => StatusCode::TOO_MANY_REQUESTS,
+            CallError::Unreachable(_) => StatusCode::BAD_GATEWAY,
+            CallError::TimedOut(_) => StatusCode::GATEWAY_TIMEOUT,
+            CallError::Cancelled => StatusCode::SERVICE_UNAVAILABLE,
+            CallError::Internal(_) => StatusCode::INTERNAL_SERVER_ERROR,
         }
     }
 
@@ -96,6 +113,7 @@ impl CallError {
             | CallError::Unreachable(message)
             | CallError::TimedOut(message)
             | CallError::Refused { message, .. }
+            | CallError::RateLimited { message, .. }
             | CallError::Internal(message)
             | CallError::Upstream { place: message, .. } => *message = change(message),
             CallError::Cancelled => {}

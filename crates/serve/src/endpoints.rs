@@ -5,9 +5,12 @@ use naftiko_plan::{Catalogue, Guard};
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
 
-/// By declared port.
 #[derive(Clone, Debug, Default)]
-pub struct Endpoints(BTreeMap<u16, Endpoint>);
+pub struct Endpoints {
+    by_declared_port: BTreeMap<u16, Endpoint>,
+    /// For examples that use `naftiko-rs call` in place of a listener.
+    pub(crate) call_flags: Vec<String>,
+}
 
 #[derive(Clone, Debug)]
 pub(crate) struct Endpoint {
@@ -18,8 +21,8 @@ pub(crate) struct Endpoint {
 
 impl Endpoints {
     /// Where the catalogue would be served with these settings.
-    pub fn declared(catalogue: &Catalogue, settings: &Settings) -> Self {
-        Self::new(catalogue, settings, |_| None)
+    pub fn declared(catalogue: &Catalogue, settings: &Settings, call_flags: Vec<String>) -> Self {
+        Self { call_flags, ..Self::new(catalogue, settings, |_| None) }
     }
 
     pub(crate) fn new(catalogue: &Catalogue, settings: &Settings, bound: impl Fn(u16) -> Option<SocketAddr>) -> Self {
@@ -35,10 +38,10 @@ impl Endpoints {
             };
             Some((port, Endpoint { url, guard: listener.guard.clone() }))
         });
-        Self(endpoints.collect())
+        Self { by_declared_port: endpoints.collect(), call_flags: Vec::new() }
     }
 
     pub(crate) fn get(&self, port: u16) -> Option<&Endpoint> {
-        self.0.get(&port)
+        self.by_declared_port.get(&port)
     }
 }

@@ -57,7 +57,7 @@ impl Runner {
         let name = || format!("{} {}", route.path, route.method.map_or("*", |method| method.name()));
         let span = Span::request("rest", name, &call.headers);
         let result = span.around(self.within_grace(work)).await;
-        let status = result.as_ref().map_or_else(crate::rest::status_of, |done| ending(done).0);
+        let status = result.as_ref().map_or_else(CallError::status, |done| ending(done).0);
         span.end(Some(status.as_u16()), failure(&result, |done| ending(done).1));
         result
     }

@@ -79,7 +79,7 @@ impl Server {
     /// Resolves at the end of stdin, and never when nothing is served there.
     pub async fn input_ended(&self) {
         match &self.stdio {
-            Some(stdio) => stdio.ended().await,
+            Some(stdio) => stdio.input_ended().await,
             None => std::future::pending().await,
         }
     }
@@ -98,11 +98,6 @@ impl Server {
         }
         Telemetry::flush().await;
         finished
-    }
-
-    /// Ends as soon as stdin does, whatever is in flight. It never ends where stdin is not served.
-    pub fn input_closed(&self) -> impl Future<Output = ()> + use<> {
-        self.stdio.as_ref().map(|stdio| stdio.input_closed.clone()).unwrap_or_default().cancelled_owned()
     }
 
     fn install(&mut self, catalogue: &Catalogue, engine: Arc<Engine>) -> Result<(), OpenError> {

@@ -61,10 +61,10 @@
   result: "[7]"
 - name: items that are elsewhere are not lost in silence
   tool: by-cursor
-  upstream: [{request: GET /rows, reply: '{"rows": [1], "next": "a"}'}]
+  upstream: [{request: GET /rows, reply: '{"rows": [1], "next": "a"}'}, {request: GET /rows?after=a, reply: '{"rows": [2]}'}]
   result: '{"rows":[1],"next":"a"}'
   notice: did you mean `$.rows`
 - name: an empty first page may leave its items out
   tool: by-cursor
-  upstream: [{request: GET /rows, reply: '{"next": "a"}'}, {request: GET /rows?after=a, reply: '{"data": [1]}'}]
-  result: "[1]"
+  upstream: [{request: GET /rows, reply: '{"hints": [0], "next": "a"}'}, {request: GET /rows?after=a, reply: '{"data": [1]}'}]
+  result: '{"hints":[0],"next":null,"data":[1]}'

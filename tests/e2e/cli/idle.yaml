@@ -12,6 +12,10 @@ capability:
             - name: find
               inputParameters: [{name: q, in: query}]
               paginate: {type: link, start: 0} # <- `start` does nothing
+            - name: search
+              method: POST
+              inputParameters: [{name: page, in: body, value: 1}]
+              paginate: {type: page} # <- `page` has a fixed `value`
             - name: add
               method: POST
               body: {type: json, data: {a: "{{a}}"}}

@@ -69,6 +69,7 @@ fn adapters_are_derived_from_tools() {
     let reply = client().post(server.url(8080, "/tools/greet")).json(&json!({})).send().unwrap();
     assert_eq!(reply.text().unwrap(), r#"{"text":"hello"}"#);
     assert_contains(&client().get(server.url(8081, "/skills")).send().unwrap().text().unwrap(), "greet");
+    folder.run(&["serve", "a.yaml", "--expose=rest=0", "--expose=skill=0"]).exits(1).says("--port DECLARED=0");
     folder.run(&["serve", "a.yaml", "--expose", "soap=1"]).exits(2).says("rest=PORT");
 }
 

@@ -177,14 +177,16 @@ fn a_client_that_quits_during_a_run_leaves_no_sandbox() {
         }
         None
     });
-    let mut mcp = e2b.folder().stdio(&[EXECUTE, "--grace-period=1h", "--run-time=20m"]);
+    let mut mcp = e2b.folder().stdio(&[EXECUTE, "--log-level=debug"]);
     mcp.ok(RUN, fresh());
     let params = json!({"name": RUN, "arguments": {"code": "for ever", "sandboxID": "s1"}});
     mcp.send(&json!({"jsonrpc": "2.0", "id": 90, "method": "tools/call", "params": params}));
     crate::support::wait_until("the run", || e2b.count(EXECUTION) == 2);
     mcp.server.child.stdin = None;
+    crate::support::wait_until("the end of stdin", || mcp.server.stderr().contains("stdin has ended"));
     mcp.server.signal("TERM");
     assert_eq!((mcp.server.wait(), e2b.killed()), (Some(0), vec!["s1".to_owned()]));
+    assert!(!mcp.server.stderr().contains("outlasted"), "the signal did not end the wait");
 }
 
 #[test]

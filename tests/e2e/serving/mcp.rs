@@ -177,3 +177,19 @@ fn cancelling_drops_the_upstream_request() {
     stdio.request("ping", json!({}));
     assert_eq!(stdio.notifications, Vec::<Value>::new(), "a cancelled call gets no reply");
 }
+
+#[test]
+fn a_call_in_flight_at_the_end_of_stdin_gets_its_result_or_a_refusal() {
+    for (grace, is_error) in [("10s", false), ("100ms", true)] {
+        let upstream = Held::start();
+        let mut mcp = folder(&upstream.url).stdio(&["harbour.yaml", "--grace-period", grace]);
+        mcp.send(&message(77, "tools/call", json!({"name": "list-boats"})));
+        let held = upstream.next_call();
+        mcp.server.child.stdin = None;
+        if !is_error {
+            held.answer();
+        }
+        assert_eq!(mcp.receive()["result"]["isError"], is_error);
+        assert_eq!(mcp.server.wait(), Some(0));
+    }
+}

@@ -4,8 +4,10 @@ use serde_json::Value;
 
 use super::table::{Room, Table};
 
+const SAMPLED_ROWS: usize = 100;
+
 pub(super) fn decode(text: &str, declared: u8) -> Result<Value, String> {
-    let (text, delimiter) = announced_delimiter(text).unwrap_or_else(|| (text, header_delimiter(text, declared)));
+    let (text, delimiter) = announced_delimiter(text).unwrap_or_else(|| (text, fitting_delimiter(text, declared)));
     let mut reader = reader(text, delimiter);
     let mut table = Table::new(reader.headers().map_err(|error| error.to_string())?.iter().map(str::to_owned));
     let mut room = Room::default();
@@ -37,7 +39,11 @@ fn announced_delimiter(text: &str) -> Option<(&str, u8)> {
 }
 
 /// Spreadsheets in much of the world write semicolons or tabs into what they call CSV.
-fn header_delimiter(text: &str, declared: u8) -> u8 {
-    let splits = |delimiter: &u8| reader(text, *delimiter).headers().is_ok_and(|headers| headers.len() > 1);
-    [declared, b';', b'\t'].into_iter().find(splits).unwrap_or(declared)
+fn fitting_delimiter(text: &str, declared: u8) -> u8 {
+    let gives_even_rows = |delimiter: &u8| {
+        let mut reader = reader(text, *delimiter);
+        let width = reader.headers().map_or(0, csv::StringRecord::len);
+        width > 1 && reader.records().take(SAMPLED_ROWS).all(|record| record.is_ok_and(|record| record.len() == width))
+    };
+    [b',', b';', b'\t'].into_iter().filter(|_| declared == b',').find(gives_even_rows).unwrap_or(declared)
 }

@@ -101,19 +101,21 @@ fn evaluate_file(ctx: &Ctx, name: &str, text: &str) -> rquickjs::Result<()> {
     ctx.eval_with_options(text.as_bytes(), options)
 }
 
-/// Finds a syntax error without running the script: all of it is parsed before its first statement, which throws.
+/// Finds a syntax error without running the script: a name that is declared twice stops it between the two.
 pub fn check(name: &str, text: &str) -> Result<(), String> {
     const STACK_BYTES: usize = 256 << 10;
+    const CLASH: &str = "__parsedByNaftiko";
     let Ok(runtime) = Runtime::new() else { return Ok(()) };
     runtime.set_memory_limit(MAX_MEMORY_BYTES);
     runtime.set_max_stack_size(STACK_BYTES);
     let Ok(context) = Context::full(&runtime) else { return Ok(()) };
-    let opening = if text.starts_with("#!") { "throw 0;//" } else { "throw 0;" };
     context.with(|ctx| {
-        let thrown = evaluate_file(&ctx, name, &format!("{opening}{text}")).err();
+        evaluate_file(&ctx, name, &format!("let {CLASH};")).ok();
+        let thrown = evaluate_file(&ctx, name, &format!("{text}\n;let {CLASH};")).err();
         let said = thrown.map(|error| describe(CaughtError::from_error(&ctx, error)));
         // A run has more stack than this check.
-        said.filter(|said| said.starts_with("SyntaxError") && !said.contains("stack")).map_or(Ok(()), Err)
+        let is_ours = |said: &str| said.contains(CLASH) || said.contains("stack overflow");
+        said.filter(|said| said.starts_with("SyntaxError") && !is_ours(said)).map_or(Ok(()), Err)
     })
 }
 

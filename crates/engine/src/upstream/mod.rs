@@ -41,7 +41,7 @@ impl Exchange<'_> {
     pub async fn send(&self, outgoing: HttpRequest) -> Result<HttpReply, CallError> {
         let upstream = &self.request.upstream;
         let shared = upstream.memo.get_or_init(|| Shared {
-            gate: self.engine.gates.get(&upstream.file, &upstream.namespace, upstream.throttle),
+            gate: self.engine.gates.get(&(&upstream.file, &upstream.namespace), upstream.throttle),
             pending: AtomicUsize::new(0),
             token: oauth::TokenCache::default(),
             challenge: digest::ChallengeCache::default(),
@@ -160,8 +160,9 @@ impl Exchange<'_> {
             let result = transport.send(outgoing.clone(), self.max_reply_bytes).await;
             return result.map_err(|error| self.explain(error, outgoing));
         }
-        let own_gate =
-            request.memo.get_or_init(|| self.engine.gates.get(&request.upstream.file, &request.name, request.throttle));
+        // Published files give different operations one name.
+        let owner = (&request.upstream.file, &request.name, request.method, &request.path);
+        let own_gate = request.memo.get_or_init(|| self.engine.gates.get(&owner, request.throttle));
         let mut repeats = 0;
         loop {
             let result = {

@@ -40,7 +40,7 @@ impl<'a> Exchange<'a> {
             }
         }
         let (mut items, mut first, mut visited) = (Vec::new(), None, Vec::new());
-        let (mut bytes, mut previous_body) = (0, None);
+        let (mut bytes, mut previous_body, mut misplaced) = (0, None, None);
         loop {
             let reply = self.send(outgoing.clone()).await?;
             bytes += reply.body.len();
@@ -52,11 +52,10 @@ impl<'a> Exchange<'a> {
                 None if first.is_none() => return Ok(answer),
                 page => page.unwrap_or_default(),
             };
-            if let Some(notice) = misplaced_items(&page, rule).filter(|_| first.is_none()) {
-                answer.outcome.notice = Some(notice);
-                answer.replace(page);
-                return Ok(answer);
+            if first.is_none() {
+                misplaced = misplaced_items(&page, rule).map(|notice| (notice, page.clone()));
             }
+            misplaced.take_if(|_| rule.items.select(&page).is_some());
             let found = if is_repeat { Vec::new() } else { self.items_of(&page, rule, answer.from_xml)? };
             number = number.saturating_add(1);
             let next = match (&rule.next, next_link(&answer.headers)) {
@@ -88,12 +87,17 @@ impl<'a> Exchange<'a> {
                     continue;
                 }
             };
+            if let Some((notice, first_page)) = misplaced {
+                answer.outcome.notice = Some(notice);
+                answer.replace(first_page);
+                return Ok(answer);
+            }
             answer.outcome.notice =
                 cut_by.map(|why| format!("only the first {pages} pages were fetched, since {why}; there may be more"));
             match rule.items.find_mut(whole) {
                 Some(slot) => *slot = items.into(),
                 None if items.is_empty() => {}
-                None => *whole = items.into(),
+                None => place(whole, &rule.items.keys().unwrap_or_default(), items.into()),
             }
             answer.replace(whole.take());
             return Ok(answer);
@@ -147,7 +151,7 @@ fn next_marker<'r>(
     (marker.is_number() || marker.as_str().is_some_and(|text| !text.is_empty())).then_some((parameter, marker))
 }
 
-/// Many APIs leave `items` out of an empty page, but such a page holds no other list.
+/// Many APIs leave `items` out of an empty page, so only a page that holds another list is suspect.
 fn misplaced_items(page: &Value, rule: &Paginate) -> Option<String> {
     let holds_items = |value: &Value| value.as_array().is_some_and(|items| !items.is_empty());
     let other = match page {
@@ -155,7 +159,18 @@ fn misplaced_items(page: &Value, rule: &Paginate) -> Option<String> {
         Value::Object(members) => format!("$.{}", members.iter().find(|(_, member)| holds_items(member))?.0),
         whole => holds_items(whole).then(|| "$".to_owned())?,
     };
-    Some(format!("only the first page was fetched, since `paginate.items` finds nothing; did you mean `{other}`?"))
+    Some(format!("this is the first page alone, since `paginate.items` finds nothing in any; did you mean `{other}`?"))
+}
+
+/// Writes `items` under `keys`, and makes the objects that lead there.
+fn place(page: &mut Value, keys: &[&str], items: Value) {
+    let slot = keys.iter().fold(page, |value, key| {
+        if !value.is_object() {
+            *value = Value::Object(Default::default());
+        }
+        &mut value[*key]
+    });
+    *slot = items;
 }
 
 fn is_same(one: &HttpRequest, other: &HttpRequest) -> bool {

@@ -4,7 +4,6 @@ use std::collections::{HashMap, VecDeque};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use http::StatusCode;
 use naftiko_plan::{Rate, Throttle};
 use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio::time::{Instant, sleep_until};
@@ -37,9 +36,9 @@ pub(super) struct Turn<'g> {
 }
 
 impl Gates {
-    /// None where there is no limit.
-    pub(super) fn get(&self, file: &str, name: &str, throttle: Throttle) -> Option<Arc<Gate>> {
-        let key = (throttle != Throttle::default()).then(|| format!("{file:?} {name:?} {throttle:?}"))?;
+    /// `owner` tells it from every other gate. None where there is no limit.
+    pub(super) fn get(&self, owner: &dyn std::fmt::Debug, throttle: Throttle) -> Option<Arc<Gate>> {
+        let key = (throttle != Throttle::default()).then(|| format!("{owner:?} {throttle:?}"))?;
         Some(held(&self.0).entry(key).or_insert_with(|| Arc::new(Gate::new(throttle))).clone())
     }
 }
@@ -64,8 +63,8 @@ impl Gate {
         if let Some(turn) = window.turn_behind(ahead).filter(|turn| *turn >= deadline) {
             let (calls, per) = (window.rate.calls, humantime::format_duration(window.rate.per));
             let seconds = turn.saturating_duration_since(Instant::now()).as_secs() + 1;
-            let message = format!("`{name}` is at its `rateLimit` of {calls} in {per}; try again in {seconds}s");
-            return Err(CallError::Refused { status: StatusCode::TOO_MANY_REQUESTS, message });
+            let message = format!("`{name}` is at its `rateLimit` of {calls} in {per}");
+            return Err(CallError::RateLimited { message, seconds });
         }
         let head = window.head.acquire().await.ok();
         if let Some(turn) = window.turn_behind(0) {

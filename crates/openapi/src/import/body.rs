@@ -119,9 +119,9 @@ impl Body {
 }
 
 /// A form's properties as parameters, since each has its own style and may be a file.
-fn fields(
-    document: &Document,
-    media: &Value,
+fn fields<'a>(
+    document: &'a Document,
+    media: &'a Value,
     is_required: bool,
     encoding: Encoding,
     notes: &mut Vec<String>,
@@ -132,8 +132,14 @@ fn fields(
     let demands = |name: &str| binding.iter().flat_map(|part| elements(&part["required"])).any(|own| own == name);
     let properties: indexmap::IndexMap<_, _> = parts.iter().flat_map(|part| members(&part["properties"])).collect();
     let mut fields = Vec::new();
-    for (name, property) in properties.into_iter().filter(|(_, property)| property["readOnly"] != true) {
-        let schema = schema::convert(document, property, notes);
+    for (name, _) in properties.into_iter().filter(|(_, property)| property["readOnly"] != true) {
+        let stated = |parts: &[&'a Value]| parts.iter().filter_map(|part| part["properties"].get(name)).collect();
+        let (in_all, mut in_some): (Vec<&Value>, Vec<&Value>) = (stated(&binding), stated(&parts));
+        in_some.dedup();
+        let schema = match (in_all.last(), in_some.as_slice()) {
+            (Some(property), _) | (None, [property]) => schema::convert(document, property, notes),
+            (None, choices) => schema::convert(document, &json!({"anyOf": choices}), notes),
+        };
         let is_file = encoding == Encoding::Multipart && holds_file(&Value::Object(schema.clone()));
         match prose(&media["encoding"][name]["contentType"]) {
             None | Some("application/json" | "text/plain" | "application/octet-stream") => {}

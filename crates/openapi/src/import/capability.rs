@@ -120,7 +120,9 @@ fn defuse_descriptions(value: &mut Value) {
                         while let Some(at) = text.to_ascii_lowercase().find("<script") {
                             text.replace_range(at..=at, "&lt;");
                         }
-                        *text = text.replace("eval(", "eval (");
+                        let starts = text.match_indices("eval(").map(|(at, _)| at);
+                        let calls: Vec<_> = starts.filter(|at| !text[..*at].ends_with(char::is_alphabetic)).collect();
+                        calls.into_iter().rev().for_each(|at| text.insert(at + "eval".len(), ' '));
                     }
                     _ => defuse_descriptions(member),
                 }

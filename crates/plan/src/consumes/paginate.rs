@@ -45,6 +45,11 @@ impl Compiler<'_> {
             NextPage::BodyCursor { parameter, .. }
             | NextPage::HeaderCursor { parameter, .. }
             | NextPage::Number { parameter, .. } => {
+                let is_fixed = parameters.fixed.iter().any(|(key, _)| key == parameter);
+                if is_fixed && parameters.query.iter().all(|field| field.name != *parameter) {
+                    let message = format!("`{parameter}` has a fixed `value`, so no other page can be asked for");
+                    return self.fail(Code::InvalidValue, spec.span, message, "give it a `default` instead");
+                }
                 parameters.wants.iter().chain(&parameters.names.wants).any(|want| want.key == *parameter)
             }
         };

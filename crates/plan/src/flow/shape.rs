@@ -35,10 +35,8 @@ fn is_whole(extract: &Extract) -> bool {
 
 impl Compiler<'_> {
     pub fn shape(&mut self, spec: &model::Action, is_mock: bool, names: &mut Names<'_>) -> Checked<Shape> {
-        if !spec.steps.is_empty() {
-            self.warn_unfilled_outputs(spec);
-        }
         if !spec.steps.is_empty() && !spec.mappings.is_empty() {
+            self.warn_unfilled_outputs(spec);
             let steps: Vec<Arc<str>> = spec.steps.iter().map(|step| step.name.value.clone()).collect();
             let mappings = spec.mappings.iter().filter(|mapping| mapping.fault.is_none()).map(|mapping| {
                 let path = self.scope_path(&mapping.value, &steps, &names.declared)?;
@@ -68,7 +66,7 @@ impl Compiler<'_> {
 
     /// Clients are promised these in `outputSchema`.
     fn warn_unfilled_outputs(&mut self, spec: &model::Action) {
-        let targets = || spec.mappings.iter().filter_map(|mapping| mapping.target.split('.').next());
+        let targets = || spec.mappings.iter().flat_map(|it| it.target.split('.').take(1).chain([&*it.target]));
         let is_sound = spec.mappings.iter().all(|mapping| mapping.fault.is_none());
         let unmapped = spec.outputs.iter().filter(|output| is_sound && !takes_something(output));
         for name in unmapped.filter_map(|output| output.name.as_ref()).filter(|name| targets().all(|it| *it != ***name))

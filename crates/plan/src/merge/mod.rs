@@ -86,13 +86,14 @@ impl Merger<'_> {
     fn clashing_ports(&mut self, adapters: &[Exposed]) -> HashSet<Option<u16>> {
         let address = |adapter: &Exposed| adapter.address.clone().filter(|address| !is_loopback(address));
         let mut clashing = HashSet::new();
-        // Port 0 asks for any free one, so adapters of different types never meet there.
         let meeting = by_port(adapters.iter().filter(|adapter| adapter.port.is_some()));
         for (port, group) in meeting {
+            let Some(first) = group.first() else { continue };
+            let help = match port {
+                Some(0) => "declare different ports, and move each to a free one with `--port DECLARED=0`",
+                _ => "give one of them another port, in the file or with `--overlay`",
+            };
             for adapter in &group {
-                let Some(first) = group.iter().find(|first| port != Some(0) || first.kind == adapter.kind) else {
-                    continue;
-                };
                 let differences = [
                     ("type", first.kind != adapter.kind),
                     ("address", address(first) != address(adapter)),
@@ -101,12 +102,7 @@ impl Merger<'_> {
                 if let Some((what, _)) = differences.iter().find(|(_, differs)| *differs) {
                     let other = self.options.sources.locate(first.span);
                     let message = format!("port {} is also used at {other}, with another {what}", port.unwrap_or(0));
-                    self.out.report(
-                        Code::PortClash,
-                        adapter.span,
-                        message,
-                        "give one of them another port, in the file or with `--overlay`",
-                    );
+                    self.out.report(Code::PortClash, adapter.span, message, help);
                     clashing.insert(port);
                 }
             }

@@ -5,6 +5,7 @@ mod content;
 mod direct;
 mod handler;
 mod http;
+mod pipes;
 mod prompts;
 mod resources;
 mod sessions;

@@ -1,6 +1,7 @@
 //! MCP on stdin and stdout.
 
 use super::handler::{Handler, list_changes};
+use super::pipes::Pipes;
 use super::view::View;
 use crate::Endpoints;
 use crate::lifecycle::Runner;
@@ -9,14 +10,12 @@ use rmcp::ServerHandler;
 use rmcp::transport::async_rw::AsyncRwTransport;
 use std::pin::pin;
 use std::sync::Arc;
-use tokio_util::io::InspectReader;
 use tokio_util::sync::CancellationToken;
 
 pub(crate) struct Stdio {
     handler: Handler,
     stop: CancellationToken,
-    /// rmcp waits some seconds for calls in flight between this and `ended`.
-    pub input_closed: CancellationToken,
+    input_ended: CancellationToken,
     ended: CancellationToken,
 }
 
@@ -24,16 +23,12 @@ impl Stdio {
     pub fn start(offer: &McpView, runner: &Runner, endpoints: &Arc<Endpoints>) -> Self {
         let handler = Handler::new(View::new(offer, runner, endpoints));
         let (input, output) = rmcp::transport::io::stdio_pipes();
-        let input_closed = CancellationToken::new();
-        let on_close = input_closed.clone();
-        let input = InspectReader::new(input, move |read| {
-            if read.is_empty() {
-                on_close.cancel();
-            }
-        });
         let longest = runner.lifecycle.settings.limits.request_bytes.max(1);
         let transport = AsyncRwTransport::new_server(input, output).with_max_line_length(longest);
         let (stop, ended) = (CancellationToken::new(), CancellationToken::new());
+        // The service's own end counts too, as when stdout is closed.
+        let input_ended = ended.child_token();
+        let transport = Pipes::new(transport, runner.lifecycle.work.clone(), input_ended.clone());
         // Served directly, a request needs no handshake before it, as with the Java engine.
         let service = rmcp::service::serve_directly_with_ct(handler.clone(), transport, None, stop.clone());
         let (peer, current, on_end) = (service.peer().clone(), handler.clone(), ended.clone().drop_guard());
@@ -54,20 +49,20 @@ impl Stdio {
                 }
             }
         });
-        Self { handler, stop, input_closed, ended }
+        Self { handler, stop, input_ended, ended }
     }
 
     pub fn swap(&self, offer: &McpView, runner: &Runner, endpoints: &Arc<Endpoints>) {
         self.handler.0.store(Arc::new(View::new(offer, runner, endpoints)));
     }
 
-    pub async fn ended(&self) {
-        self.ended.cancelled().await;
+    pub async fn input_ended(&self) {
+        self.input_ended.cancelled().await;
     }
 
     /// Returns once the last replies are written.
     pub async fn close(self) {
         self.stop.cancel();
-        self.ended().await;
+        self.ended.cancelled().await;
     }
 }

@@ -31,6 +31,12 @@ pub(super) fn parse_query(query: Option<&str>) -> Result<Pairs, Problem> {
 
 impl Received<'_> {
     pub fn arguments(&self, operation: &Operation) -> Result<Arguments, Problem> {
+        let is_field = |source: &InputSource| !matches!(source, InputSource::BodyPath(_) | InputSource::WholeBody);
+        if matches!(self.content, Content::Value(Value::Array(_)))
+            && operation.inputs.iter().flat_map(|input| &input.sources).all(is_field)
+        {
+            return Err(Problem::bad_request("the request body must be a JSON object, and an array came"));
+        }
         let mut arguments = Arguments::new();
         for input in &operation.inputs {
             for source in &input.sources {

@@ -8,7 +8,6 @@ mod inputs;
 mod reply;
 
 pub(crate) use coerce::from_list;
-pub(crate) use reply::status_of;
 
 use crate::guard::Caller;
 use crate::lifecycle::Runner;

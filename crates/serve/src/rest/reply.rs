@@ -52,22 +52,13 @@ fn with_content(status: StatusCode) -> StatusCode {
     if status == StatusCode::NO_CONTENT { StatusCode::OK } else { status }
 }
 
-pub(crate) fn status_of(error: &CallError) -> StatusCode {
-    match error {
-        CallError::BadArguments(_) => StatusCode::BAD_REQUEST,
-        CallError::Upstream { status, .. } | CallError::Refused { status, .. } => *status,
-        CallError::Unreachable(_) => StatusCode::BAD_GATEWAY,
-        CallError::TimedOut(_) => StatusCode::GATEWAY_TIMEOUT,
-        CallError::Cancelled => StatusCode::SERVICE_UNAVAILABLE,
-        CallError::Internal(_) => StatusCode::INTERNAL_SERVER_ERROR,
-    }
-}
-
 pub(super) fn problem(error: &CallError) -> Problem {
-    let status = status_of(error);
-    let problem = Problem::new(status, error.to_string());
-    match status {
-        StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE => problem.with_header(RETRY_AFTER, 1.into()),
+    let problem = Problem::new(error.status(), error.to_string());
+    match (error, error.status()) {
+        (CallError::RateLimited { seconds, .. }, _) => problem.with_header(RETRY_AFTER, (*seconds).into()),
+        (_, StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE) => {
+            problem.with_header(RETRY_AFTER, 1.into())
+        }
         _ => problem,
     }
 }

@@ -13,12 +13,13 @@ pub(super) fn method(route: &Route) -> &'static str {
     route.method.unwrap_or(Method::Get).name()
 }
 
-pub(super) fn command(operation: &Operation) -> String {
+pub(super) fn command(operation: &Operation, flags: &[String]) -> String {
     let mut words = vec![format!("naftiko-rs call {} {}", quote(&operation.about.file), quote(&operation.name))];
     words.extend(arguments(operation).map(|(input, value)| match value {
         Value::String(text) => quote(&format!("{}={text}", input.name)),
         other => quote(&format!("{}:={other}", input.name)),
     }));
+    words.extend(flags.iter().map(|flag| quote(flag)));
     words.join(" ")
 }
 

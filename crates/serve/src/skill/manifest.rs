@@ -69,7 +69,7 @@ fn section(tool: &SkillTool, endpoints: &Endpoints) -> Vec<String> {
             }
             None => {
                 let usage = format!("Call the MCP tool `{name}`, or from a shell:");
-                (operation, usage, example::command(operation), None)
+                (operation, usage, example::command(operation, &endpoints.call_flags), None)
             }
         },
         SkillSource::Route { port, route } => {

@@ -61,20 +61,13 @@ pub(super) fn past_the_cap(max_calls: usize) -> Value {
 }
 
 fn failure(error: &CallError) -> Value {
-    let status = match error {
-        CallError::BadArguments(_) => StatusCode::BAD_REQUEST,
-        CallError::Upstream { status, .. } | CallError::Refused { status, .. } => *status,
-        CallError::Unreachable(_) => StatusCode::BAD_GATEWAY,
-        CallError::TimedOut(_) => StatusCode::GATEWAY_TIMEOUT,
-        CallError::Cancelled | CallError::Internal(_) => StatusCode::INTERNAL_SERVER_ERROR,
-    };
     let body = match error {
         CallError::Upstream { body, .. } => {
             serde_json::from_slice(body).unwrap_or_else(|_| Value::from(String::from_utf8_lossy(body)))
         }
         _ => Value::Null,
     };
-    json!({ "error": { "message": error.to_string(), "status": status.as_u16(), "body": body } })
+    json!({ "error": { "message": error.to_string(), "status": error.status().as_u16(), "body": body } })
 }
 
 /// Returns whether it changed anything.

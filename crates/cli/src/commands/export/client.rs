@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use naftiko_plan::{Catalogue, Purpose};
 use serde_json::{Map, Value, json};
 
-use super::absolute;
+use super::{absolute, loading_arguments};
 use crate::error::Result;
 use crate::load::{LoadFlags, Loading};
 use crate::output::{print, print_aside};
@@ -82,7 +82,7 @@ pub fn run(args: Args) -> Result<()> {
     let launch = Launch {
         name: naftiko_openapi::kebab(wanted, "naftiko"),
         command: own_path()?,
-        arguments: serve_arguments(&args, &env_files)?,
+        arguments: serve_arguments(&args, env_files)?,
         variables,
     };
     print_aside(format!("This goes in {}\n", args.client.file()));
@@ -102,29 +102,12 @@ fn own_path() -> Result<String> {
     absolute(&path)
 }
 
-fn serve_arguments(args: &Args, env_files: &[PathBuf]) -> Result<Vec<String>> {
-    let (load, check) = (&args.load, &args.load.check);
+fn serve_arguments(args: &Args, env_files: Vec<PathBuf>) -> Result<Vec<String>> {
     let mut arguments = vec!["serve".to_owned(), "--stdio".to_owned()];
     for path in &args.paths {
         arguments.push(absolute(path)?);
     }
-    for (flag, paths) in [("--env-file", env_files), ("--overlay", &check.overlays)] {
-        for path in paths {
-            arguments.extend([flag.to_owned(), absolute(path)?]);
-        }
-    }
-    for (flag, globs) in [
-        ("only", &load.only),
-        ("exclude", &load.exclude),
-        ("allow-env", &check.allowed_variables),
-        ("allow-host", &check.allowed_hosts),
-    ] {
-        arguments.extend(globs.iter().map(|glob| format!("--{flag}={glob}")));
-    }
-    arguments.extend(check.base_uris.iter().map(|rule| format!("--base-uri={rule}")));
-    arguments.extend(check.allowed_codes.iter().map(|code| format!("--allow={}", code.name())));
-    arguments.extend(check.deny.iter().map(|what| format!("--deny={what}")));
-    arguments.extend(load.read_only.then(|| "--read-only".to_owned()));
+    arguments.extend(loading_arguments(&LoadFlags { env_files, ..args.load.clone() })?);
     Ok(arguments)
 }
 

@@ -8,6 +8,7 @@ use std::path::Path;
 
 use crate::builtin;
 use crate::error::Result;
+use crate::load::LoadFlags;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -43,4 +44,27 @@ fn absolute(path: &Path) -> Result<String> {
         .to_str()
         .ok_or_else(|| format!("{} is not UTF-8, so no other program can name it", full.display()))?
         .to_owned())
+}
+
+/// The flags with which another run of this program, from any folder, loads files as this one did.
+fn loading_arguments(load: &LoadFlags) -> Result<Vec<String>> {
+    let (check, mut arguments) = (&load.check, Vec::new());
+    for (flag, paths) in [("--env-file", &load.env_files), ("--overlay", &check.overlays)] {
+        for path in paths {
+            arguments.extend([flag.to_owned(), absolute(path)?]);
+        }
+    }
+    for (flag, globs) in [
+        ("only", &load.only),
+        ("exclude", &load.exclude),
+        ("allow-env", &check.allowed_variables),
+        ("allow-host", &check.allowed_hosts),
+    ] {
+        arguments.extend(globs.iter().map(|glob| format!("--{flag}={glob}")));
+    }
+    arguments.extend(check.base_uris.iter().map(|rule| format!("--base-uri={rule}")));
+    arguments.extend(check.allowed_codes.iter().map(|code| format!("--allow={}", code.name())));
+    arguments.extend(check.deny.iter().map(|what| format!("--deny={what}")));
+    arguments.extend(load.read_only.then(|| "--read-only".to_owned()));
+    Ok(arguments)
 }

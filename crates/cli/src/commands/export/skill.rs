@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use naftiko_plan::{About, Catalogue, Operation, Skill, SkillSource, SkillTool, Surface};
 use naftiko_serve::{Endpoints, Settings, skill_files};
 
-use super::absolute;
+use super::{absolute, loading_arguments};
 use crate::builtin;
 use crate::error::Result;
 use crate::load::{self, LoadFlags};
@@ -44,8 +44,8 @@ pub fn run(args: Args) -> Result<()> {
     if skills.is_empty() {
         return Err("there is no skill, tool or route to write a skill for".to_owned().into());
     }
-    let endpoints =
-        Endpoints::declared(&catalogue, &Settings { public_url: args.public_url.clone(), ..Settings::default() });
+    let settings = Settings { public_url: args.public_url.clone(), ..Settings::default() };
+    let endpoints = Endpoints::declared(&catalogue, &settings, loading_arguments(&args.load)?);
 
     let (mut taken, mut files, mut folders) = (HashSet::new(), Vec::new(), String::new());
     for mut skill in skills {

@@ -10,6 +10,7 @@ mod watch;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use naftiko_engine::Engine;
 use naftiko_plan::Purpose;
@@ -28,6 +29,8 @@ use crate::signals::{Signal, Signals};
 
 /// What the official engines serve when they are given no file.
 const USUAL_FILES: [&str; 2] = ["naftiko.yaml", "ikanos.yaml"];
+/// A script that pipes requests in still wants their replies, but a client that has quit should not be outlived for long.
+const GRACE_AFTER_STDIN: Duration = Duration::from_secs(10);
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
@@ -92,24 +95,26 @@ pub async fn run(mut args: Args) -> Result<()> {
     service.adopt("Serving", loaded, &server);
     service.sandboxes.check_local();
 
-    let was_signalled = loop {
-        let request = service.next_request(&mut signals, &server).await;
-        if request != Some(Signal::Reload) {
-            break request.is_some();
+    let grace = service.args.listen.limits.grace_period;
+    let grace = loop {
+        match service.next_request(&mut signals, &server).await {
+            Some(Signal::Reload) => {}
+            Some(Signal::Stop) => break grace,
+            None => {
+                tracing::debug!("stdin has ended");
+                break grace.min(GRACE_AFTER_STDIN);
+            }
         }
         if let Err(error) = tokio::task::block_in_place(|| service.reload(&mut server)) {
             error.report();
             logs::warning("the last good version keeps serving");
         }
     };
-    let input_closed = server.input_closed();
     tokio::select! {
-        finished = server.drain(service.args.listen.limits.grace_period) => if !finished {
-            logs::warning("some calls outlasted --grace-period, and were cut short");
+        finished = server.drain(grace) => if !finished {
+            logs::warning("some calls outlasted the grace period, and were cut short");
         },
         () = signals.stop() => logs::warning("asked again to stop, so calls in flight were cut short"),
-        // A client that quits closes stdin, then signals, and soon kills. Sandboxes must be gone by then.
-        () = input_closed, if was_signalled => {}
     }
     service.sandboxes.close().await;
     Ok(())
