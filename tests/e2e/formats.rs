@@ -114,6 +114,8 @@ fn delimited_rows_are_keyed_by_the_first() {
     assert_eq!(read("csv", "a;b\nx;y\nz\n"), json!([{"a;b": "x;y"}, {"a;b": "z"}]));
     assert_eq!(read("csv", "\"a\";\"b,x\"\n\"1\";\"2\"\n"), json!([{"a": "1", "b,x": "2"}]));
     assert_eq!(read("tsv", "a;b\nx;y\n"), json!([{"a;b": "x;y"}]));
+    assert_eq!(read("tsv", "a\n\"q\nr\n"), json!([{"a": "\"q"}, {"a": "r"}]));
+    refuses("csv", "a\n\"q\nr\n", "a quote is never closed");
     assert_eq!(read("csv", "name,n\n"), json!([]));
     refuses("csv", "name,n\nAda,1\nBo, the second,2\n", "row 3 has 3 values under 2 headers");
 }

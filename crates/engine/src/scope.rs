@@ -4,14 +4,14 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use naftiko_plan::Binding;
-use naftiko_template::Scope;
+use naftiko_template::{Scope, look_up};
 use serde_json::Value;
 
 use crate::CallError;
 
 pub(crate) fn evaluate<'a>(binding: &'a Binding, scope: &'a Scope) -> Result<Option<Cow<'a, Value>>, CallError> {
     Ok(match binding {
-        Binding::Copy(name) => scope.get(&**name).map(Cow::Borrowed),
+        Binding::Copy(name) => look_up(scope, name).map(Cow::Borrowed),
         Binding::Constant(value) => Some(Cow::Borrowed(value)),
         Binding::Template(template) => template.value(scope).map_err(CallError::BadArguments)?.map(Cow::Owned),
         Binding::Tree(tree) => tree.render(scope).map_err(CallError::BadArguments)?.map(Cow::Owned),

@@ -66,6 +66,30 @@ impl<'a> Compiler<'a> {
         self.fail(Code::UnknownBind, span, format!("the bind `{namespace}` has no key `{key}`"), suggest(key, declared))
     }
 
+    /// Whether a name that is written like a variable is an input of some action, which may call any upstream.
+    pub fn is_some_input(&self, name: &str) -> bool {
+        let document = &self.capability.document;
+        let functions = document.all_aggregates().flat_map(|aggregate| &aggregate.functions);
+        let mut actions = document.all_adapters().flat_map(crate::lint::actions).chain(functions);
+        looks_like_a_variable(name)
+            && actions.any(|action| {
+                let withs = action.steps.iter().map(|step| &step.with).chain([&action.with]);
+                let keys = withs.flat_map(|with| &with.0).map(|(key, _)| key);
+                action.inputs.iter().flatten().map(|input| &input.name).chain(keys).any(|own| **own == *name)
+            })
+    }
+
+    /// `env.TOKEN` as a value in `with`, where `tools.x` needs no braces.
+    pub fn warn_bare_bind(&mut self, text: &Text) {
+        let Some((namespace, key)) = text.split_once('.') else { return };
+        let mut named =
+            self.capability.document.all_binds().filter(|bind| bind.namespace.as_deref() == Some(namespace));
+        if named.any(|bind| entry(bind, key).is_some()) {
+            let message = format!("`{text}` is sent as it stands, and not as the bind's value");
+            self.warn(Code::ForeignTemplate, text.span, message, format!("write `\"{{{{{text}}}}}\"`"));
+        }
+    }
+
     /// For a name that nothing declares: one written like a variable is read from the environment.
     pub fn undeclared_bind(&mut self, name: &str, span: Span) -> Checked<Option<Bound<'a>>> {
         if !looks_like_a_variable(name) {

@@ -85,7 +85,7 @@ pub fn check(capability: &Capability, strict: bool, out: &mut Diagnostics) {
     }
 }
 
-fn actions(adapter: &Adapter) -> impl Iterator<Item = &Action> {
+pub fn actions(adapter: &Adapter) -> impl Iterator<Item = &Action> {
     adapter
         .tools
         .iter()

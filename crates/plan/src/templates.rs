@@ -95,7 +95,10 @@ impl Compiler<'_> {
         names: &mut Names<'_>,
     ) -> Checked<Meaning> {
         let mut bound = self.find_bind(name, span)?;
-        if bound.is_none() && !in_section && !names.declared.iter().any(|declared| **declared == *name) {
+        let is_upstream = names.namespace.is_empty();
+        let is_declared =
+            || names.declared.iter().any(|declared| **declared == *name) || (is_upstream && self.is_some_input(name));
+        if bound.is_none() && !in_section && !is_declared() {
             bound = self.undeclared_bind(name, span)?;
         }
         if let Some(bound) = bound {

@@ -55,7 +55,7 @@ codes! {
     AmbiguousOperation "ambiguous-operation" Warning "An upstream defines one operation name twice",
     AmbiguousParameter "ambiguous-parameter" Warning "One parameter name is sent in two places",
     BadTemplate "bad-template" Error "A `{{…}}` template does not parse",
-    ForeignTemplate "foreign-template" Warning "`${…}` is not Naftiko syntax, and is sent as it stands",
+    ForeignTemplate "foreign-template" Warning "`${…}`, or a bind's name with no braces, is sent as it stands",
     SuspectBody "suspect-body" Warning "A body that is sent as JSON is not JSON around its variables",
     BadJsonPath "bad-jsonpath" Error "A JSONPath does not parse",
     BadScript "bad-script" Error "A JavaScript file does not parse",

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::load::{SECTIONS, each_section};
 use crate::model::Import;
 use crate::reader::{Read, Reader};
-use crate::{Code, Loader, Node, NodeKind, Text, Version, suggest};
+use crate::{Code, Entry, Loader, Node, NodeKind, Text, Version, suggest};
 
 /// Returns the namespaces that could not be imported.
 pub fn resolve(loader: &Loader<'_>, path: &Path, root: &mut Node, reader: &mut Reader<'_>) -> Vec<(Text, Code)> {
@@ -68,9 +68,29 @@ fn follow(
         found = follow(loader, section, &path, &found, trail, reader)?;
     }
     let namespace = import.rename.as_ref().unwrap_or(name);
+    if section != "consumes" && **namespace != **name {
+        follow_renaming(&mut found, &format!("{name}."), &format!("{namespace}."), false);
+    }
     found.set(Text::new("namespace", namespace.span), Node::from_text(namespace));
     if let Some(about) = import.description.filter(|_| section == "consumes" && found.get("description").is_none()) {
         found.set(Text::new("description", about.span), Node::from_text(&about));
     }
     Ok(found)
+}
+
+/// An entry names its own inputs by its namespace, as `with: {id: shop.number}` does.
+fn follow_renaming(node: &mut Node, old: &str, new: &str, is_binding: bool) {
+    match &mut node.kind {
+        NodeKind::Text(text) => {
+            let renamed = text.strip_prefix(old).filter(|_| is_binding).map(|rest| format!("{new}{rest}"));
+            *text = renamed.unwrap_or_else(|| text.replace(&format!("{{{{{old}"), &format!("{{{{{new}"))).into();
+        }
+        NodeKind::List(items) => items.iter_mut().for_each(|item| follow_renaming(item, old, new, false)),
+        NodeKind::Map(entries) => {
+            for Entry { key, value } in entries {
+                follow_renaming(value, old, new, is_binding || matches!(&**key, "with" | "lookupValue"));
+            }
+        }
+        _ => {}
+    }
 }

@@ -14,13 +14,25 @@ pub struct JsonPath {
     /// Whether it can match several nodes, and so always gives an array.
     indefinite: bool,
     counts: bool,
+    /// Whether the keys are followed by a selector of a list's elements.
+    expects_list: bool,
 }
 
 const HELP: &str = "write a path such as `$.items[0].name`, `$.items[*].id` or `$.items[?(@.size > 1)]`";
+/// What the Java engine's library adds to RFC 9535.
+const JAYWAY_FORMS: [(&str, &str); 4] = [
+    ("=~", "`=~` is Jayway's own: write `match(@.name, 'pattern')`"),
+    (" in [", "`in` is Jayway's own: write `@.name == 'a' || @.name == 'b'`"),
+    (".length() ", "inside a filter, write `length(@.name)`"),
+    ("()", "of Jayway's functions only a final `.length()` works: compute the others in a script step"),
+];
 
 impl JsonPath {
     pub fn parse(text: &str) -> Result<JsonPath, ParseError> {
-        let broken = |cause: &str| ParseError::new(format!("`{text}` is not a JSONPath: {cause}"), HELP);
+        let broken = |cause: &str| {
+            let jayway = JAYWAY_FORMS.iter().find(|(mark, _)| text.contains(mark));
+            ParseError::new(format!("`{text}` is not a JSONPath: {cause}"), jayway.map_or(HELP, |(_, help)| help))
+        };
         let Some(body) = text.trim().strip_prefix('$') else { return broken("it does not start with `$`") };
         let counted = body.strip_suffix(".length()").or_else(|| body.strip_suffix(".size()"));
         let mut path = JsonPath { counts: counted.is_some(), ..JsonPath::default() };
@@ -42,6 +54,8 @@ impl JsonPath {
                     Err(cause) => return broken(cause),
                 };
                 path.indefinite |= plain.contains(['*', '?', ':', ',']);
+                path.expects_list |=
+                    query.is_empty() && !path.keys.is_empty() && plain.contains(|c| !"[], ".contains(c));
                 query += selector;
                 rest = after;
                 continue;
@@ -85,6 +99,14 @@ impl JsonPath {
     /// None where a definite path matches nothing.
     pub fn select(&self, root: &Value) -> Option<Value> {
         self.select_from(root, &self.keys)
+    }
+
+    /// As [`select`](Self::select), for a tree from XML, which cannot tell a list of one from a single value.
+    pub fn select_in_xml(&self, root: &Value) -> Option<Value> {
+        match self.keys.iter().try_fold(root, |value, key| value.get(&**key)) {
+            Some(one) if self.expects_list && !one.is_array() => self.select_from(&vec![one.clone()].into(), &[]),
+            _ => self.select(root),
+        }
     }
 
     pub fn select_in(&self, scope: &Scope) -> Option<Value> {

@@ -14,5 +14,5 @@ pub use json_path::JsonPath;
 pub use json_template::JsonTemplate;
 pub use parse::{Meaning, ParseError, Template};
 pub use redactor::Redactor;
-pub use render::{Escape, Scope, as_text};
+pub use render::{Escape, Scope, as_text, look_up};
 pub use secret::{MASK, Secret};

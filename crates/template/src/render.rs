@@ -168,7 +168,7 @@ impl Variable {
 }
 
 /// A dotted name is one key if there is such a key, and otherwise a way down.
-fn look_up<'a>(members: &'a Scope, name: &str) -> Option<&'a Value> {
+pub fn look_up<'a>(members: &'a Scope, name: &str) -> Option<&'a Value> {
     members.get(name).or_else(|| {
         let mut keys = name.split('.');
         let first = members.get(keys.next()?)?;

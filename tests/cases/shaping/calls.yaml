@@ -30,3 +30,8 @@
   tool: listed
   upstream: [{request: GET /crate, reply: '{"rows": [{"k": "\ud83d\ude00\ud83d \\ud83d"}]}'}]
   result: "[{\"id\":\"\U0001F600\uFFFD \\\\ud83d\"}]"
+- name: the whole of an XML reply is JSON too
+  tool: xml-whole
+  upstream: [&one {request: GET /crate, reply_headers: {content-type: text/xml}, reply: <r><v><n>a</n></v></r>}]
+  result: '{"v":{"n":"a"}}'
+- {name: a wildcard takes one XML element as a list, tool: xml-names, upstream: [*one], result: '["a"]'}

@@ -35,6 +35,8 @@ capability:
         - name: xml-list
           call: api.xml
           outputParameters: [{type: array, mapping: $.v}]
+        - {name: xml-whole, call: api.xml, outputParameters: [{type: object, mapping: $.}]}
+        - {name: xml-names, call: api.xml, outputParameters: [{type: array, mapping: "$.v[*].n"}]}
         - name: headed
           call: api.json
           outputParameters:

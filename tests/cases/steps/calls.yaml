@@ -36,3 +36,15 @@
   arguments: '{"number": "7"}'
   upstream: [{request: GET /orders/7, reply: '{"status": "paid"}'}]
   result: '{"state":"paid"}'
+- name: a dotted name that stands alone leads into a step or an argument, and an upper-case input is no variable
+  tool: dotted
+  arguments: '{"box": {"id": 7, "size": "L"}, "SKU": "s1"}'
+  upstream:
+    - {request: GET /orders/7, reply: '{"customer": "c", "skus": [2]}'}
+    - {request: GET /notes/c/s1/a/b?q=2&size=L, reply: '[{"by": {"name": "b"}}, {"by": {"name": "c"}}]'}
+  result: '{"by":{"name":"c"}}'
+- name: a function that is imported under another name still reads its inputs
+  tool: by-import
+  arguments: '{"number": "7"}'
+  upstream: [{request: GET /orders/7}]
+  result: "{}"

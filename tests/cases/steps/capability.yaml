@@ -16,7 +16,12 @@ capability:
           operations:
             - name: customer
               outputParameters: [{name: called, type: string, value: $.name}]
+        - path: /notes/{{order.customer}}/{{SKU}}/{+rest}
+          operations:
+            - name: notes
+              inputParameters: [{name: q, in: query}, {name: size, in: query, value: "{{box.size}}"}]
   aggregates:
+    - {import: lent, location: library.yaml, as: borrowed}
     - namespace: shop
       label: Shop
       functions:
@@ -50,3 +55,10 @@ capability:
             - {type: lookup, name: hit, index: products, match: sku, lookupValue: "{{sku}}", outputParameters: [title, colour]}
           mappings: [{targetName: product, value: $.hit}]
         - {name: by-function, ref: shop.order}
+        - {name: by-import, ref: borrowed.order}
+        - name: dotted
+          inputParameters: [{name: box, type: object}, {name: SKU, type: string}]
+          steps:
+            - {type: call, name: order, call: api.order, with: {id: "{{box.id}}"}}
+            - {type: call, name: notes, call: api.notes, with: {q: "{{order.skus.0}}", rest: a/b}}
+            - {type: lookup, name: hit, index: notes, match: by.name, lookupValue: "{{order.customer}}"}

@@ -25,7 +25,7 @@ capability:
       namespace: idle
       port: 9090
       tools:
-        - {name: add, description: Adds, call: api.add}
+        - {name: add, description: Adds, call: api.add, with: {a: env.TOKEN}} # <- not as the bind's value
         - name: find
           description: Finds
           call: api.find

@@ -193,3 +193,27 @@ fn a_call_in_flight_at_the_end_of_stdin_gets_its_result_or_a_refusal() {
         assert_eq!(mcp.server.wait(), Some(0));
     }
 }
+
+#[test]
+fn a_list_that_misses_keeps_to_its_schema_and_a_prompt_may_hold_stray_braces() {
+    let upstream = Upstream::json(json!({"other": 1}));
+    let file = r#"
+naftiko: 1.0.0-alpha2
+capability:
+  consumes: [{type: http, namespace: api, baseUri: URL, resources: [{path: /x, operations: [{name: get}]}]}]
+  exposes:
+    - type: mcp
+      namespace: edge
+      port: 9090
+      tools:
+        - name: list
+          call: api.get
+          outputParameters: [{type: array, mapping: $.rows, items: {type: string, mapping: $.id}}]
+      prompts: [{name: hi, arguments: [{name: who}], template: [{role: user, content: "{{#x}} for {{who}}"}]}]
+"#;
+    let mut mcp = Folder::with(&[("edge.yaml", &file.replace("URL", &upstream.url))]).stdio(&["edge.yaml"]);
+    let listed = mcp.call("list", json!({}));
+    assert_eq!((text(&listed).as_str(), &listed["structuredContent"]), (r#"{"other":1}"#, &json!({"result": []})));
+    let prompt = mcp.request("prompts/get", json!({"name": "hi", "arguments": {"who": "Ada"}}));
+    assert_eq!(prompt["messages"][0]["content"]["text"], "{{#x}} for Ada");
+}

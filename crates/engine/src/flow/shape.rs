@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use http::{HeaderMap, StatusCode};
 use naftiko_plan::{Extract, Shape, ValueType};
-use naftiko_template::{Scope, as_text};
+use naftiko_template::{JsonPath, Scope, as_text};
 use serde_json::{Map, Value};
 
 use crate::CallError;
@@ -82,10 +82,14 @@ impl<'a> Source<'a> {
         Source { headers: &answer.headers, scope, from_xml: answer.from_xml }
     }
 
+    fn select(&self, path: &JsonPath, current: &Value) -> Option<Value> {
+        if self.from_xml { path.select_in_xml(current) } else { path.select(current) }
+    }
+
     fn take(&self, extract: &Extract, current: &Value) -> Result<Value, CallError> {
         Ok(match extract {
             Extract::Constant(value) => value.clone(),
-            Extract::Path { path, max_length } => match (path.select(current), max_length) {
+            Extract::Path { path, max_length } => match (self.select(path, current), max_length) {
                 (Some(Value::String(text)), Some(most)) => text.chars().take(*most).collect::<String>().into(),
                 (found, _) => found.unwrap_or_default(),
             },
@@ -104,17 +108,17 @@ impl<'a> Source<'a> {
                 let object = self.members(members, current)?;
                 let mut found = members.iter().filter(|(_, extract)| needs_a_body(extract));
                 let is_blank = found.all(|(name, _)| object.get(&**name).is_none_or(is_blank));
-                match within.as_ref().filter(|_| is_blank).and_then(|path| path.select(current)) {
+                match within.as_ref().filter(|_| is_blank).and_then(|path| self.select(path, current)) {
                     Some(inner) => self.members(members, &inner)?.into(),
                     None => object.into(),
                 }
             }
-            Extract::Within { path, members } => match path.select(current).filter(|inner| !inner.is_null()) {
+            Extract::Within { path, members } => match self.select(path, current).filter(|inner| !inner.is_null()) {
                 Some(inner) => self.members(members, &inner)?.into(),
                 None => Value::Null,
             },
             Extract::Array { path, item } => {
-                let elements = match path.select(current) {
+                let elements = match self.select(path, current) {
                     Some(Value::Array(elements)) => elements,
                     found if self.from_xml => found.into_iter().filter(|one| one != "").collect(),
                     _ => return Ok(Value::Null),
@@ -126,7 +130,7 @@ impl<'a> Source<'a> {
             }
             Extract::List(items) => items.iter().map(|item| self.take(item, current)).collect::<Result<_, _>>()?,
             Extract::Values { path, value } => {
-                let Some(Value::Object(mut members)) = path.select(current) else { return Ok(Value::Null) };
+                let Some(Value::Object(mut members)) = self.select(path, current) else { return Ok(Value::Null) };
                 for member in members.values_mut() {
                     *member = self.take(value, member)?;
                 }

@@ -8,7 +8,12 @@ const SAMPLED_ROWS: usize = 100;
 
 pub(super) fn decode(text: &str, declared: u8) -> Result<Value, String> {
     let (text, delimiter) = announced_delimiter(text).unwrap_or_else(|| (text, fitting_delimiter(text, declared)));
-    let mut reader = reader(text, delimiter);
+    let is_open = has_open_quote(text, delimiter);
+    if is_open && declared == b',' {
+        return Err("a quote is never closed".to_owned());
+    }
+    // Many writers of TSV and PSV quote nothing, so there a lone quote is text.
+    let mut reader = builder(delimiter).quoting(!is_open).from_reader(text.as_bytes());
     let mut table = Table::new(reader.headers().map_err(|error| error.to_string())?.iter().map(str::to_owned));
     let mut room = Room::default();
     for (index, record) in reader.records().enumerate() {
@@ -25,8 +30,19 @@ pub(super) fn decode(text: &str, declared: u8) -> Result<Value, String> {
     Ok(table.finish())
 }
 
-fn reader(text: &str, delimiter: u8) -> csv::Reader<&[u8]> {
-    csv::ReaderBuilder::new().delimiter(delimiter).flexible(true).from_reader(text.as_bytes())
+fn builder(delimiter: u8) -> csv::ReaderBuilder {
+    let mut builder = csv::ReaderBuilder::new();
+    builder.delimiter(delimiter).flexible(true);
+    builder
+}
+
+/// The reader lets such a quote swallow all that follows it, and so would a row that is added at the end.
+fn has_open_quote(text: &str, delimiter: u8) -> bool {
+    let last_row = || {
+        let extended = std::io::Read::chain(text.as_bytes(), &b"\nend"[..]);
+        builder(delimiter).has_headers(false).from_reader(extended).into_byte_records().last()?.ok()
+    };
+    text.contains('"') && last_row().is_some_and(|row| row.as_slice() != b"end")
 }
 
 /// Excel's first line, such as `sep=;`, and the text that follows it.
@@ -41,7 +57,7 @@ fn announced_delimiter(text: &str) -> Option<(&str, u8)> {
 /// Spreadsheets in much of the world write semicolons or tabs into what they call CSV.
 fn fitting_delimiter(text: &str, declared: u8) -> u8 {
     let gives_even_rows = |delimiter: &u8| {
-        let mut reader = reader(text, *delimiter);
+        let mut reader = builder(*delimiter).from_reader(text.as_bytes());
         let width = reader.headers().map_or(0, csv::StringRecord::len);
         width > 1 && reader.records().take(SAMPLED_ROWS).all(|record| record.is_ok_and(|record| record.len() == width))
     };

@@ -126,6 +126,15 @@ impl Compiler<'_> {
 
     fn placeholder(&mut self, hole: Piece<'_>, path: &Text, parameters: &mut Parameters<'_>) -> Checked<Field> {
         let name: Arc<str> = match hole {
+            // RFC 6570's way to say that a value may hold slashes, as in Google's APIs.
+            Piece::Name(name) if name.len() > 1 && name.starts_with('+') => {
+                let plain = self.placeholder(Piece::Name(name.trim_start_matches('+')), path, parameters)?;
+                return Ok(Field { allow_reserved: true, ..plain });
+            }
+            Piece::Name(name) if name.starts_with(['?', '&']) => {
+                let help = "declare each of them as a parameter with `in: query`";
+                return self.fail(Code::BadPath, path.span, format!("`{{{name}}}` is no path variable"), help);
+            }
             Piece::Name(name) | Piece::Literal(name) => name.into(),
             Piece::Template(tag) => {
                 let first_want = parameters.names.wants.len();

@@ -186,7 +186,7 @@ impl<'a> Compiler<'a> {
         let names = || spec.arguments.iter().map(|argument| &*argument.name);
         let messages = all(texts.iter().enumerate().map(|(index, (role, text))| {
             // A prompt is prose, and may show braces that are not ours.
-            let mut template = Template::parse(text).unwrap_or_else(|_| Template::literal(text));
+            let mut template = Template::parse(text).unwrap_or_else(|_| only_plain_variables(text, names()));
             template.resolve(&mut |name, in_section, _| {
                 if in_section || names().any(|argument| argument == name) {
                     return Meaning::Scope(name.into());
@@ -219,4 +219,20 @@ impl<'a> Compiler<'a> {
             messages,
         })
     }
+}
+
+/// The text as it stands, but for `{{name}}` with one of these names.
+fn only_plain_variables<'n>(text: &str, names: impl Iterator<Item = &'n str> + Clone) -> Template {
+    let mut pieces = text.split("{{");
+    let mut template = Template::literal(pieces.next().unwrap_or_default());
+    for piece in pieces {
+        match piece.split_once("}}").filter(|(name, _)| names.clone().any(|known| known == name.trim())) {
+            Some((name, rest)) => {
+                template.append(Template::variable(Meaning::Scope(name.trim().into())));
+                template.append(Template::literal(rest));
+            }
+            None => template.append(Template::literal(&format!("{{{{{piece}"))),
+        }
+    }
+    template
 }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use naftiko_spec::model::{self, Adapter};
-use naftiko_spec::{Code, suggest};
+use naftiko_spec::{Code, Text, suggest};
 
 use super::operation::action_name;
 use super::{Exposed, Offer};
@@ -57,6 +57,14 @@ impl Compiler<'_> {
             .iter()
             .map(|(path, text)| self.check_relative(path).map(|()| (path.value.clone(), text.value.clone()))));
         let tools = all(spec.tools.iter().map(|tool| self.skill_tool(tool, spec, siblings)));
+        if let Ok(Some(folder)) = &location
+            && self.options.files.real_path(folder).is_some()
+        {
+            let is_inline = |path: &&Text| spec.files.0.iter().any(|(inline, _)| inline.value == path.value);
+            for path in spec.tools.iter().filter_map(|tool| tool.instruction.as_ref()).filter(|path| !is_inline(path)) {
+                self.warn_if_absent(&folder.join(&**path), path);
+            }
+        }
         let skill = Skill {
             name: spec.name.value.clone(),
             description: spec.description.value.clone(),

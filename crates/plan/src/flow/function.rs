@@ -79,6 +79,7 @@ impl<'a> Compiler<'a> {
                     );
                 }
                 let compiled = compiler.flow(spec, &Site::new(&aggregate.namespace, spec.inputs.iter().flatten()))?;
+                compiler.warn_idle_inputs(spec, &compiled);
                 let wants = compiler.settle_inputs(spec.inputs.as_deref(), compiled.wants)?;
                 let semantics = spec.semantics.clone().unwrap_or_default();
                 let destructive = (semantics.safe == Some(true)).then_some(false);

@@ -12,6 +12,7 @@ use std::sync::Arc;
 pub use function::Function;
 use naftiko_spec::model::{self, Parameter, Place};
 use naftiko_spec::{Code, Node, Pairs, Text};
+use naftiko_template::JsonPath;
 pub use output_schema::output_schema;
 use with::Needs;
 
@@ -19,7 +20,7 @@ use crate::compiler::{Checked, Compiler, shared, sound};
 use crate::consumes::{Callee, Clues, Declared};
 use crate::templates::Names;
 use crate::want::Want;
-use crate::{Action, Body, Flow, Method, Shape, StepKind, Target};
+use crate::{Action, Body, Extract, Flow, Method, RawFormat, Shape, StepKind, Target};
 
 /// A flow, and what it needs from whoever runs it.
 pub struct Compiled<'a> {
@@ -78,7 +79,12 @@ impl<'a> Compiler<'a> {
             })
         } else if let Some(reference) = &spec.reference {
             self.find_function(reference).map(|found| {
-                needs = Needs { wants: found.wants.clone(), owner: Some(reference.value.clone()), ..Needs::default() };
+                needs = Needs {
+                    wants: found.wants.clone(),
+                    owner: Some(reference.value.clone()),
+                    hidden: Vec::new(),
+                    is_function: true,
+                };
                 let action = Action::Ref { name: reference.value.clone(), flow: found.flow.clone() };
                 function = Some(found);
                 action
@@ -94,6 +100,11 @@ impl<'a> Compiler<'a> {
         let mut names = site.names();
         names.declared.extend(spec.with.0.iter().map(|(key, _)| key.value.clone()));
         let mut shape = self.shape(spec, matches!(action, Ok(Action::Mock)), &mut names);
+        // Even an output that keeps the whole reply asks for it as JSON.
+        if matches!(shape, Ok(Shape::PassThrough)) && !spec.outputs.is_empty() && action.as_ref().is_ok_and(is_decoded)
+        {
+            shape = Ok(Shape::Mapped(vec![Extract::Path { path: JsonPath::default(), max_length: None }]));
+        }
         let shown: Vec<Arc<str>> = names.wants.iter().map(|want| want.key.clone()).collect();
         needs.wants.extend(
             names
@@ -168,6 +179,17 @@ impl<'a> Compiler<'a> {
             self.warn_unknown_parameter(name, &needs, &format!("it is sent in the {}", place.name()));
         }
         Ok((declared, Rc::new(self.callee_with(declared, &extra)?)))
+    }
+}
+
+/// Whether its reply is in a format that becomes JSON.
+fn is_decoded(action: &Action) -> bool {
+    match action {
+        Action::Call(Target::Http(request)) => {
+            !matches!(request.reply.format, None | Some(RawFormat::Json | RawFormat::Text | RawFormat::Binary))
+        }
+        Action::Ref { flow, .. } => is_decoded(&flow.action),
+        _ => false,
     }
 }
 

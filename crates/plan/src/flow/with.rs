@@ -17,6 +17,7 @@ pub struct Needs {
     pub hidden: Vec<Arc<str>>,
     /// What is called, where its parameters are all known.
     pub owner: Option<Arc<str>>,
+    pub is_function: bool,
 }
 
 #[derive(Default)]
@@ -28,7 +29,8 @@ pub struct Bound {
 
 impl Needs {
     pub fn of(callee: &Callee, call: &Text) -> Needs {
-        Needs { wants: callee.wants.clone(), hidden: callee.hidden.clone(), owner: Some(call.value.clone()) }
+        let (wants, hidden) = (callee.wants.clone(), callee.hidden.clone());
+        Needs { wants, hidden, owner: Some(call.value.clone()), is_function: false }
     }
 
     fn find(&self, key: &str) -> Option<&Want> {
@@ -57,7 +59,8 @@ impl Compiler<'_> {
                 continue;
             }
             if needs.owner.is_some() && !needs.knows(key) {
-                self.warn_unknown_parameter(key, &needs, "it is not sent");
+                let fate = if needs.is_function { "it is passed on all the same" } else { "it is not sent" };
+                self.warn_unknown_parameter(key, &needs, fate);
             }
             let target = target.cloned().unwrap_or_else(|| Want { key: key.value.clone(), ..Want::default() });
             match self.with_value(key, value, &target, with, site, steps, &mut bound) {
@@ -112,6 +115,7 @@ impl Compiler<'_> {
             bound.wants.extend(path.first_key().map(|key| Want { key: key.clone(), ..Want::default() }));
             return Ok(Binding::Step(path));
         }
+        self.warn_bare_bind(&text);
         let binding = self.binding(value, &mut names)?;
         bound.secret_keys.extend(names.uses_binds.then(|| Text { value: target.key.clone(), span: key.span }));
         for read in names.wants {
