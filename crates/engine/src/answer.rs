@@ -1,5 +1,6 @@
 //! What an action gave, before it is shaped. A reply is read only as far as its use demands.
 
+use base64::prelude::{BASE64_STANDARD, Engine as _};
 use bytes::Bytes;
 use encoding_rs::Encoding;
 use http::{HeaderMap, header};
@@ -93,6 +94,12 @@ impl<'a> Answer<'a> {
             Payload::Text { text, .. } => Some(text.as_str().into()),
             _ => None,
         }))
+    }
+
+    /// A file's bytes, as arguments carry them.
+    pub fn base64(&self) -> Option<Value> {
+        let Payload::Binary(media) = &self.outcome.payload else { return None };
+        Some(BASE64_STANDARD.encode(&media.bytes).into())
     }
 
     pub fn replace(&mut self, value: Value) {

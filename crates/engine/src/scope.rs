@@ -38,9 +38,23 @@ pub(crate) fn lay_over(bindings: &[(Arc<str>, Binding)], scope: &mut Scope) -> R
     let mut changes = Vec::new();
     for (name, binding) in bindings {
         if !matches!(binding, Binding::Copy(source) if source == name) {
-            changes.extend(evaluate(binding, scope)?.map(|value| (name.to_string(), value.into_owned())));
+            changes.push((name, evaluate(binding, scope)?.map(Cow::into_owned)));
         }
     }
-    scope.extend(changes);
+    for (name, value) in changes {
+        // An argument of the same name must not pass for a value that was not found.
+        match value {
+            Some(value) => scope.insert(name.to_string(), value),
+            None => scope.swap_remove(&**name),
+        };
+    }
     Ok(())
+}
+
+pub(crate) fn fill_defaults(defaults: &[(Arc<str>, Value)], scope: &mut Scope) {
+    for (name, default) in defaults {
+        if scope.get(&**name).is_none_or(Value::is_null) {
+            scope.insert(name.to_string(), default.clone());
+        }
+    }
 }

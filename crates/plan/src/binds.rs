@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use naftiko_spec::model::Bind;
-use naftiko_spec::{Code, Span, Text, closest, suggest, yaml};
+use naftiko_spec::{Code, Node, Pairs, Span, Text, closest, suggest, yaml};
 use naftiko_template::{MASK, Secret, as_text};
 use serde_json::Value;
 
@@ -66,16 +66,17 @@ impl<'a> Compiler<'a> {
         self.fail(Code::UnknownBind, span, format!("the bind `{namespace}` has no key `{key}`"), suggest(key, declared))
     }
 
-    /// Whether a name that is written like a variable is an input of some action, which may call any upstream.
-    pub fn is_some_input(&self, name: &str) -> bool {
+    /// Whether a name that is written like a variable is an input of an action that calls `callee`.
+    pub fn is_given_to(&self, callee: &str, name: &str) -> bool {
         let document = &self.capability.document;
         let functions = document.all_aggregates().flat_map(|aggregate| &aggregate.functions);
         let mut actions = document.all_adapters().flat_map(crate::lint::actions).chain(functions);
+        let sets = |with: &Pairs<Node>| with.0.iter().any(|(key, _)| **key == *name);
         looks_like_a_variable(name)
             && actions.any(|action| {
-                let withs = action.steps.iter().map(|step| &step.with).chain([&action.with]);
-                let keys = withs.flat_map(|with| &with.0).map(|(key, _)| key);
-                action.inputs.iter().flatten().map(|input| &input.name).chain(keys).any(|own| **own == *name)
+                let has_it = sets(&action.with) || action.inputs.iter().flatten().any(|input| *input.name == *name);
+                (has_it && action.call.as_deref() == Some(callee))
+                    || action.steps.iter().any(|step| *step.call == *callee && (has_it || sets(&step.with)))
             })
     }
 

@@ -37,6 +37,8 @@ pub struct Compiler<'a> {
     /// Every use of a bind so far, in order.
     pub variables: Vec<Variable>,
     pub left_out: Vec<LeftOut>,
+    /// The steps of the action in hand whose reply is XML.
+    pub xml_steps: Vec<Arc<str>>,
     pub hosts: Cache<Host>,
     pub callees: Cache<Callee>,
     pub functions: Cache<Function>,
@@ -64,6 +66,7 @@ pub fn compile_file(capability: &Capability, options: &Options<'_>) -> CompiledF
         secrets: Vec::new(),
         variables: Vec::new(),
         left_out: Vec::new(),
+        xml_steps: Vec::new(),
         hosts: Cache::new(),
         callees: Cache::new(),
         functions: Cache::new(),

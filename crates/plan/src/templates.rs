@@ -16,6 +16,8 @@ pub struct Names<'n> {
     pub namespace: &'n str,
     /// Names that are parameters even though they are written like variables.
     pub declared: Vec<Arc<str>>,
+    /// The consumed operation that the template is part of.
+    pub callee: Option<String>,
     pub wants: Vec<Want>,
     pub uses_binds: bool,
 }
@@ -95,9 +97,10 @@ impl Compiler<'_> {
         names: &mut Names<'_>,
     ) -> Checked<Meaning> {
         let mut bound = self.find_bind(name, span)?;
-        let is_upstream = names.namespace.is_empty();
-        let is_declared =
-            || names.declared.iter().any(|declared| **declared == *name) || (is_upstream && self.is_some_input(name));
+        let is_declared = || {
+            names.declared.iter().any(|declared| **declared == *name)
+                || names.callee.as_deref().is_some_and(|callee| self.is_given_to(callee, name))
+        };
         if bound.is_none() && !in_section && !is_declared() {
             bound = self.undeclared_bind(name, span)?;
         }

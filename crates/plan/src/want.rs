@@ -34,6 +34,11 @@ impl Want {
     }
 }
 
+pub fn defaults(wants: &[Want]) -> Vec<(Arc<str>, Value)> {
+    let default = |want: &Want| Some((want.key.clone(), want.keywords.as_ref()?.get("default")?.clone()));
+    wants.iter().filter_map(default).collect()
+}
+
 /// Adds a want, or joins it to the one of its name.
 pub fn add(wants: &mut Vec<Want>, want: Want) {
     let Some(known) = wants.iter_mut().find(|known| known.key == want.key) else { return wants.push(want) };

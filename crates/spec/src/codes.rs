@@ -53,7 +53,7 @@ codes! {
     UnknownStep "unknown-step" Error "A lookup or mapping names no earlier step",
     DuplicateName "duplicate-name" Error "Two tools, steps, inputs or functions of one list share a name",
     AmbiguousOperation "ambiguous-operation" Warning "An upstream defines one operation name twice",
-    AmbiguousParameter "ambiguous-parameter" Warning "One parameter name is sent in two places",
+    AmbiguousParameter "ambiguous-parameter" Warning "One name stands for two parameters, or for a step too",
     BadTemplate "bad-template" Error "A `{{…}}` template does not parse",
     ForeignTemplate "foreign-template" Warning "`${…}`, or a bind's name with no braces, is sent as it stands",
     SuspectBody "suspect-body" Warning "A body that is sent as JSON is not JSON around its variables",

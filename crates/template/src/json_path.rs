@@ -16,6 +16,7 @@ pub struct JsonPath {
     counts: bool,
     /// Whether the keys are followed by a selector of a list's elements.
     expects_list: bool,
+    wraps_lone_value: bool,
 }
 
 const HELP: &str = "write a path such as `$.items[0].name`, `$.items[*].id` or `$.items[?(@.size > 1)]`";
@@ -101,12 +102,9 @@ impl JsonPath {
         self.select_from(root, &self.keys)
     }
 
-    /// As [`select`](Self::select), for a tree from XML, which cannot tell a list of one from a single value.
-    pub fn select_in_xml(&self, root: &Value) -> Option<Value> {
-        match self.keys.iter().try_fold(root, |value, key| value.get(&**key)) {
-            Some(one) if self.expects_list && !one.is_array() => self.select_from(&vec![one.clone()].into(), &[]),
-            _ => self.select(root),
-        }
+    /// The same path for a tree from XML, which cannot tell a list of one from a single value.
+    pub fn over_xml(self) -> Self {
+        JsonPath { wraps_lone_value: self.expects_list, ..self }
     }
 
     pub fn select_in(&self, scope: &Scope) -> Option<Value> {
@@ -125,6 +123,8 @@ impl JsonPath {
     fn select_from(&self, start: &Value, keys: &[Arc<str>]) -> Option<Value> {
         let step = |value, key: &Arc<str>| Value::get(value, &**key).or_else(|| value.get(key.parse::<usize>().ok()?));
         let start = keys.iter().try_fold(start, step)?;
+        let wrapped = (self.wraps_lone_value && !start.is_array()).then(|| Value::Array(vec![start.clone()]));
+        let start = wrapped.as_ref().unwrap_or(start);
         let found = match &self.rest {
             None => start,
             Some(query) if self.indefinite => {

@@ -35,6 +35,11 @@ capability:
           steps: [{type: call, name: all, call: api.find}]
           mappings: [{targetName: titel, value: "$.all[0].title"}]
           outputParameters: [{name: title, type: string}] # <- nothing fills the output `title`
+        - name: twice
+          description: Finds twice
+          steps:
+            - {type: call, name: q, call: api.find}
+            - {type: call, name: again, call: api.find} # <- the result of the step `q` is sent
       resources:
         - {name: found, description: Found, uri: "pets://found{?q}", call: api.find} # <- `{?q}` is not supported
 binds:

@@ -10,7 +10,7 @@ use naftiko_plan::{Action, ConnectorCall, Flow, Operation, RawFormat, Request, S
 use naftiko_template::Scope;
 
 use crate::answer::Answer;
-use crate::scope::{evaluate_all, lay_over};
+use crate::scope::{evaluate_all, fill_defaults, lay_over};
 use crate::telemetry::{Span, failure};
 use crate::upstream::Exchange;
 use crate::{Call, CallError, ConnectorRequest, Engine, Forwarded, HttpReply, Outcome, Payload, masking, request};
@@ -32,6 +32,7 @@ impl<'a> Run<'a> {
 
     /// All but a plain HTTP call is boxed, which keeps the common future small.
     async fn flow(self, flow: &'a Flow, scope: &mut Scope, for_model: bool) -> Result<Answer<'a>, CallError> {
+        fill_defaults(&flow.defaults, scope);
         lay_over(&flow.with, scope)?;
         let for_model = for_model && matches!(flow.shape, Shape::PassThrough);
         let mut answer = match &flow.action {
@@ -79,6 +80,7 @@ impl<'a> Run<'a> {
             Target::Http(request) => request,
             Target::Connector(target) => return Box::pin(self.connector(target, scope, for_model)).await,
         };
+        fill_defaults(&request.defaults, scope);
         lay_over(&request.fixed, scope)?;
         let outgoing = request::build(request, scope, &self.call.headers)?;
         let exchange = self.exchange(request);

@@ -57,7 +57,7 @@ pub(super) fn step_result(
     let value = answer.value()?;
     let source = Source::of(answer, scope);
     match value {
-        _ if outputs.is_empty() => Ok(value),
+        _ if outputs.is_empty() => Ok(value.or_else(|| answer.base64())),
         Some(Value::Array(mut elements)) => {
             for element in &mut elements {
                 let added = source.members(outputs, element)?;
@@ -83,7 +83,7 @@ impl<'a> Source<'a> {
     }
 
     fn select(&self, path: &JsonPath, current: &Value) -> Option<Value> {
-        if self.from_xml { path.select_in_xml(current) } else { path.select(current) }
+        if self.from_xml { path.clone().over_xml().select(current) } else { path.select(current) }
     }
 
     fn take(&self, extract: &Extract, current: &Value) -> Result<Value, CallError> {

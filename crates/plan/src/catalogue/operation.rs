@@ -71,6 +71,8 @@ pub enum InputSource {
 /// The scope starts as the arguments by [`Input::key`]. `with` is evaluated against that and laid over it.
 #[derive(Clone, Debug, Default)]
 pub struct Flow {
+    /// Of a function's inputs, which its caller need not offer.
+    pub defaults: Vec<(Arc<str>, Value)>,
     pub with: Vec<(Arc<str>, Binding)>,
     pub action: Action,
     pub shape: Shape,
@@ -78,7 +80,7 @@ pub struct Flow {
     pub media_type: Option<Arc<str>>,
 }
 
-/// A value for a name. Where it yields nothing, the name is left as it was.
+/// A value for a name. Where it yields nothing, the name has no value.
 #[derive(Clone, Debug)]
 pub enum Binding {
     /// A member of the scope, with its type.

@@ -112,6 +112,8 @@ pub struct Request {
     pub name: Arc<str>,
     pub upstream: Arc<Upstream>,
     pub method: Method,
+    /// Of its parameters, which an action need not offer.
+    pub defaults: Vec<(Arc<str>, serde_json::Value)>,
     /// Fixed parameters, laid over the scope before anything else is filled.
     pub fixed: Vec<(Arc<str>, Binding)>,
     /// All that follows the origin, base path included.

@@ -13,6 +13,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
+pub use body::takes_a_body;
 pub use host::Host;
 use naftiko_spec::model::{self, Document, Parameter, UpstreamKind};
 use naftiko_spec::{Code, Node, Pairs, Text, suggest};

@@ -88,6 +88,7 @@ impl Compiler<'_> {
             chosen.push(parameter);
         }
         let mut sorted = Parameters::default();
+        sorted.names.callee = Some(declared.name());
         sorted.names.declared =
             chosen.iter().filter(|it| fixed_value(it).is_none()).map(|it| it.name.value.clone()).collect();
         let result = all(chosen.iter().map(|parameter| self.sort_parameter(parameter, declared, &mut sorted)));

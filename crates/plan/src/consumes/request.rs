@@ -8,7 +8,7 @@ use naftiko_spec::model::{self, Parameter};
 
 use super::{Callee, Declared, Host};
 use crate::compiler::{Checked, Compiler, all, shared};
-use crate::{Memo, RawFormat, ReplyFormat, Request, Retry, Target, Throttle};
+use crate::{Memo, RawFormat, ReplyFormat, Request, Retry, Target, Throttle, want};
 
 const TIMEOUT: Duration = Duration::from_secs(30);
 const RETRY: Retry = Retry { max: 2, backoff: Duration::from_millis(100), idempotent: None };
@@ -29,6 +29,7 @@ impl Compiler<'_> {
             name: declared.name().into(),
             upstream: host.upstream.clone(),
             method: declared.method(),
+            defaults: want::defaults(&parameters.wants),
             fixed: parameters.fixed.clone(),
             path,
             written_query,

@@ -9,6 +9,7 @@ use naftiko_spec::{Code, Node, Text, loose, suggest};
 use super::Offer;
 use super::operation::action_name;
 use crate::compiler::{Checked, Compiler, all, shared, sound};
+use crate::consumes::takes_a_body;
 use crate::consumes::{Declared, Piece};
 use crate::flow::Site;
 use crate::templates::Names;
@@ -145,9 +146,16 @@ impl<'a> Compiler<'a> {
             }
             wants = self.add_undeclared(known, wants, &pattern.variables)?.split_off(declared.len());
         }
-        inputs.extend(
-            wants.into_iter().map(|want| Input { sources: sources(&want, pattern, owner.guard), ..want.into_input() }),
-        );
+        let inherits_a_body = compiled.function.is_some() && site.method.is_some_and(takes_a_body);
+        inputs.extend(wants.into_iter().map(|want| {
+            let mut sources = sources(&want, pattern, owner.guard);
+            // A function's callers cannot see where its inputs go upstream.
+            let reads_body = sources.iter().any(|it| matches!(it, InputSource::BodyField(_) | InputSource::WholeBody));
+            if inherits_a_body && want.source.is_none() && !reads_body && find_variable(pattern, &want.key).is_none() {
+                sources.push(InputSource::BodyField(want.key.clone()));
+            }
+            Input { sources, ..want.into_input() }
+        }));
         // Scripts may read a route's variables without naming them anywhere that we can see.
         for variable in &pattern.variables {
             let reads_it =

@@ -81,6 +81,7 @@ impl<'a> Compiler<'a> {
                 let compiled = compiler.flow(spec, &Site::new(&aggregate.namespace, spec.inputs.iter().flatten()))?;
                 compiler.warn_idle_inputs(spec, &compiled);
                 let wants = compiler.settle_inputs(spec.inputs.as_deref(), compiled.wants)?;
+                let defaults = crate::want::defaults(&wants);
                 let semantics = spec.semantics.clone().unwrap_or_default();
                 let destructive = (semantics.safe == Some(true)).then_some(false);
                 Ok(Function {
@@ -98,7 +99,7 @@ impl<'a> Compiler<'a> {
                         Action::Steps(steps) => steps.iter().any(|step| matches!(step.kind, StepKind::Script(_))),
                         action => matches!(action, Action::Mock),
                     },
-                    flow: Arc::new(compiled.flow),
+                    flow: Arc::new(Flow { defaults, ..compiled.flow }),
                 })
             },
         )

@@ -120,7 +120,7 @@ impl<'a> Compiler<'a> {
         sound(spec.fault)?;
         let (mut action, shape, bound) = (action?, shape?, bound?);
         self.keep_binds_in(&bound.secret_keys, &shown, &mut action, function.as_deref())?;
-        let flow = Flow { with: bound.with, action, shape, media_type: shared(&spec.media_type) };
+        let flow = Flow { defaults: Vec::new(), with: bound.with, action, shape, media_type: shared(&spec.media_type) };
         let variables = self.variables.split_off(first_variable);
         flow.targets().iter().for_each(|target| target.upstream().variables.add(&variables));
         Ok(Compiled { flow, wants: bound.wants, function, called })
@@ -184,9 +184,16 @@ impl<'a> Compiler<'a> {
 
 /// Whether its reply is in a format that becomes JSON.
 fn is_decoded(action: &Action) -> bool {
-    match action {
-        Action::Call(Target::Http(request)) => {
+    let decodes = |target: &Target| match target {
+        Target::Http(request) => {
             !matches!(request.reply.format, None | Some(RawFormat::Json | RawFormat::Text | RawFormat::Binary))
+        }
+        Target::Connector(_) => false,
+    };
+    match action {
+        Action::Call(target) => decodes(target),
+        Action::Steps(steps) => {
+            steps.last().is_some_and(|last| matches!(&last.kind, StepKind::Call(it) if decodes(it)))
         }
         Action::Ref { flow, .. } => is_decoded(&flow.action),
         _ => false,

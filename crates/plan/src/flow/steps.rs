@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use naftiko_spec::model;
+use naftiko_spec::model::{self, Place};
 use naftiko_spec::{Code, Node, Pairs, Text, suggest};
 use naftiko_template::JsonPath;
 
@@ -11,13 +11,14 @@ use super::with::Needs;
 use crate::compiler::{Checked, Compiler, all, sound};
 use crate::consumes::Clues;
 use crate::want::{self, Want};
-use crate::{Language, Script, Step, StepKind};
+use crate::{Language, RawFormat, Script, Step, StepKind, Target};
 
 impl<'a> Compiler<'a> {
     pub fn steps(&mut self, spec: &'a model::Action, site: &Site<'_>, wants: &mut Vec<Want>) -> Checked<Vec<Step>> {
         let mut site = Site { method: None, ..site.clone() };
         site.inputs.extend(spec.with.0.iter().map(|(key, _)| key.value.clone()));
         let mut earlier: Vec<Arc<str>> = Vec::new();
+        self.xml_steps.clear();
         all(spec.steps.iter().map(|step| {
             let compiled = match earlier.contains(&step.name.value) {
                 true => self.fail(
@@ -35,6 +36,7 @@ impl<'a> Compiler<'a> {
                         read.named_at.is_some() && read.key.contains('.') && read.reads(&later.name)
                     };
                     if let Some(index) = earlier.iter().position(|name| read.reads(name)) {
+                        self.warn_if_hidden_by_step(&read, step, &site, &earlier);
                         compiled.needs.push(index);
                     } else if let Some(later) = spec.steps.iter().find(is_later) {
                         let message = format!("the step `{}` has not run yet", later.name);
@@ -63,6 +65,9 @@ impl<'a> Compiler<'a> {
                 let needs = callee.as_ref().map(|(_, callee)| Needs::of(callee, &spec.call)).unwrap_or_default();
                 let bound = self.bind(&spec.with, needs, site, earlier);
                 let ((_, callee), bound) = (callee?, bound?);
+                if matches!(&callee.target, Target::Http(request) if request.reply.format == Some(RawFormat::Xml)) {
+                    self.xml_steps.push(spec.name.value.clone());
+                }
                 Ok((step(bound.with, StepKind::Call(callee.target.clone()), Vec::new()), bound.wants))
             }
             model::StepKind::Lookup => {
@@ -95,6 +100,20 @@ impl<'a> Compiler<'a> {
         }
     }
 
+    /// Steps, inputs and parameters share one set of names.
+    fn warn_if_hidden_by_step(&mut self, read: &Want, step: &model::Step, site: &Site<'_>, earlier: &[Arc<str>]) {
+        let name = &read.key;
+        let message = match read.named_at {
+            _ if !earlier.contains(name) => return,
+            Some(_) if site.inputs.contains(name) => format!("`{name}` here is the step's result, and not the input"),
+            None if matches!(read.target, Some(Place::Query | Place::Header | Place::Cookie)) && !read.required => {
+                format!("the result of the step `{name}` is sent as the parameter of that name")
+            }
+            _ => return,
+        };
+        self.warn(Code::AmbiguousParameter, read.named_at.unwrap_or(step.span), message, "rename the step");
+    }
+
     fn unknown_step<T>(&mut self, name: &str, at: &Text, earlier: &[Arc<str>]) -> Checked<T> {
         self.fail(
             Code::UnknownStep,
@@ -108,6 +127,7 @@ impl<'a> Compiler<'a> {
     pub fn scope_path(&mut self, text: &Text, steps: &[Arc<str>], inputs: &[Arc<str>]) -> Checked<JsonPath> {
         let path = self.json_path(text)?;
         match path.first_key() {
+            Some(first) if self.xml_steps.contains(first) => Ok(path.over_xml()),
             Some(first) if steps.contains(first) || inputs.contains(first) => Ok(path),
             Some(first) => self.unknown_step(first, text, steps),
             None => self.fail(

@@ -106,6 +106,10 @@ impl Compiler<'_> {
                 want.key = if namesakes.count() > 0 { input } else { name }.into();
                 want.source = Some((place, name.into()));
             }
+            // Under the key `body`, the parameter decides whether it is a field or the whole.
+            if *text == *"rest.body" && **key != *"body" {
+                want.source = Some((Place::Body, input.into()));
+            }
             let binding = Binding::Copy(want.key.clone());
             want::add(&mut bound.wants, want);
             return Ok(binding);

@@ -21,7 +21,7 @@ fn note(text: &mut String, value: &dyn std::fmt::Debug) {
 }
 
 fn note_flow(text: &mut String, flow: &Flow) {
-    note(text, &(&flow.with, &flow.shape));
+    note(text, &(&flow.defaults, &flow.with, &flow.shape));
     match &flow.action {
         Action::Mock => {}
         Action::Call(target) => note_target(text, target),
@@ -51,7 +51,10 @@ fn note_target(text: &mut String, target: &Target) {
                 text,
                 &(it.method, &it.path, &it.written_query, &it.query, &it.headers, &it.cookies, &it.fixed, &it.body),
             );
-            note(text, &(it.reply.format, &it.reply.schema, &it.outputs, &it.paginate, &it.forward_headers));
+            note(
+                text,
+                &(it.reply.format, &it.reply.schema, &it.outputs, &it.paginate, &it.forward_headers, &it.defaults),
+            );
         }
     }
 }

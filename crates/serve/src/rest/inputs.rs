@@ -7,6 +7,7 @@ use crate::problem::Problem;
 use http::HeaderMap;
 use naftiko_engine::Arguments;
 use naftiko_plan::{Input, InputSource, Operation, ValueType};
+use naftiko_template::look_up;
 use serde_json::{Map, Value};
 
 pub(super) struct Received<'r> {
@@ -67,7 +68,9 @@ impl Received<'_> {
                 .find(|(cookie, _)| **cookie == **name)
                 .map(|(_, text)| from_list(input, &decode(text).unwrap_or(text.into()))),
             (_, Content::None) => None,
-            (InputSource::BodyField(name), Content::Value(body)) => body.get(&**name).cloned(),
+            (InputSource::BodyField(name), Content::Value(body)) => {
+                body.as_object().and_then(|members| look_up(members, name)).cloned()
+            }
             (InputSource::BodyField(name), Content::Form(form)) => {
                 from_pairs(input, name, &form.fields).or_else(|| uploaded(input, name, form))
             }
