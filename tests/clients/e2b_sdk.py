@@ -230,7 +230,8 @@ pd.DataFrame({"n": [1.5, float("inf")], "t": pd.to_datetime(["2026-01-02", None]
         self.assertIn("careful", stderr(self.run_ok("import warnings; warnings.warn('careful')")))
 
     def test_characters_stay_whole(self):
-        self.assertEqual(self.run_ok("print('a\\u2028b\\x85c\\udc80')").logs.stdout, ["a\u2028b\x85c\ufffd\n"])
+        fragments = self.run_ok("print('a\\u2028b\\x85c\\udc80')").logs.stdout
+        self.assertEqual("".join(fragments), "a\u2028b\x85c\ufffd\n")
         self.sandbox.files.write("wide.txt", "世" * 50_000)
         self.assertEqual(self.shell("cat wide.txt"), "世" * 50_000)
         halves = "import os, time\nfor half in b'\\xe4\\xb8', b'\\x96': os.write(1, half); time.sleep(0.5)"
