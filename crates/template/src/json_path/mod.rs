@@ -1,10 +1,14 @@
-//! JSONPath as Naftiko files write it: RFC 9535, plus Jayway's `$.`, loose dotted names and `.length()`.
+//! JSONPath as Naftiko files write it: RFC 9535, plus Jayway's `$.`, loose dotted names, operators and functions.
+
+mod function;
+mod jayway;
 
 use std::sync::Arc;
 
 use serde_json::Value;
 
 use crate::{ParseError, Scope};
+use function::Function;
 
 #[derive(Clone, Debug, Default)]
 pub struct JsonPath {
@@ -13,31 +17,27 @@ pub struct JsonPath {
     rest: Option<Arc<serde_json_path::JsonPath>>,
     /// Whether it can match several nodes, and so always gives an array.
     indefinite: bool,
-    counts: bool,
+    function: Option<Function>,
     /// Whether the keys are followed by a selector of a list's elements.
     expects_list: bool,
     wraps_lone_value: bool,
 }
 
 const HELP: &str = "write a path such as `$.items[0].name`, `$.items[*].id` or `$.items[?(@.size > 1)]`";
-/// What the Java engine's library adds to RFC 9535.
-const JAYWAY_FORMS: [(&str, &str); 4] = [
-    ("=~", "`=~` is Jayway's own: write `match(@.name, 'pattern')`"),
-    (" in [", "`in` is Jayway's own: write `@.name == 'a' || @.name == 'b'`"),
-    (".length() ", "inside a filter, write `length(@.name)`"),
-    ("()", "of Jayway's functions only a final `.length()` works: compute the others in a script step"),
-];
+const FUNCTIONS_HELP: &str = "a path may end in one of length(), keys(), first(), last(), min(), max(), sum() and avg(): do more in a script step";
 
 impl JsonPath {
     pub fn parse(text: &str) -> Result<JsonPath, ParseError> {
         let broken = |cause: &str| {
-            let jayway = JAYWAY_FORMS.iter().find(|(mark, _)| text.contains(mark));
-            ParseError::new(format!("`{text}` is not a JSONPath: {cause}"), jayway.map_or(HELP, |(_, help)| help))
+            let calls_function = text.contains("()") || text.trim_end().ends_with(')');
+            ParseError::new(
+                format!("`{text}` is not a JSONPath: {cause}"),
+                if calls_function { FUNCTIONS_HELP } else { HELP },
+            )
         };
         let Some(body) = text.trim().strip_prefix('$') else { return broken("it does not start with `$`") };
-        let counted = body.strip_suffix(".length()").or_else(|| body.strip_suffix(".size()"));
-        let mut path = JsonPath { counts: counted.is_some(), ..JsonPath::default() };
-        let mut rest = counted.unwrap_or(if body == "." { "" } else { body });
+        let (mut rest, function) = Function::split_off(if body == "." { "" } else { body });
+        let mut path = JsonPath { function, ..JsonPath::default() };
         let mut query = String::new();
         while !rest.is_empty() {
             if let Some(after) = rest.strip_prefix("..") {
@@ -50,14 +50,14 @@ impl JsonPath {
                 return broken("expected `.` or `[`");
             }
             if rest.starts_with('[') {
-                let (selector, plain, after) = match split_selector(rest) {
+                let (selector, plain, after) = match split_any_selector(rest) {
                     Ok(split) => split,
-                    Err(cause) => return broken(cause),
+                    Err(cause) => return broken(&cause),
                 };
                 path.indefinite |= plain.contains(['*', '?', ':', ',']);
                 path.expects_list |=
                     query.is_empty() && !path.keys.is_empty() && plain.contains(|c| !"[], ".contains(c));
-                query += selector;
+                query += &selector;
                 rest = after;
                 continue;
             }
@@ -86,11 +86,11 @@ impl JsonPath {
 
     /// Its keys, if it is made of nothing else.
     pub fn keys(&self) -> Option<Vec<&str>> {
-        (self.rest.is_none() && !self.counts).then(|| self.keys.iter().map(|key| &**key).collect())
+        (self.rest.is_none() && self.function.is_none()).then(|| self.keys.iter().map(|key| &**key).collect())
     }
 
     pub fn is_root(&self) -> bool {
-        self.keys.is_empty() && self.rest.is_none() && !self.counts
+        self.keys.is_empty() && self.rest.is_none() && self.function.is_none()
     }
 
     pub fn first_key(&self) -> Option<&Arc<str>> {
@@ -116,7 +116,7 @@ impl JsonPath {
 
     /// The node itself, where the path is only plain keys.
     pub fn find_mut<'v>(&self, root: &'v mut Value) -> Option<&'v mut Value> {
-        let plain = self.rest.is_none() && !self.counts;
+        let plain = self.rest.is_none() && self.function.is_none();
         self.keys.iter().try_fold(root, |value, key| value.get_mut(&**key)).filter(|_| plain)
     }
 
@@ -129,17 +129,27 @@ impl JsonPath {
             None => start,
             Some(query) if self.indefinite => {
                 let all = query.query(start);
-                return Some(if self.counts { all.len().into() } else { all.into_iter().cloned().collect() });
+                return match self.function {
+                    Some(function) => function.of_list(&all.all()),
+                    None => Some(all.into_iter().cloned().collect()),
+                };
             }
             Some(query) => query.query(start).first()?,
         };
-        match found {
-            _ if !self.counts => Some(found.clone()),
-            Value::Array(items) => Some(items.len().into()),
-            Value::Object(members) => Some(members.len().into()),
-            Value::String(text) => Some(text.chars().count().into()),
-            _ => None,
-        }
+        self.function.map_or_else(|| Some(found.clone()), |function| function.of_value(found))
+    }
+}
+
+/// As `split_selector`, with a filter put into its standard form.
+fn split_any_selector(text: &str) -> Result<(String, String, &str), String> {
+    if !text.trim_start_matches(['[', ' ']).starts_with('?') {
+        let (selector, plain, rest) = split_selector(text)?;
+        return Ok((selector.to_owned(), plain, rest));
+    }
+    let (filter, rest) = jayway::split_filter(text)?;
+    match split_selector(&filter)? {
+        (_, plain, "") => Ok((filter, plain, rest)),
+        _ => Err("its brackets do not pair up".into()),
     }
 }
 
@@ -151,8 +161,7 @@ fn split_selector(text: &str) -> Result<(&str, String, &str), &'static str> {
             (Some(open), _) if c == open && !escaped => quote = None,
             (Some(_), _) => {}
             (None, '\'' | '"') => quote = Some(c),
-            // The query parser backtracks, so its time doubles with each level.
-            (None, '[' | '(') if depth >= 8 => return Err("its brackets nest deeper than 8"),
+            (None, '[' | '(') if depth >= jayway::DEEPEST => return Err(jayway::TOO_DEEP),
             (None, '[' | '(') => depth += 1,
             (None, ']') if depth <= 1 => {
                 let (selector, rest) = text.split_at(at + 1);
@@ -163,5 +172,5 @@ fn split_selector(text: &str) -> Result<(&str, String, &str), &'static str> {
         }
         escaped = c == '\\' && !escaped;
     }
-    Err("a `[` is never closed")
+    Err(jayway::NEVER_CLOSED)
 }
