@@ -14,6 +14,9 @@ pub enum Form {
     Date,
     Uri,
     FileUri,
+    MediaType,
+    /// Any text, but no other kind of value.
+    Text,
     OneOf(&'static [&'static str]),
 }
 

@@ -3,7 +3,7 @@
 use crate::key::{Form, Key};
 use crate::model::{Action, AdapterKind, Document, Output, Transport};
 use crate::reader::Reader;
-use crate::{Entry, NodeKind, Span, Text, Version};
+use crate::{Entry, Node, NodeKind, Span, Text, Version};
 
 fn is_here(places: &[&str], record_type: &str, role: &str) -> bool {
     places.is_empty() || places.contains(&record_type) || places.contains(&role)
@@ -26,6 +26,8 @@ pub fn check_entry(key: &Key, record_type: &str, entry: &Entry, reader: &mut Rea
         reader.unofficial(name.span, || format!("this version calls `{name}` `{official_name}`"));
     } else if value.is_null() || (is_empty && !rules.may_be_empty) {
         reader.unofficial(name.span, || format!("the official schema forbids an empty `{name}`"));
+    } else if matches!(rules.form, Form::Text) && !matches!(value.kind, NodeKind::Text(_)) {
+        reader.unofficial(value.span, || format!("the official schema wants `{name}` to be text"));
     } else if let Some(expected) = value.text().and_then(|text| unmet(rules.form, &text)) {
         reader.unofficial(value.span, || format!("the official schema wants `{name}` to be {expected}"));
     }
@@ -43,7 +45,7 @@ fn unmet(form: Form, text: &str) -> Option<String> {
         !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || extra.contains(c))
     };
     let (met, expected) = match form {
-        Form::Any => return None,
+        Form::Any | Form::Text => return None,
         Form::OneOf(words) => return (!words.contains(&text)).then(|| format!("one of {}", words.join(", "))),
         Form::Kebab => (made_of(text, "-"), "letters, digits and hyphens"),
         Form::Identifier => (made_of(text, "-_*"), "letters, digits, `-`, `_` and `*`"),
@@ -63,6 +65,14 @@ fn unmet(form: Form, text: &str) -> Option<String> {
         Form::Date => (humantime::parse_rfc3339(&format!("{text}T00:00:00Z")).is_ok(), "a date such as 2026-01-31"),
         Form::Uri => (text.contains("://"), "a URI"),
         Form::FileUri => (text.starts_with("file:///"), "a `file:///` URI"),
+        Form::MediaType => {
+            let halves = text.split(';').next().and_then(|essence| essence.trim_end().split_once('/'));
+            let is_token = |half| made_of(half, "!#$&^_.+-");
+            (
+                halves.is_some_and(|(kind, subtype)| is_token(kind) && is_token(subtype)),
+                "a media type such as image/png",
+            )
+        }
     };
     (!met).then(|| expected.to_owned())
 }
@@ -121,6 +131,12 @@ fn check_action(action: &Action, may_mock: bool, reader: &mut Reader<'_>) {
     for (name, value) in action.with.0.iter().chain(step_values) {
         if !matches!(value.kind, NodeKind::Text(_) | NodeKind::Number(_)) {
             reader.unofficial(value.span, || format!("the official schema wants `{name}` to be text or a number"));
+        }
+    }
+    let contents = action.responses.iter().flat_map(Node::entries).filter_map(|reply| reply.value.get("content"));
+    for flag in contents.flat_map(Node::entries).filter_map(|content| content.value.get("binary")) {
+        if !matches!(flag.kind, NodeKind::Bool(_)) {
+            reader.unofficial(flag.span, || "the official schema wants a plain `true` or `false`".into());
         }
     }
     let is_mock = may_mock && action.call.is_none() && action.steps.is_empty();

@@ -136,13 +136,39 @@ fn strict_holds_names_addresses_and_resources_to_the_official_forms() {
     let strictly = |text: &str| Folder::with(&[("a.yaml", text)]).run(&["validate", "--strict", "a.yaml"]);
     strictly(&official).exits(0);
     let bare_resource = "    - {type: rest, namespace: api, port: 8080, resources: [{path: /pets}]}\n";
+    let route = |keys: &str| {
+        let operations = format!("/pets, operations: {{list: {{method: GET, call: pets.list-pets, {keys}}}}}");
+        official.replace("alpha2", "beta4") + &bare_resource.replace("/pets", &operations)
+    };
     let cases = [
         (official.replace("list-pets\n          description", "list_pets\n          description"), "and hyphens"),
         (official.replace("port: 9090", "port: 9090\n      address: my_host"), "a host name"),
         (format!("{official}{bare_resource}"), "`operations` or `forward`"),
+        (official.replace("GET", "GET\n              inputParameters: [{name: n, in: query, value: 5}]"), "to be text"),
+        (route("responseBinary: {mediaType: png}"), "a media type"),
+        (route("responses: {'200': {content: {image/png: {binary: 'true'}}}}"), "a plain `true`"),
     ];
     for (text, cause) in cases {
         strictly(&text).exits(1).says(cause);
+    }
+}
+
+#[test]
+fn a_filter_that_cannot_work_says_why() {
+    let long_list = format!("$[?(@.{} in [{}1])]", "a".repeat(300), "1,".repeat(300));
+    let cases = [
+        ("$[?(@.a =~ /(?=b)c/)]", "look-around"),
+        ("$[?(@.a =~ 'b')]", "takes a pattern"),
+        ("$[?(@.a =~ /b)]", "is never closed"),
+        ("$[?(@.a in ['b' 'c'])]", "expected `,`"),
+        ("$[?(@.a in $.b)]", "cannot look for a path"),
+        ("$[?(@.a anyof 'b')]", "takes a list"),
+        ("$.a.concat('b')", "a script step"),
+        (&long_list, "too long"),
+    ];
+    for (path, cause) in cases {
+        let text = include_str!("../../diagnostics/bad-jsonpath.yaml").replace("$.pets[?", path);
+        Folder::with(&[("a.yaml", &text)]).run(&["validate", "a.yaml"]).exits(1).says("bad-jsonpath").says(cause);
     }
 }
 

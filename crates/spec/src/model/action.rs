@@ -139,7 +139,7 @@ record! {
         /// The status of a success.
         status: Option<u16> = key("status"),
         /// Its media type.
-        media_type: Text = key("mediaType").required(),
+        media_type: Text = key("mediaType").required().form(Form::MediaType),
         /// What it is.
         description: Option<Text> = key("description"),
     }

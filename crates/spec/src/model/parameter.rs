@@ -71,7 +71,7 @@ record! {
         /// Whether it must be given. True by default on tools, functions, prompts and in paths.
         required: Option<bool> = key("required").official_in(&["tool", "function", "prompt"]),
         /// A template that fixes its value, so that it is no input. On a route, a constant or a JSONPath into the body.
-        value: Option<Node> = key("value").official_in(PLACED),
+        value: Option<Node> = key("value").official_in(PLACED).form(Form::Text),
         /// Another name for `value`.
         template: Option<Node> = extension("template"),
         /// A regular expression that it must match.
