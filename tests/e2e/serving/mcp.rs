@@ -147,6 +147,15 @@ fn a_session_ends_on_delete_and_a_stateless_server_has_none() {
     let mut stranger = HttpMcp::connect(&replica.url(MCP, "/mcp"), &[(name, id)]);
     assert_eq!(stranger.headers.iter().filter(|(header, _)| header == name).count(), 1);
     assert_eq!(stranger.call("get-boat", json!({"id": "1"}))["isError"], false);
+
+    let greeting =
+        json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "a", "version": "1"}});
+    for (mut client, hears_of_changes) in [(server.mcp(MCP), true), (stranger, false)] {
+        assert_eq!(
+            client.request("initialize", greeting.clone())["capabilities"]["tools"]["listChanged"],
+            hears_of_changes
+        );
+    }
 }
 
 #[test]

@@ -49,7 +49,14 @@ impl ServerHandler for Handler {
     }
 
     async fn initialize(&self, mut request: InitializeRequestParams, context: Context) -> Answer<InitializeResult> {
-        let result = self.negotiate_initialize(&request)?;
+        let mut result = self.negotiate_initialize(&request)?;
+        // Over HTTP, such a client hears of changes on its session's stream, and a replica keeps no sessions.
+        if self.view().runner.lifecycle.settings.stateless && context.extensions.get::<Parts>().is_some() {
+            let ServerCapabilities { tools, resources, prompts, .. } = &mut result.capabilities;
+            tools.iter_mut().for_each(|tools| tools.list_changed = Some(false));
+            resources.iter_mut().for_each(|resources| resources.list_changed = Some(false));
+            prompts.iter_mut().for_each(|prompts| prompts.list_changed = Some(false));
+        }
         request.protocol_version = result.protocol_version.clone();
         context.peer.set_peer_info(request);
         Ok(result)
