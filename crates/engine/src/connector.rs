@@ -34,9 +34,12 @@ pub trait CodeRunner: Send + Sync {
 pub struct Bridge {
     /// Code to run first in the same kernel. It shows in no result.
     pub prelude: String,
-    /// Displays of this MIME type go to `messages`, and not into the result.
-    pub media_type: &'static str,
+    /// Displays of `MEDIA_TYPE` go here, and not into the result.
     pub messages: mpsc::Sender<Value>,
     /// Files to write into the sandbox while the code runs: path and content.
     pub files: mpsc::Receiver<(String, Bytes)>,
+}
+
+impl Bridge {
+    pub const MEDIA_TYPE: &str = "application/vnd.naftiko.tool-call";
 }

@@ -192,5 +192,9 @@ for message in ['not json', 7, json.dumps({'run': old['run'], 'id': 0, 'name': '
     display({old['mediaType']: message}, raw=True)
 status('get-ship', imo='1')";
     assert_eq!(session.value("python", stale), "200");
+    let outside = json!({"code": "tools.scrap_ship(imo='1')", "sandboxID": session.sandbox});
+    let refused = session.mcp.call("call-tool", json!({"name": runs_code, "arguments": outside}));
+    assert_contains(&text(&refused), "`tools` works only in `run-code`");
+    assert_eq!(session.value("python", "1 + 1"), "2");
     assert_eq!(upstream.requests().iter().map(|request| &*request.method).collect::<Vec<_>>(), ["GET"; 4]);
 }

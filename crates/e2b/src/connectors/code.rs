@@ -90,7 +90,7 @@ impl Run<'_> {
     }
 
     async fn bridged(&self, lease: &Lease, report: &mut Report<'_>, bridge: Bridge) -> Result<(), Error> {
-        let Bridge { prelude, media_type, messages, mut files } = bridge;
+        let Bridge { prelude, messages, mut files } = bridge;
         if let Some(problem) = kernel::run_quietly(lease, &prelude, &self.target).await?.error {
             report.error = Some(problem);
             return Ok(());
@@ -100,7 +100,7 @@ impl Run<'_> {
                 lease.write_file(&path, Content::Bytes(bytes)).await.map(drop)
             });
         let failure = tokio::select! {
-            done = self.execute(lease, report, Some((media_type, &messages))) => return done,
+            done = self.execute(lease, report, Some(&messages)) => return done,
             Err(error) = deliver => error,
         };
         report.fail(CUT_SHORT, format!("A tool's reply did not reach the code, which was interrupted: {failure}"));
@@ -127,8 +127,8 @@ impl Run<'_> {
     }
 }
 
-/// A media type, and where displays of it go.
-type Outlet<'a> = (&'a str, &'a mpsc::Sender<Value>);
+/// Where the code's calls of tools go.
+type Outlet<'a> = &'a mpsc::Sender<Value>;
 
 struct Report<'a> {
     logs: Logs<'a>,
@@ -153,9 +153,11 @@ impl Report<'_> {
                 Line::Event(Event::Stdout(output)) => self.logs.push(Stream::Out, output.text).await,
                 Line::Event(Event::Stderr(output)) => self.logs.push(Stream::Err, output.text).await,
                 Line::Event(Event::Result(mut result)) => {
-                    match outlet.and_then(|(media_type, to)| Some((result.extra.shift_remove(media_type)?, to))) {
-                        Some((message, to)) => drop(to.send(message).await),
-                        None => self.results.push(*result),
+                    match (result.extra.shift_remove(Bridge::MEDIA_TYPE), outlet) {
+                        (Some(message), Some(outlet)) => drop(outlet.send(message).await),
+                        // The code would wait for a reply until its limit.
+                        (Some(_), None) => return Err(Error::Broken("`tools` works only in `run-code`".into())),
+                        (None, _) => self.results.push(*result),
                     }
                 }
                 Line::Event(Event::Error(error)) => self.raise(error),

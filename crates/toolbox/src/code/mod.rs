@@ -17,7 +17,6 @@ pub(crate) use turns::Turns;
 
 use crate::shelf::Shelf;
 
-const MEDIA_TYPE: &str = "application/vnd.naftiko.tool-call";
 /// How many calls of one run are in flight at once.
 const WINDOW: usize = 16;
 
@@ -45,12 +44,12 @@ impl Run<'_> {
         getrandom::fill(&mut token).map_err(|error| CallError::Internal(format!("no random numbers: {error}")))?;
         let token = hex::encode(token);
         let settings =
-            json!({ "run": token, "prefix": reply_prefix(&token), "mediaType": MEDIA_TYPE, "window": WINDOW });
+            json!({ "run": token, "prefix": reply_prefix(&token), "mediaType": Bridge::MEDIA_TYPE, "window": WINDOW });
         let prelude = prelude(arguments.get("language").and_then(Value::as_str).unwrap_or_default(), &settings);
 
         let (messages, incoming) = mpsc::channel(WINDOW);
         let (outgoing, files) = mpsc::channel(WINDOW);
-        let run = self.runner.run(arguments, Bridge { prelude, media_type: MEDIA_TYPE, messages, files }, self.call);
+        let run = self.runner.run(arguments, Bridge { prelude, messages, files }, self.call);
         tokio::pin!(run);
         // Calls that are still in flight when the code ends are dropped, and so cancelled.
         tokio::select! {
