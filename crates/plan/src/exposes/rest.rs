@@ -9,8 +9,7 @@ use naftiko_spec::{Code, Node, Text, loose, suggest};
 use super::Offer;
 use super::operation::action_name;
 use crate::compiler::{Checked, Compiler, all, shared, sound};
-use crate::consumes::takes_a_body;
-use crate::consumes::{Declared, Piece};
+use crate::consumes::{Declared, Piece, takes_a_body};
 use crate::flow::Site;
 use crate::templates::Names;
 use crate::want::Want;
@@ -147,15 +146,9 @@ impl<'a> Compiler<'a> {
             wants = self.add_undeclared(known, wants, &pattern.variables)?.split_off(declared.len());
         }
         let inherits_a_body = compiled.function.is_some() && site.method.is_some_and(takes_a_body);
-        inputs.extend(wants.into_iter().map(|want| {
-            let mut sources = sources(&want, pattern, owner.guard);
-            // A function's callers cannot see where its inputs go upstream.
-            let reads_body = sources.iter().any(|it| matches!(it, InputSource::BodyField(_) | InputSource::WholeBody));
-            if inherits_a_body && want.source.is_none() && !reads_body && find_variable(pattern, &want.key).is_none() {
-                sources.push(InputSource::BodyField(want.key.clone()));
-            }
-            Input { sources, ..want.into_input() }
-        }));
+        let input =
+            |want: Want| Input { sources: sources(&want, pattern, owner.guard, inherits_a_body), ..want.into_input() };
+        inputs.extend(wants.into_iter().map(input));
         // Scripts may read a route's variables without naming them anywhere that we can see.
         for variable in &pattern.variables {
             let reads_it =
@@ -282,7 +275,7 @@ fn find_variable(pattern: &Pattern, name: &str) -> Option<Arc<str>> {
 }
 
 /// Where to look for an input that the route does not declare.
-fn sources(want: &Want, pattern: &Pattern, guard: Option<&Guard>) -> Vec<InputSource> {
+fn sources(want: &Want, pattern: &Pattern, guard: Option<&Guard>, inherits_a_body: bool) -> Vec<InputSource> {
     use InputSource::{BodyField, Cookie, Header, Query, RouteVariable, WholeBody};
     let name = want.source.as_ref().map_or(&want.key, |(_, name)| name).clone();
     let variable = find_variable(pattern, &name);
@@ -308,6 +301,9 @@ fn sources(want: &Want, pattern: &Pattern, guard: Option<&Guard>) -> Vec<InputSo
     sources.retain(|source| !matches!(source, Header(header) if guards(header)));
     if let Some(variable) = variable {
         sources.insert(if variable == name { 0 } else { sources.len() }, RouteVariable(variable));
+    } else if inherits_a_body && want.source.is_none() && !matches!(sources.first(), Some(BodyField(_))) {
+        // A function's callers cannot see where its inputs go upstream.
+        sources.push(BodyField(name));
     }
     sources
 }
