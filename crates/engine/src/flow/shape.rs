@@ -83,7 +83,7 @@ impl<'a> Source<'a> {
     }
 
     fn select(&self, path: &JsonPath, current: &Value) -> Option<Value> {
-        if self.from_xml { path.clone().over_xml().select(current) } else { path.select(current) }
+        if self.from_xml { path.select_in_xml(current) } else { path.select(current) }
     }
 
     fn take(&self, extract: &Extract, current: &Value) -> Result<Value, CallError> {

@@ -20,7 +20,7 @@ pub struct JsonPath {
     function: Option<Function>,
     /// Whether the keys are followed by a selector of a list's elements.
     expects_list: bool,
-    wraps_lone_value: bool,
+    is_over_xml: bool,
 }
 
 const HELP: &str = "write a path such as `$.items[0].name`, `$.items[*].id` or `$.items[?(@.size > 1)]`";
@@ -99,17 +99,22 @@ impl JsonPath {
 
     /// None where a definite path matches nothing.
     pub fn select(&self, root: &Value) -> Option<Value> {
-        self.select_from(root, &self.keys)
+        self.select_from(root, &self.keys, self.is_over_xml)
     }
 
-    /// The same path for a tree from XML, which cannot tell a list of one from a single value.
+    /// As [`select`](Self::select), for a tree from XML, which cannot tell a list of one from a single value.
+    pub fn select_in_xml(&self, root: &Value) -> Option<Value> {
+        self.select_from(root, &self.keys, true)
+    }
+
+    /// The same path, for a tree that is known beforehand to come from XML.
     pub fn over_xml(self) -> Self {
-        JsonPath { wraps_lone_value: self.expects_list, ..self }
+        JsonPath { is_over_xml: true, ..self }
     }
 
     pub fn select_in(&self, scope: &Scope) -> Option<Value> {
         match self.keys.split_first() {
-            Some((first, keys)) => self.select_from(scope.get(&**first)?, keys),
+            Some((first, keys)) => self.select_from(scope.get(&**first)?, keys, self.is_over_xml),
             None => self.select(&scope.clone().into()),
         }
     }
@@ -120,10 +125,11 @@ impl JsonPath {
         self.keys.iter().try_fold(root, |value, key| value.get_mut(&**key)).filter(|_| plain)
     }
 
-    fn select_from(&self, start: &Value, keys: &[Arc<str>]) -> Option<Value> {
+    fn select_from(&self, start: &Value, keys: &[Arc<str>], from_xml: bool) -> Option<Value> {
         let step = |value, key: &Arc<str>| Value::get(value, &**key).or_else(|| value.get(key.parse::<usize>().ok()?));
         let start = keys.iter().try_fold(start, step)?;
-        let wrapped = (self.wraps_lone_value && !start.is_array()).then(|| Value::Array(vec![start.clone()]));
+        let is_lone = from_xml && self.expects_list && !start.is_array();
+        let wrapped = is_lone.then(|| Value::Array(vec![start.clone()]));
         let start = wrapped.as_ref().unwrap_or(start);
         let found = match &self.rest {
             None => start,
