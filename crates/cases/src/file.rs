@@ -188,8 +188,6 @@ pub(crate) fn result_of(payload: &Payload) -> Value {
             serde_json::from_slice(bytes).unwrap_or_else(|_| String::from_utf8_lossy(bytes).into())
         }
         Payload::Text { text, .. } => text.as_str().into(),
-        Payload::Binary(media) => {
-            json!({"mediaType": media.media_type, "base64": BASE64_STANDARD.encode(&media.bytes)})
-        }
+        Payload::Binary(media) => media.to_json(),
     }
 }

@@ -1,6 +1,5 @@
 //! What an action gave, before it is shaped. A reply is read only as far as its use demands.
 
-use base64::prelude::{BASE64_STANDARD, Engine as _};
 use bytes::Bytes;
 use encoding_rs::Encoding;
 use http::{HeaderMap, header};
@@ -99,7 +98,7 @@ impl<'a> Answer<'a> {
     /// A file's bytes, as arguments carry them.
     pub fn base64(&self) -> Option<Value> {
         let Payload::Binary(media) = &self.outcome.payload else { return None };
-        Some(BASE64_STANDARD.encode(&media.bytes).into())
+        Some(media.base64().into())
     }
 
     pub fn replace(&mut self, value: Value) {

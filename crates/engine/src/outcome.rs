@@ -1,8 +1,9 @@
 //! How a call ends. Each adapter translates these once.
 
+use base64::prelude::{BASE64_STANDARD, Engine as _};
 use bytes::Bytes;
 use http::StatusCode;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 #[derive(Clone, Debug, Default)]
 pub struct Outcome {
@@ -35,6 +36,17 @@ pub enum Payload {
 pub struct Media {
     pub media_type: String,
     pub bytes: Bytes,
+}
+
+impl Media {
+    pub fn base64(&self) -> String {
+        BASE64_STANDARD.encode(&self.bytes)
+    }
+
+    /// How it travels where only JSON can.
+    pub fn to_json(&self) -> Value {
+        json!({"mediaType": self.media_type, "base64": self.base64()})
+    }
 }
 
 impl Outcome {

@@ -4,11 +4,10 @@ use super::reply;
 use crate::lifecycle::Runner;
 use axum::response::sse::{Event, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
-use base64::prelude::{BASE64_STANDARD, Engine as _};
 use futures_util::{FutureExt, StreamExt, stream};
 use naftiko_engine::{Arguments, Call, CallError, Outcome, Payload, Progress};
 use naftiko_plan::Route;
-use serde_json::{Value, json};
+use serde_json::Value;
 use std::convert::Infallible;
 use std::task::Poll;
 use tokio::sync::mpsc;
@@ -60,10 +59,7 @@ fn events(report: Report) -> Vec<Event> {
                 Payload::Json(value) => event("result", value),
                 Payload::JsonText(bytes) => Event::default().event("result").data(String::from_utf8_lossy(&bytes)),
                 Payload::Text { text, .. } => event("result", text.into()),
-                Payload::Binary(media) => event(
-                    "result",
-                    json!({"mediaType": media.media_type, "base64": BASE64_STANDARD.encode(media.bytes)}),
-                ),
+                Payload::Binary(media) => event("result", media.to_json()),
             };
             outcome.notice.map(|notice| event("status", notice.into())).into_iter().chain([result]).collect()
         }

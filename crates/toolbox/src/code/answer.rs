@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 
-use base64::prelude::{BASE64_STANDARD, Engine as _};
 use http::StatusCode;
 use naftiko_engine::{Call, CallError, Engine, Payload};
 use naftiko_template::Redactor;
@@ -44,7 +43,7 @@ impl Answerer<'_> {
                     let message = format!("the reply of `{name}` holds a credential, so it stays out of the sandbox");
                     return Err(CallError::Refused { status: StatusCode::BAD_GATEWAY, message });
                 }
-                json!({ "mediaType": media.media_type, "base64": BASE64_STANDARD.encode(media.bytes) })
+                media.to_json()
             }
             payload => json_value(payload)?,
         };
