@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use bytes::Bytes;
-use encoding_rs::Encoding;
+use naftiko_spec::to_text_lossy;
 use naftiko_template::Redactor;
 
 use crate::CallError;
@@ -28,10 +28,7 @@ pub(crate) fn error(error: CallError, redactor: &Redactor) -> CallError {
 /// Masks and bounds it. A short one with no secret in it stays as it is, byte for byte.
 pub(crate) fn error_body(body: Bytes, redactor: &Redactor) -> Bytes {
     let start = &body[..body.len().min(MAX_ERROR_BYTES + MARGIN_BYTES)];
-    let text = match Encoding::for_bom(start) {
-        Some((encoding, _)) => encoding.decode(start).0,
-        None => String::from_utf8_lossy(start),
-    };
+    let text = to_text_lossy(start);
     match redactor.mask(&text) {
         masked if start.len() < body.len() => {
             let kept = &masked[..masked.floor_char_boundary(masked.len().saturating_sub(MARGIN_BYTES))];

@@ -7,6 +7,7 @@ use bytes::Bytes;
 use http::{HeaderMap, HeaderName, StatusCode};
 use http_body::Body as _;
 use http_body_util::{BodyExt, LengthLimitError, Limited};
+use naftiko_spec::{Expected, to_text};
 use std::borrow::Cow;
 
 pub(crate) async fn read(body: Body, limits: &Limits) -> Result<Bytes, Problem> {
@@ -33,13 +34,11 @@ pub(crate) async fn read(body: Body, limits: &Limits) -> Result<Bytes, Problem> 
 
 /// JSON as UTF-8 without a byte order mark, however an editor saved it, and no deeper than the limit.
 pub(crate) fn json_text(body: Bytes, limits: &Limits) -> Result<Bytes, Problem> {
-    let text = match encoding_rs::Encoding::for_bom(&body) {
-        None => body,
-        Some((encoding, mark)) => match encoding.decode_without_bom_handling_and_without_replacement(&body[mark..]) {
-            Some(Cow::Borrowed(_)) => body.slice(mark..),
-            Some(Cow::Owned(text)) => text.into(),
-            None => return Err(Problem::bad_request(format!("the request body is not valid {}", encoding.name()))),
-        },
+    let text = match to_text(&body, Expected::TextOrBinary) {
+        Ok(Cow::Borrowed(text)) if text.len() < body.len() => body.slice_ref(text.as_bytes()),
+        Ok(Cow::Owned(text)) => text.into(),
+        // What is not text is left to the JSON parser, whose refusal each adapter words in its own way.
+        Ok(Cow::Borrowed(_)) | Err(_) => body,
     };
     check_depth(&text, limits)?;
     Ok(text)

@@ -1,6 +1,7 @@
 //! The files of a `location` folder. Nothing outside it, and nothing hidden, is ever offered.
 
 use bytes::Bytes;
+use naftiko_spec::{Expected, to_text};
 use std::io;
 use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
@@ -86,8 +87,7 @@ pub(crate) fn media_type(path: impl AsRef<Path>) -> &'static str {
 
 /// The text of a file without its byte order mark, or `None` if it is not text.
 pub(crate) fn text_of(bytes: &[u8]) -> Option<String> {
-    let (encoding, mark) = encoding_rs::Encoding::for_bom(bytes).unwrap_or((encoding_rs::UTF_8, 0));
-    let text = encoding.decode_without_bom_handling_and_without_replacement(&bytes[mark..])?;
+    let text = to_text(bytes, Expected::TextOrBinary).ok()?;
     (!text.contains('\0')).then(|| text.into_owned())
 }
 

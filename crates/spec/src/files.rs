@@ -3,6 +3,8 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use crate::{Expected, to_text};
+
 pub const MAX_FILE_BYTES: u64 = 16 << 20;
 
 /// The file system, as far as loading needs it.
@@ -42,25 +44,10 @@ fn location_path(location: &str) -> Result<PathBuf, String> {
     Ok(PathBuf::from(if relative { rest.trim_start_matches('/') } else { &rest }))
 }
 
-/// Text as editors save it: UTF-8 or UTF-16, with or without a mark, with any line ending.
+/// Reads a file as editors save it: in UTF-8 or UTF-16, and with any line ending, which becomes `\n`.
 pub fn decode_text(bytes: Vec<u8>) -> Result<String, String> {
-    let wide = match bytes.as_slice() {
-        [0xFF, 0xFE, ..] | [1..=255, 0, ..] => Some(encoding_rs::UTF_16LE),
-        [0xFE, 0xFF, ..] | [0, 1..=255, ..] => Some(encoding_rs::UTF_16BE),
-        _ => None,
-    };
-    let mut text = match wide {
-        Some(encoding) => match encoding.decode(&bytes) {
-            (text, _, false) => text.into_owned(),
-            _ => return Err("it is not valid UTF-16".to_owned()),
-        },
-        None => String::from_utf8(bytes).map_err(|error| {
-            let valid = error.as_bytes().iter().take(error.utf8_error().valid_up_to());
-            format!("line {} is not UTF-8", valid.filter(|byte| **byte == b'\n').count() + 1)
-        })?,
-    };
-    if text.starts_with('\u{feff}') {
-        text = text.trim_start_matches('\u{feff}').to_owned();
-    }
-    Ok(if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text })
+    let text = to_text(&bytes, Expected::Unicode)?;
+    // A tool that adds a byte order mark may not notice that there is one already.
+    let text = text.trim_start_matches('\u{feff}');
+    Ok(if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.to_owned() })
 }

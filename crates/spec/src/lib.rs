@@ -2,6 +2,7 @@
 //!
 //! This crate is internal to naftiko-rs: its interface may change in any release.
 
+mod charset;
 mod codes;
 mod diagnostic;
 mod files;
@@ -21,6 +22,7 @@ mod values;
 mod write;
 pub mod yaml;
 
+pub use charset::{Declaration, Expected, to_text, to_text_lossy};
 pub use codes::Code;
 pub use diagnostic::{Diagnostic, Diagnostics, Severity, closest, loose, suggest};
 pub use files::{Files, MAX_FILE_BYTES, decode_text, locate_beside};

@@ -20,6 +20,25 @@ fn arguments_are_text_json_or_files() {
 }
 
 #[test]
+fn a_file_argument_is_read_as_editors_save_it() {
+    let (folder, upstream) = pets();
+    let wide = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<u8>>();
+    let call = ["call", "pets.yaml", "get-pet", "id=7", "note@note.txt"];
+    for (content, sent) in [
+        ("é\r\n".into(), "%C3%A9%0D%0A"),
+        ("\u{feff}é\r\n".into(), "%C3%A9%0A"),
+        (wide("\u{feff}é\r\n"), "%C3%A9%0A"),
+        (wide("ab"), "ab"),
+    ] {
+        folder.write("note.txt", content);
+        folder.run(&call).exits(0);
+        assert_eq!(upstream.last().target, format!("/pets/7?note={sent}"));
+    }
+    folder.write("note.txt", b"a\n\xe9");
+    folder.run(&call).exits(1).says("line 2 is not UTF-8");
+}
+
+#[test]
 fn a_rest_operation_can_be_called_by_name() {
     let (folder, upstream) = pets();
     folder.run(&["call", "pets.yaml", "read-pet", "id=3"]).exits(0);

@@ -8,6 +8,7 @@ use base64::{
 };
 use naftiko_e2b_wire::filesystem::{Entry, FileType};
 use naftiko_engine::{Media, Outcome};
+use naftiko_spec::{Expected, to_text};
 use serde_json::{Value, json};
 use tokio::io::AsyncWriteExt;
 
@@ -145,8 +146,7 @@ fn wants_base64(job: &Job<'_>) -> Result<bool, Error> {
 
 /// UTF-8, or UTF-16 with its byte order mark.
 fn as_text(bytes: &[u8]) -> Option<String> {
-    let (encoding, mark) = encoding_rs::Encoding::for_bom(bytes).unwrap_or((encoding_rs::UTF_8, 0));
-    let text = encoding.decode_without_bom_handling_and_without_replacement(&bytes[mark..])?;
+    let text = to_text(bytes, Expected::TextOrBinary).ok()?;
     (!text.contains('\0') && !text.starts_with("%PDF-")).then(|| text.into_owned())
 }
 

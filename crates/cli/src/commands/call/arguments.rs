@@ -5,7 +5,7 @@ use std::path::Path;
 
 use naftiko_engine::Arguments;
 use naftiko_plan::Operation;
-use naftiko_spec::{Files, MAX_FILE_BYTES, decode_text, suggest};
+use naftiko_spec::{Expected, Files, MAX_FILE_BYTES, decode_text, suggest, to_text};
 use serde_json::Value;
 
 use crate::error::{Error, Result};
@@ -73,11 +73,11 @@ fn read(path: &str) -> Result<String> {
     let text = match read {
         Err(error) => Err(error.to_string()),
         Ok(bytes) if bytes.len() as u64 > MAX_FILE_BYTES => Err("it is over 16 MiB".to_owned()),
-        // UTF-8 goes as it is, line endings included: it is the caller's data.
-        Ok(bytes) if !bytes.contains(&0) && !bytes.starts_with(b"\xEF\xBB\xBF") => {
-            String::from_utf8(bytes).or_else(|error| decode_text(error.into_bytes()))
-        }
-        Ok(bytes) => decode_text(bytes),
+        Ok(bytes) => match to_text(&bytes, Expected::Unicode) {
+            // Plain UTF-8 goes as it is, line endings included: it is the caller's data.
+            Ok(text) if text.as_bytes() == bytes => Ok(text.into_owned()),
+            _ => decode_text(bytes),
+        },
     };
     Ok(text.map_err(|cause| format!("cannot read {path}: {cause}"))?)
 }
