@@ -121,6 +121,53 @@ fn delimited_rows_are_keyed_by_the_first() {
 }
 
 #[test]
+fn a_sloppy_media_type_keeps_its_type_and_its_charset() {
+    for content_type in [
+        "TEXT/CSV;CHARSET=KOI8-R",
+        "text/csv; charset=koi8-r;",
+        "text/csv ; charset = koi8-r",
+        "text/csv; charset='koi8-r'",
+        "text/csv; header; charset=koi8-r",
+        "text/csv;; name=a b.csv; charset=\"koi8-r\"",
+        "text/csv charset=koi8-r",
+        "text/csv; charset=koi8-r, text/csv",
+    ] {
+        assert_eq!(
+            undeclared(content_type, b"b\n\xd1\n").exits(0).json()["value"],
+            json!([{"b": "я"}]),
+            "{content_type}"
+        );
+    }
+    for content_type in
+        ["application/json;", "Application/JSON ; utf-8", "application/json, application/json", "a/b+json; v", "json"]
+    {
+        assert_eq!(undeclared(content_type, "12").exits(0).json()["value"], 12, "{content_type}");
+    }
+}
+
+#[test]
+fn json_is_recoded_only_where_it_is_not_utf8() {
+    let wide = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<u8>>();
+    for (content_type, body) in [
+        ("application/json; charset=latin1", r#"["Å"]"#.into()),
+        ("application/json; charset=latin1", b"[\"\xc5\"]".to_vec()),
+        ("application/json", wide("\u{feff}[\"Å\"]")),
+        ("application/json", wide(r#"["Å"]"#)),
+    ] {
+        assert_eq!(undeclared(content_type, body).exits(0).json()["value"], json!(["Å"]), "{content_type}");
+    }
+    undeclared("application/json", b"[\"\xc5\"]").exits(1).says("is not valid JSON");
+}
+
+/// Calls an operation that has no `outputRawFormat`, so that the reply's label decides.
+fn undeclared(content_type: &str, body: impl Into<Vec<u8>>) -> Run {
+    let (content_type, body) = (content_type.to_owned(), body.into());
+    let upstream = Upstream::start(move |_| Reply::new(&content_type, body.clone()));
+    let file = CAPABILITY.replace("UPSTREAM", &upstream.url).replace(", FORMAT", "");
+    Folder::with(&[("port.yaml", &file)]).run(&["call", "port.yaml", "read"])
+}
+
+#[test]
 fn every_charset_gives_the_same_text() {
     let wide = |text: &str, unit: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(unit).collect::<Vec<u8>>();
     for (content_type, body) in [

@@ -1,9 +1,9 @@
 //! What an action gave, before it is shaped. A reply is read only as far as its use demands.
 
 use bytes::Bytes;
-use encoding_rs::Encoding;
 use http::{HeaderMap, header};
 use naftiko_plan::{Memo, RawFormat, ReplyFormat, Request};
+use naftiko_spec::{Declaration, Expected, MediaType, to_text};
 use serde_json::Value;
 
 use crate::json_text::{self, Fault};
@@ -51,7 +51,8 @@ impl<'a> Answer<'a> {
     /// The reply as it came.
     pub fn into_outcome(mut self) -> Result<Outcome, CallError> {
         if let Some(unread) = &self.unread {
-            self.outcome.payload = unread.payload(content_type(&self.headers))?;
+            let content_type = content_type(&self.headers);
+            self.outcome.payload = unread.payload(content_type, content_type.and_then(MediaType::parse).as_ref())?;
         }
         Ok(self.outcome)
     }
@@ -60,9 +61,11 @@ impl<'a> Answer<'a> {
     pub fn tree(&mut self) -> Result<Option<Value>, CallError> {
         let content_type = content_type(&self.headers);
         if let Some(unread) = &self.unread {
+            let media_type = content_type.and_then(MediaType::parse);
+            let media_type = media_type.as_ref();
             let declared = &unread.request.reply;
             // An HTML page where data was expected is a login or error page, and its tables would hide that.
-            let announced = content_type.and_then(formats::announced).filter(|format| *format != RawFormat::Html);
+            let announced = media_type.and_then(formats::announced).filter(|format| *format != RawFormat::Html);
             let guessed = ReplyFormat { format: announced, schema: None, memo: Memo::default() };
             let format = match declared.format {
                 None if !opens_as_json(&unread.body) => &guessed,
@@ -70,12 +73,12 @@ impl<'a> Answer<'a> {
             };
             if !matches!(format.format, None | Some(RawFormat::Json | RawFormat::Text | RawFormat::Binary)) {
                 self.from_xml = format.format == Some(RawFormat::Xml);
-                let decoded = formats::decode(format, &unread.body, content_type);
+                let decoded = formats::decode(format, &unread.body, media_type);
                 return decoded
                     .map(Some)
                     .map_err(|cause| CallError::Unreachable(format!("`{}`: {cause}", unread.request.name)));
             }
-            self.outcome.payload = unread.payload(content_type)?;
+            self.outcome.payload = unread.payload(content_type, media_type)?;
             self.unread = None;
         }
         match &self.outcome.payload {
@@ -108,19 +111,19 @@ impl<'a> Answer<'a> {
 }
 
 impl Unread<'_> {
-    fn payload(&self, content_type: Option<&str>) -> Result<Payload, CallError> {
+    /// `media_type` is `content_type`, parsed. Bytes are handed over under the label as it was written.
+    fn payload(&self, content_type: Option<&str>, media_type: Option<&MediaType>) -> Result<Payload, CallError> {
         use RawFormat::{Avro, Binary, Json, Protobuf};
         let format = self.request.reply.format;
-        let essence = essence(content_type);
         if matches!(format, Some(Binary | Protobuf | Avro)) {
             return Ok(self.binary(content_type));
         }
-        let says_json = essence.ends_with("/json") || essence.ends_with("+json");
-        if matches!(format, None | Some(Json)) && (says_json || essence.is_empty() || opens_as_json(&self.body)) {
+        let says_json = media_type.is_some_and(MediaType::is_json);
+        if matches!(format, None | Some(Json)) && (says_json || media_type.is_none() || opens_as_json(&self.body)) {
             if says_json && self.body.trim_ascii().is_empty() {
                 return Ok(Payload::Empty);
             }
-            match json_text::compact(json_as_utf8(&self.body, content_type), self.max_depth) {
+            match self.json(media_type) {
                 Ok(json) => return Ok(Payload::JsonText(json)),
                 Err(Fault::TooDeep) => {
                     let most = self.max_depth;
@@ -133,15 +136,30 @@ impl Unread<'_> {
                 Err(Fault::Invalid(_)) => {}
             }
         }
-        let is_unlabelled_text = essence.is_empty() && std::str::from_utf8(&self.body).is_ok();
-        let may_be_text = is_unlabelled_text || is_textual(&essence) || !matches!(format, None | Some(Json));
-        let text = may_be_text.then(|| formats::text(&self.body, content_type).ok()).flatten();
+        let may_be_text = !matches!(format, None | Some(Json))
+            || media_type.map_or_else(|| std::str::from_utf8(&self.body).is_ok(), is_textual);
+        let text = may_be_text.then(|| formats::text(&self.body, media_type).ok()).flatten();
         // What cannot be read as text is handed over as bytes, so that nothing is lost.
         Ok(match text.filter(|text| !text.contains('\0')) {
-            Some(text) if essence.is_empty() => Payload::Text { text, media_type: "text/plain".to_owned() },
-            Some(text) => Payload::Text { text, media_type: essence },
+            Some(text) => {
+                Payload::Text { text, media_type: media_type.map_or("text/plain", |it| it.essence_str()).to_owned() }
+            }
             None => self.binary(content_type),
         })
+    }
+
+    /// JSON is UTF-8 by definition, so a mark or a `charset` counts only where the bytes do not read as they are.
+    fn json(&self, media_type: Option<&MediaType>) -> Result<Bytes, Fault> {
+        let as_sent = json_text::compact(self.body.clone(), self.max_depth);
+        let Err(Fault::Invalid(_)) = as_sent else { return as_sent };
+        let expected = match media_type.and_then(MediaType::charset) {
+            None => Expected::Unicode,
+            charset => Expected::AnyCharset { charset, declaration: Declaration::None },
+        };
+        match to_text(&self.body, expected) {
+            Ok(text) if text.as_bytes() != self.body => json_text::compact(text.into_owned().into(), self.max_depth),
+            _ => as_sent,
+        }
     }
 
     fn binary(&self, content_type: Option<&str>) -> Payload {
@@ -158,27 +176,13 @@ fn content_type(headers: &HeaderMap) -> Option<&str> {
     headers.get(header::CONTENT_TYPE)?.to_str().ok()
 }
 
-/// The media type without its parameters.
-fn essence(content_type: Option<&str>) -> String {
-    content_type.and_then(|value| value.split(';').next()).unwrap_or_default().trim().to_ascii_lowercase()
-}
-
 fn opens_as_json(body: &[u8]) -> bool {
     let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body);
     matches!(body.trim_ascii_start().first(), Some(b'{' | b'['))
 }
 
-fn is_textual(essence: &str) -> bool {
+fn is_textual(media_type: &MediaType) -> bool {
     const ENDINGS: [&str; 10] =
         ["xml", "json", "jsonl", "yaml", "javascript", "urlencoded", "graphql", "sql", "toml", "csv"];
-    essence.starts_with("text/") || ENDINGS.iter().any(|ending| essence.ends_with(ending))
-}
-
-/// JSON is UTF-8 by definition, so a `charset` counts only where the bytes are not.
-fn json_as_utf8(body: &Bytes, content_type: Option<&str>) -> Bytes {
-    let names_charset = || content_type.is_some_and(|value| value.to_ascii_lowercase().contains("charset"));
-    let is_recoded = Encoding::for_bom(body).is_some()
-        || body.iter().take(2).any(|byte| *byte == 0)
-        || (!body.is_ascii() && names_charset() && std::str::from_utf8(body).is_err());
-    is_recoded.then(|| formats::text(body, content_type).ok()).flatten().map_or_else(|| body.clone(), Bytes::from)
+    media_type.type_() == "text" || ENDINGS.iter().any(|ending| media_type.syntax().ends_with(ending))
 }

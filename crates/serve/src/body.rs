@@ -7,7 +7,7 @@ use bytes::Bytes;
 use http::{HeaderMap, HeaderName, StatusCode};
 use http_body::Body as _;
 use http_body_util::{BodyExt, LengthLimitError, Limited};
-use naftiko_spec::{Expected, to_text};
+use naftiko_spec::{Expected, MediaType, to_text};
 use std::borrow::Cow;
 
 pub(crate) async fn read(body: Body, limits: &Limits) -> Result<Bytes, Problem> {
@@ -67,10 +67,10 @@ fn check_depth(json: &[u8], limits: &Limits) -> Result<(), Problem> {
     Ok(())
 }
 
-/// The media types that a header lists, without their parameters.
-pub(crate) fn media_types(headers: &HeaderMap, name: HeaderName) -> impl Iterator<Item = &str> {
+/// The media types that a header lists.
+pub(crate) fn media_types(headers: &HeaderMap, name: HeaderName) -> impl Iterator<Item = MediaType> {
     let lists = headers.get_all(name).into_iter().filter_map(|value| value.to_str().ok());
-    lists.flat_map(|list| list.split(',')).filter_map(|entry| entry.split(';').next()).map(str::trim)
+    lists.flat_map(|list| list.split(',')).filter_map(MediaType::parse)
 }
 
 /// Whether `Accept` starts with server-sent events.
@@ -78,8 +78,8 @@ pub(crate) fn prefers_events(headers: &HeaderMap) -> bool {
     media_types(headers, http::header::ACCEPT).next().is_some_and(is_events)
 }
 
-fn is_events(media_type: &str) -> bool {
-    media_type.eq_ignore_ascii_case("text/event-stream")
+fn is_events(media_type: MediaType) -> bool {
+    media_type.essence_str() == "text/event-stream"
 }
 
 pub(crate) fn accepts_events(headers: &HeaderMap) -> bool {

@@ -66,12 +66,10 @@ fn unmet(form: Form, text: &str) -> Option<String> {
         Form::Uri => (text.contains("://"), "a URI"),
         Form::FileUri => (text.starts_with("file:///"), "a `file:///` URI"),
         Form::MediaType => {
-            let halves = text.split(';').next().and_then(|essence| essence.trim_end().split_once('/'));
-            let is_token = |half| made_of(half, "!#$&^_.+-");
-            (
-                halves.is_some_and(|(kind, subtype)| is_token(kind) && is_token(subtype)),
-                "a media type such as image/png",
-            )
+            // Parameters are not checked. The official pattern takes fewer characters than HTTP does, and no `*`.
+            let bare = text.split(';').next().and_then(|bare| bare.trim_end().parse::<mime::Mime>().ok());
+            let is_official = |bare: mime::Mime| bare.subtype() != "" && made_of(bare.essence_str(), "/!#$&^_.+-");
+            (bare.is_some_and(is_official), "a media type such as image/png")
         }
     };
     (!met).then(|| expected.to_owned())

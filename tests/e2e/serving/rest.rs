@@ -15,6 +15,7 @@ fn inputs_come_from_every_place_with_their_types() {
     for (media_type, body) in [
         ("application/x-www-form-urlencoded", b"note=a+b".to_vec()),
         ("application/x-www-form-urlencoded", br#"{"note": "a b"}"#.to_vec()),
+        ("Application/X-WWW-Form-Urlencoded ; utf-8;", b"note=a+b".to_vec()),
         ("multipart/form-data; boundary=b", multipart.into()),
         ("application/json", "\u{feff}{\"note\": \"a b\"}".into()),
         ("application/json", utf16),

@@ -1,7 +1,6 @@
 //! Replies that are not JSON, as JSON.
 
 mod avro;
-mod charset;
 mod delimited;
 mod html;
 mod markdown;
@@ -10,9 +9,8 @@ mod table;
 mod xml;
 
 use naftiko_plan::{RawFormat, ReplyFormat};
+use naftiko_spec::{Declaration, Expected, MediaType, to_text};
 use serde_json::Value;
-
-use charset::Declaration;
 
 const MAX_DEPTH: usize = 128;
 
@@ -38,37 +36,36 @@ pub fn check(reply: &ReplyFormat) -> Result<(), String> {
 }
 
 /// A reply with no format is read as JSON.
-pub fn decode(reply: &ReplyFormat, bytes: &[u8], content_type: Option<&str>) -> Result<Value, String> {
+pub fn decode(reply: &ReplyFormat, bytes: &[u8], media_type: Option<&MediaType>) -> Result<Value, String> {
     let format = reply.format.unwrap_or(RawFormat::Json);
-    compiled(reply, format)?.decode(reply, bytes, content_type).map_err(|cause| {
-        let label = content_type.map(|label| format!(" (sent as {label})")).unwrap_or_default();
+    compiled(reply, format)?.decode(reply, bytes, media_type.and_then(MediaType::charset)).map_err(|cause| {
+        let label = media_type.map(|label| format!(" (sent as {label})")).unwrap_or_default();
         format!("the reply{label} cannot be read as {}: {cause}; check `outputRawFormat`", format.name())
     })
 }
 
 /// A reply as text, by its byte order mark or its `Content-Type`.
-pub fn text(bytes: &[u8], content_type: Option<&str>) -> Result<String, String> {
-    let declaration = match content_type.and_then(announced) {
+pub fn text(bytes: &[u8], media_type: Option<&MediaType>) -> Result<String, String> {
+    let declaration = match media_type.and_then(announced) {
         Some(RawFormat::Xml) => Declaration::Xml,
         Some(RawFormat::Html) => Declaration::Html,
         _ => Declaration::None,
     };
-    charset::decode(bytes, content_type, declaration).map(Into::into)
+    let charset = media_type.and_then(MediaType::charset);
+    to_text(bytes, Expected::AnyCharset { charset, declaration }).map(Into::into)
 }
 
-pub(crate) fn announced(content_type: &str) -> Option<RawFormat> {
-    let essence = content_type.split(';').next()?.trim().to_ascii_lowercase();
-    Some(match essence.split_once('/')?.1 {
-        "html" | "xhtml+xml" => RawFormat::Html,
+pub(crate) fn announced(media_type: &MediaType) -> Option<RawFormat> {
+    Some(match media_type.syntax() {
+        "json" => RawFormat::Json,
+        "html" => RawFormat::Html,
+        "xml" if media_type.subtype() == "xhtml" => RawFormat::Html,
+        "xml" => RawFormat::Xml,
+        "yaml" | "x-yaml" => RawFormat::Yaml,
         "csv" => RawFormat::Csv,
         "tab-separated-values" => RawFormat::Tsv,
         "markdown" => RawFormat::Markdown,
-        subtype => match subtype.rsplit('+').next()? {
-            "json" => RawFormat::Json,
-            "xml" => RawFormat::Xml,
-            "yaml" | "x-yaml" => RawFormat::Yaml,
-            _ => return None,
-        },
+        _ => return None,
     })
 }
 
@@ -96,8 +93,8 @@ impl Decoder {
         })
     }
 
-    fn decode(&self, reply: &ReplyFormat, bytes: &[u8], content_type: Option<&str>) -> Result<Value, String> {
-        let text = |declaration| charset::decode(bytes, content_type, declaration);
+    fn decode(&self, reply: &ReplyFormat, bytes: &[u8], charset: Option<&str>) -> Result<Value, String> {
+        let text = |declaration| to_text(bytes, Expected::AnyCharset { charset, declaration });
         match self {
             // JSON is UTF-8 by definition, and servers that label it otherwise are mostly wrong.
             Decoder::Json => serde_json::from_slice(bytes)

@@ -3,6 +3,7 @@
 use bytes::Bytes;
 use http::{HeaderMap, HeaderName, HeaderValue, Method, header};
 use naftiko_plan::{Credential, Placement, RawFormat, Request};
+use naftiko_spec::MediaType;
 use naftiko_template::Scope;
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
@@ -34,9 +35,10 @@ pub(super) fn build(
         let mut text = style::joined(field, &value, &str::to_owned);
         // Only we know the boundary.
         if name == header::CONTENT_TYPE
-            && let Some((_, boundary)) = content_type.and_then(|ours| ours.split_once("; boundary="))
+            && let Some(ours) = content_type.and_then(MediaType::parse)
+            && let Some(boundary) = ours.get_param("boundary")
         {
-            text = format!("{}; boundary={boundary}", text.split(';').next().unwrap_or_default());
+            text = format!("{}; boundary={boundary}", MediaType::parse(&text).as_ref().unwrap_or(&ours).essence_str());
         }
         if !frames_the_message(&name) {
             let fault = || refuse(field, "is sent as a header, and cannot hold a line break or control character");

@@ -1,5 +1,6 @@
 //! Request bodies and reply formats.
 
+use naftiko_spec::MediaType;
 use serde_json::{Map, Value, json};
 
 use super::document::{Document, Endpoint, elements, members, prose};
@@ -18,13 +19,16 @@ pub enum Encoding {
 
 impl Encoding {
     fn of(media_type: &str) -> Self {
-        let essence = media_type.split(';').next().unwrap_or("").trim().to_ascii_lowercase();
-        let is_text = ["/xml", "+xml", "yaml", "ndjson", "jsonl", "graphql"].iter().any(|end| essence.ends_with(end));
-        match essence.as_str() {
+        // Documents put placeholders in types, as in `application/vnd.{version}+json`.
+        let Some(media_type) = MediaType::parse(&media_type.replace(['{', '}'], "")) else { return Encoding::Binary };
+        let syntax = media_type.syntax();
+        let is_text = syntax == "xml" || ["yaml", "ndjson", "jsonl", "graphql"].iter().any(|end| syntax.ends_with(end));
+        match media_type.essence_str() {
             "application/x-www-form-urlencoded" => Encoding::Form,
             "multipart/form-data" => Encoding::Multipart,
-            _ if essence == "*/*" || essence.ends_with("/json") || essence.ends_with("+json") => Encoding::Json,
-            _ if is_text || essence.starts_with("text/") => Encoding::Text,
+            "*/*" => Encoding::Json,
+            _ if media_type.is_json() => Encoding::Json,
+            _ if is_text || media_type.type_() == "text" => Encoding::Text,
             _ => Encoding::Binary,
         }
     }
@@ -55,7 +59,7 @@ impl Body {
             return Ok(None);
         };
         let encoding = Encoding::of(media_type);
-        if encoding != Encoding::Multipart && media_type.starts_with("multipart/") {
+        if encoding != Encoding::Multipart && MediaType::parse(media_type).is_some_and(|it| it.type_() == "multipart") {
             return Err(format!("a `{media_type}` body cannot be written"));
         }
         let others = offered().filter(|(name, _)| Encoding::of(name) != encoding);

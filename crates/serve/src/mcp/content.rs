@@ -1,6 +1,7 @@
 //! Bytes as MCP content.
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
+use naftiko_spec::MediaType;
 use rmcp::model::{ContentBlock, ResourceContents};
 
 pub(super) fn text(uri: &str, media_type: &str, text: String) -> ResourceContents {
@@ -13,11 +14,12 @@ pub(super) fn blob(uri: &str, media_type: &str, bytes: &[u8]) -> ResourceContent
 
 /// Images and sounds have blocks of their own; the rest is embedded.
 pub(super) fn block(contents: ResourceContents) -> ContentBlock {
+    let is = |top: &str, kind: &str| MediaType::parse(kind).is_some_and(|kind| kind.type_() == top);
     match contents {
-        ResourceContents::BlobResourceContents { blob, mime_type: Some(kind), .. } if kind.starts_with("image/") => {
+        ResourceContents::BlobResourceContents { blob, mime_type: Some(kind), .. } if is("image", &kind) => {
             ContentBlock::image(blob, kind)
         }
-        ResourceContents::BlobResourceContents { blob, mime_type: Some(kind), .. } if kind.starts_with("audio/") => {
+        ResourceContents::BlobResourceContents { blob, mime_type: Some(kind), .. } if is("audio", &kind) => {
             ContentBlock::audio(blob, kind)
         }
         other => ContentBlock::resource(other),

@@ -6,6 +6,7 @@ use crate::folder::{self, blocking};
 use crate::pattern::{decode, encode_path};
 use naftiko_engine::{Arguments, Call, CallError, Payload};
 use naftiko_plan::{Operation, Resource, ResourceSource};
+use naftiko_spec::MediaType;
 use rmcp::ErrorData;
 use rmcp::model::{self, ResourceContents, ResourceTemplate};
 use serde_json::json;
@@ -141,7 +142,9 @@ fn folder_uri(resource: &Resource) -> String {
 fn file_contents(uri: &str, resource: &Resource, path: &Path, bytes: &[u8]) -> ResourceContents {
     let media_type = resource.mime_type.as_deref().unwrap_or_else(|| folder::media_type(path));
     let is_binary = resource.binary
-        || ["image/", "audio/", "video/", "application/pdf"].iter().any(|kind| media_type.starts_with(kind));
+        || MediaType::parse(media_type).is_some_and(|kind| {
+            matches!(kind.type_().as_str(), "image" | "audio" | "video") || kind.essence_str() == "application/pdf"
+        });
     match folder::text_of(bytes).filter(|_| !is_binary) {
         Some(text) => content::text(uri, media_type, text),
         None => content::blob(uri, media_type, bytes),

@@ -32,7 +32,8 @@ impl Content {
         operation: &Operation,
         limits: &Limits,
     ) -> Result<Self, Problem> {
-        let media_type = body::media_types(headers, CONTENT_TYPE).next().unwrap_or_default().to_ascii_lowercase();
+        let media_type = body::media_types(headers, CONTENT_TYPE).next();
+        let media_type = media_type.as_ref().map_or("", |media_type| media_type.essence_str());
         let says_json = media_type.ends_with("json");
         if media_type == "multipart/form-data" {
             return multipart(bytes, headers).await.map(Self::Form);

@@ -8,6 +8,7 @@ use http::header::{CONTENT_TYPE, RETRY_AFTER};
 use http::{HeaderName, HeaderValue, StatusCode};
 use naftiko_engine::{CallError, Outcome, Payload};
 use naftiko_plan::Route;
+use naftiko_spec::MediaType;
 
 const JSON: HeaderValue = HeaderValue::from_static("application/json");
 /// Says why a result is not whole.
@@ -35,7 +36,8 @@ fn success(route: &Route, outcome: Outcome) -> Response {
         Payload::JsonText(bytes) => respond(status, Some(JSON), bytes),
         Payload::Text { text, media_type } => {
             // The text is UTF-8 by now, whatever the upstream sent.
-            let essence = media_type.split(';').next().unwrap_or_default();
+            let media_type = MediaType::parse(&media_type);
+            let essence = media_type.as_ref().map_or("text/plain", |media_type| media_type.essence_str());
             respond(status, header(&format!("{essence}; charset=utf-8")), text.into())
         }
         Payload::Binary(media) => {
