@@ -87,3 +87,14 @@ fn a_server_that_code_starts_can_be_reached_with_the_token() {
     assert_eq!(sandbox.request(Method::GET, 8000, "/page").send().unwrap().text().unwrap(), "hello");
     assert_eq!(status(sandbox.routed(Method::GET, 8000, "/page")), 403);
 }
+
+#[test]
+fn the_sizes_of_limits_count_in_1024s() {
+    let service = Service::ready(&["--sandbox-total-memory=1GB", "--sandbox-memory=0.5g", "--sandbox-disk=64 MB"]);
+    let path = format!("/sandboxes/{}", service.create().member("sandboxID"));
+    let shown: Value = service.api(Method::GET, &path).send().unwrap().json().unwrap();
+    assert_eq!((&shown["memoryMB"], &shown["diskSizeMB"]), (&json!(1024), &json!(64)));
+    for size in ["512", "0G", "-1G", "G", "99999999999999G"] {
+        crate::support::run(&["sandbox", "serve", &format!("--sandbox-memory={size}")]).exits(2).says("1M or more");
+    }
+}

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use naftiko_spec::{Kilobyte, parse_size};
+
 /// Far beyond any use, and small enough that no deadline or semaphore overflows.
 const LONGEST: Duration = Duration::from_secs(365 * 86_400);
 const LARGEST_COUNT: usize = 100_000_000;
@@ -12,7 +14,7 @@ pub fn period(text: &str) -> Result<Duration, &'static str> {
 }
 
 pub fn size(text: &str) -> Result<usize, &'static str> {
-    naftiko_spec::parse_size(text).filter(|bytes| *bytes > 0).ok_or("write a size such as 512KiB or 16MiB")
+    parse_size(text, Kilobyte::Decimal).filter(|bytes| *bytes > 0).ok_or("write a size such as 512KiB or 16MiB")
 }
 
 pub fn positive(text: &str) -> Result<usize, String> {

@@ -3,7 +3,6 @@
 use std::{
     fmt,
     net::{Ipv4Addr, SocketAddr},
-    str::FromStr,
 };
 
 use serde::{Deserialize, Serialize};
@@ -52,7 +51,7 @@ impl Default for Limits {
     }
 }
 
-/// A number of bytes, written as `512M` or `2GiB`.
+/// A number of bytes, shown as `512 MiB` or `2 GiB`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ByteSize(pub u64);
 
@@ -62,44 +61,11 @@ impl ByteSize {
     }
 }
 
-impl FromStr for ByteSize {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let digits = text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len());
-        let (number, unit) = text.split_at(digits);
-        let unit: Option<u64> = match unit.trim().to_ascii_lowercase().as_str() {
-            "m" | "mb" | "mib" => Some(1 << 20),
-            "g" | "gb" | "gib" => Some(1 << 30),
-            _ => None,
-        };
-        let bytes = number.parse().ok().zip(unit).and_then(|(number, unit)| unit.checked_mul(number));
-        bytes
-            .filter(|&bytes| bytes > 0)
-            .map(Self)
-            .ok_or_else(|| "expected a whole number above zero with M or G, such as 512M or 2G".into())
-    }
-}
-
 impl fmt::Display for ByteSize {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.mebibytes() {
             size if size % 1024 == 0 => write!(f, "{} GiB", size / 1024),
             size => write!(f, "{size} MiB"),
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn sizes_need_a_unit_and_read_back() {
-        assert_eq!("512m".parse(), Ok(ByteSize(512 << 20)));
-        assert_eq!(ByteSize(2 << 30).to_string().parse(), Ok(ByteSize(2 << 30)));
-        for bad in ["", "512", "0G", "-1G", "1.5G", "G", "99999999999999G"] {
-            assert!(bad.parse::<ByteSize>().is_err(), "{bad}");
         }
     }
 }

@@ -34,6 +34,6 @@ pub use overlay::{Overlay, Overlays};
 pub use reader::Version;
 pub use schema::json_schema;
 pub use source::{Location, Source, Sources, Span};
-pub use units::{ByteSize, Period, Rate, parse_size};
+pub use units::{ByteSize, Kilobyte, Period, Rate, parse_size};
 pub use values::{Pairs, Spanned, Text};
 pub use write::to_yaml;

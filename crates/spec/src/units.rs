@@ -20,20 +20,34 @@ pub struct Rate {
     pub per: Duration,
 }
 
-/// Reads `512`, `64KiB` or `1.5 MiB`.
-pub fn parse_size(text: &str) -> Option<usize> {
+/// What `KB`, `MB` and `GB` count in. `K` and `KiB` are always 1024, and so on up.
+#[derive(Clone, Copy, Debug)]
+pub enum Kilobyte {
+    /// 1000 bytes, as sizes of data are written.
+    Decimal,
+    /// 1024 bytes, as sizes of memory are written.
+    Binary,
+}
+
+/// Reads `512`, `64KiB` or `1.5 MiB`. A size that is too large to count becomes `usize::MAX`.
+pub fn parse_size(text: &str, kilobyte: Kilobyte) -> Option<usize> {
     let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
-    let factor = match unit.to_ascii_lowercase().as_str() {
-        "" | "b" => 1.0,
-        "k" | "kib" => 1024.0,
-        "m" | "mib" => 1024.0 * 1024.0,
-        "g" | "gib" => 1024.0 * 1024.0 * 1024.0,
-        "kb" => 1e3,
-        "mb" => 1e6,
-        "gb" => 1e9,
+    let kilo: u32 = match kilobyte {
+        Kilobyte::Decimal => 1000,
+        Kilobyte::Binary => 1024,
+    };
+    let factor = match unit.trim_end().to_ascii_lowercase().as_str() {
+        "" | "b" => 1,
+        "k" | "kib" => 1 << 10,
+        "m" | "mib" => 1 << 20,
+        "g" | "gib" => 1 << 30,
+        "kb" => kilo,
+        "mb" => kilo.pow(2),
+        "gb" => kilo.pow(3),
         _ => return None,
     };
-    number.trim().parse::<f64>().ok().filter(|number| *number >= 0.0).map(|number| (number * factor) as usize)
+    let number = number.trim().parse::<f64>().ok().filter(|number| *number >= 0.0)?;
+    Some((number * f64::from(factor)) as usize)
 }
 
 fn parse_period(text: &str) -> Option<Duration> {
@@ -71,6 +85,6 @@ macro_rules! units {
 
 units! {
     Period: "write a time with its unit, such as `500ms` or `30s`", "string", |node| parse_period(&node.text()?).map(Period);
-    ByteSize: "write a size such as `10MiB`", ["string", "integer"], |node| parse_size(&node.text()?).map(ByteSize);
+    ByteSize: "write a size such as `10MiB`", ["string", "integer"], |node| parse_size(&node.text()?, Kilobyte::Decimal).map(ByteSize);
     Rate: "write calls per period, such as `10/s` or `100/5m`", ["string", "object"], parse_rate;
 }

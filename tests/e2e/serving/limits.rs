@@ -66,3 +66,12 @@ fn sessions_connections_and_calls_are_capped() {
     drop(open);
     wait_until("a place is free", || get(&server, SKILLS, "/skills").status() == 200);
 }
+
+#[test]
+fn a_size_counts_in_the_unit_that_it_names() {
+    for (size, bytes) in [("1kb", 1000), ("1K", 1024), ("1.5 KiB", 1536), ("700", 700)] {
+        let (server, _upstream, _folder) = harbour(&["--max-request-size", size]);
+        let reply = client().post(server.url(REST, "/boats")).body("x".repeat(2000)).send().unwrap();
+        assert_problem(reply, 413, &format!("over {bytes} bytes"));
+    }
+}

@@ -4,6 +4,7 @@ use std::{io::Write, net::SocketAddr};
 
 use clap::{Args, Subcommand};
 use naftiko_sandbox::{ByteSize, Config, Limits, Service};
+use naftiko_spec::{Kilobyte, parse_size};
 
 use crate::{
     error::{Error, Result},
@@ -40,17 +41,17 @@ pub enum SandboxCommand {
 #[command(next_help_heading = "Local sandbox limits")]
 pub struct SandboxLimits {
     /// Memory for each process in a local sandbox, such as 512M or 4G
-    #[arg(long, value_name = "SIZE", default_value_t = Limits::default().memory)]
+    #[arg(long, value_name = "SIZE", default_value_t = Limits::default().memory, value_parser = parse_memory)]
     sandbox_memory: ByteSize,
     /// Memory for all of a local sandbox's processes together [default: twice --sandbox-memory]
-    #[arg(long, value_name = "SIZE")]
+    #[arg(long, value_name = "SIZE", value_parser = parse_memory)]
     sandbox_total_memory: Option<ByteSize>,
     /// Processes and threads in a local sandbox
     #[arg(long, value_name = "N", default_value_t = Limits::default().processes)]
     #[arg(value_parser = clap::value_parser!(u64).range(32..))]
     sandbox_processes: u64,
     /// Space for a local sandbox's files, which are held in RAM
-    #[arg(long, value_name = "SIZE", default_value_t = Limits::default().disk)]
+    #[arg(long, value_name = "SIZE", default_value_t = Limits::default().disk, value_parser = parse_memory)]
     sandbox_disk: ByteSize,
 }
 
@@ -65,6 +66,12 @@ impl SandboxLimits {
         };
         Config { limits, ..Config::default() }
     }
+}
+
+/// The lower bound catches a forgotten unit, as in `--sandbox-memory 512`.
+fn parse_memory(text: &str) -> Result<ByteSize, &'static str> {
+    let bytes = parse_size(text, Kilobyte::Binary).filter(|bytes| (1 << 20..usize::MAX).contains(bytes));
+    bytes.map(|bytes| ByteSize(bytes as u64)).ok_or("give a size of 1M or more, such as 512M or 2G")
 }
 
 pub async fn run(command: SandboxCommand) -> Result<()> {

@@ -40,7 +40,7 @@ pub struct SandboxFlags {
     #[arg(long, value_name = "TIME", default_value = "30m", value_parser = parse_time)]
     max_run_time: Duration,
     /// The most text in a sandbox's result over MCP. The head, the tail and the error are kept
-    #[arg(long, value_name = "SIZE", default_value = "64KiB", value_parser = parse_size)]
+    #[arg(long, value_name = "SIZE", default_value = "64KiB", value_parser = parse_result_size)]
     pub result_size: usize,
     /// Let callers upload files from this folder to a sandbox, and download files into it
     #[arg(long, value_name = "DIR")]
@@ -78,6 +78,6 @@ fn parse_time(text: &str) -> Result<Duration, &'static str> {
         .ok_or("give a time of a second or more, such as 90s or 10m")
 }
 
-fn parse_size(text: &str) -> Result<usize, &'static str> {
+fn parse_result_size(text: &str) -> Result<usize, &'static str> {
     values::size(text).ok().filter(|size| *size >= 1024).ok_or("give a size of 1KiB or more, such as 64KiB")
 }
