@@ -78,7 +78,7 @@ codes! {
     NameClash "name-clash" Warning "Different operations on one port share a name or route, and are renamed",
     PortClash "port-clash" Error "Adapters on one port differ in type, address or authentication",
     Fenced "fenced" Error "`--allow-env` or `--allow-host` forbids what the file asks for",
-    UnmatchedOverlay "unmatched-overlay" Error "An overlay or `--base-uri` glob matches nothing",
+    UnmatchedOverlay "unmatched-overlay" Error "An overlay, one of its `operations` or a `--base-uri` glob matches nothing",
     NamespacesUnique "naftiko-namespaces-unique" Error "A namespace is used twice in one file",
     HttpsAuthServer "naftiko-oauth2-https-authserver" Error "An authorization server beyond loopback is not HTTPS",
     ScriptTag "naftiko-no-script-tags-in-markdown" Error "A description holds `<script`",

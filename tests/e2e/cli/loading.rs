@@ -92,6 +92,36 @@ fn a_wrong_overlay_stops_everything() {
 }
 
 #[test]
+fn no_part_of_an_overlay_matches_nothing_in_silence() {
+    let (folder, upstream) = pets();
+    folder.write("library.yaml", include_str!("../../diagnostics/parts/pets.yaml"));
+    for (file, overlay, cause) in [
+        ("pets.yaml", "match: pets, consumes: {operations: {get-pte: {timeout: 5s}}}", "did you mean `get-pet`?"),
+        ("pets.yaml", "match: pets, consumes: {operations: {'get-[': {timeout: 5s}}}", "unclosed character class"),
+        ("pets.yaml", "match: pets, consumes: {operations: {}}", "selects no operation"),
+        ("pets.yaml", "match: pets, consumes: {operations: [get-pet]}", "selects no operation"),
+        ("pets.yaml", "match: pet-tools, exposes: {operations: {get-pet: {description: D}}}", "REST adapters"),
+        ("pets.yaml", "match: pet-api, consumes: {timeout: 5s}, exposes: {port: 8081}", "matches no upstream"),
+        ("library.yaml", "match: pets, consumes: {timeout: 5s}, exposes: {port: 8081}", "matches no adapter"),
+        ("pets.yaml", "match: pest, consumes: {operations: {get-pet: {timeout: 5s}}}", "`pest` matches nothing"),
+    ] {
+        folder.write("fix.yaml", format!("- {{{overlay}}}"));
+        let run = folder.run(&["validate", file, "--overlay", "fix.yaml"]).exits(1).says(cause);
+        assert_eq!(run.stdout.matches("error[unmatched-overlay]").count(), 1, "{}", run.stdout);
+    }
+    folder.write("fix.yaml", "- {match: pets, consumes: {operations: {get-pet: 5s}}}");
+    folder.run(&["validate", "pets.yaml", "--overlay", "fix.yaml"]).exits(1).says("takes a mapping of fields");
+
+    // One file with such an operation is enough.
+    folder.write("fix.yaml", "- {match: pets, consumes: {operations: {'get-*': {headers: {X-Fixed: 'yes'}}}}}");
+    folder.run(&["validate", "pets.yaml", "library.yaml", "--overlay", "fix.yaml"]).exits(0);
+    for (tool, header) in [("get-pet", Some("yes")), ("delete-pet", None)] {
+        folder.run(&["call", "pets.yaml", tool, "id=1", "--overlay", "fix.yaml"]).exits(0);
+        assert_eq!(upstream.last().header("x-fixed"), header);
+    }
+}
+
+#[test]
 fn list_shows_which_secret_goes_where() {
     let (folder, upstream) = pets_without_token();
     let secrets = |folder: &Folder| folder.run(&["list", "pets.yaml", "--json"]).exits(0).json()["secrets"].take();

@@ -1,31 +1,31 @@
 //! Fixes to files that are not edited: `--overlay` and `--base-uri`.
 
+mod patch;
+
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use globset::{Glob, GlobMatcher};
 
+use self::patch::Patch;
 use crate::load::each_section;
 use crate::{Code, Diagnostics, Entry, Node, NodeKind, Sources, Span, Text, suggest};
 
 pub struct Overlay {
     /// Absent on a bare `--base-uri`, which may match nothing.
     pattern: Option<(Text, GlobMatcher)>,
-    consumes: Option<Node>,
-    exposes: Option<Node>,
+    consumes: Option<Patch>,
+    exposes: Option<Patch>,
     /// `--base-uri` leaves `sdk` upstreams alone.
     http_only: bool,
-    matched: AtomicBool,
 }
 
 /// Later ones win.
 #[derive(Default)]
 pub struct Overlays(Vec<Overlay>);
 
-fn compile(pattern: Text, out: &mut Diagnostics) -> Option<(Text, GlobMatcher)> {
+fn compile(pattern: Text, code: Code, out: &mut Diagnostics) -> Option<(Text, GlobMatcher)> {
     let help = "use `*`, `?`, `[a-z]` and `{a,b}`";
-    let glob =
-        Glob::new(&pattern).map_err(|error| out.report(Code::InvalidValue, pattern.span, error.to_string(), help));
+    let glob = Glob::new(&pattern).map_err(|error| out.report(code, pattern.span, error.to_string(), help));
     Some((pattern, glob.ok()?.compile_matcher()))
 }
 
@@ -59,13 +59,15 @@ impl Overlays {
                 out.report(Code::MissingKey, item.span, "an overlay needs `match`", FORM);
                 continue;
             };
-            let (consumes, exposes) = (item.get("consumes").cloned(), item.get("exposes").cloned());
-            self.0.extend(compile(pattern, out).map(|pattern| Overlay {
+            let [consumes, exposes] = ["consumes", "exposes"].map(|section| {
+                let entry = item.entries().iter().find(|entry| *entry.key == *section)?;
+                Some(Patch::read(entry.key.span, entry.value.entries(), out))
+            });
+            self.0.extend(compile(pattern, Code::InvalidValue, out).map(|pattern| Overlay {
                 pattern: Some(pattern),
                 consumes,
                 exposes,
                 http_only: false,
-                matched: AtomicBool::new(false),
             }));
         }
     }
@@ -82,20 +84,16 @@ impl Overlays {
         flags.sort_by_key(|(glob, ..)| glob.is_some());
         for (glob, url, flag) in flags {
             let span = Span { end: flag.len() as u32, ..sources.add(Path::new("--base-uri"), flag.clone()).1 };
-            let pattern = glob.and_then(|glob| compile(Text::new(glob, span), out));
+            let pattern = glob.and_then(|glob| compile(Text::new(glob, span), Code::InvalidValue, out));
             let entry = Entry { key: Text::new("baseUri", span), value: Node::from_text(&Text::new(url, span)) };
-            let consumes = Some(Node { kind: NodeKind::Map(vec![entry]), span });
-            self.0.push(Overlay { pattern, consumes, exposes: None, http_only: true, matched: AtomicBool::new(false) });
+            let consumes = Some(Patch::read(span, &[entry], out));
+            self.0.push(Overlay { pattern, consumes, exposes: None, http_only: true });
         }
     }
 
     /// Call once every file is loaded.
     pub fn report_unmatched(&self, out: &mut Diagnostics) {
-        let unmatched = self.0.iter().filter(|overlay| !overlay.matched.load(Ordering::Relaxed));
-        for (pattern, _) in unmatched.filter_map(|overlay| overlay.pattern.as_ref()) {
-            let help = "a glob is compared with each namespace, file path and declared host";
-            out.report(Code::UnmatchedOverlay, pattern.span, format!("`{pattern}` matches nothing"), help);
-        }
+        self.0.iter().for_each(|overlay| overlay.report_unmatched(out));
     }
 
     /// Returns each `baseUri` that was set, with the one that it replaced.
@@ -114,10 +112,11 @@ impl Overlays {
                 names.extend(path_names(&sources.get(upstream.span).path));
                 let is_http = upstream.text_at("type").is_none_or(|kind| kind.eq_ignore_ascii_case("http"));
                 for overlay in self.0.iter().filter(|overlay| is_http || !overlay.http_only) {
-                    if let Some(fields) = overlay.consumes.as_ref().filter(|_| overlay.matches(&names)) {
+                    if let Some(patch) = overlay.consumes.as_ref().filter(|_| overlay.matches(&names)) {
                         let replaced = upstream.text_at("baseUri").unwrap_or_default();
-                        moved.extend(fields.get("baseUri").map(|uri| (uri.span, replaced)));
-                        set_fields(upstream, fields);
+                        let uri = patch.fields.iter().find(|field| *field.key == *"baseUri");
+                        moved.extend(uri.map(|uri| (uri.value.span, replaced)));
+                        patch.apply(upstream);
                     }
                 }
             }
@@ -127,8 +126,8 @@ impl Overlays {
                 let mut names = file_names.clone();
                 names.extend(adapter.text_at("namespace").map(|namespace| namespace.to_string()));
                 for overlay in &self.0 {
-                    if let Some(fields) = overlay.exposes.as_ref().filter(|_| overlay.matches(&names)) {
-                        set_fields(adapter, fields);
+                    if let Some(patch) = overlay.exposes.as_ref().filter(|_| overlay.matches(&names)) {
+                        patch.apply(adapter);
                     }
                 }
             }
@@ -139,9 +138,26 @@ impl Overlays {
 
 impl Overlay {
     fn matches(&self, names: &[String]) -> bool {
-        let found = self.pattern.as_ref().is_none_or(|(_, glob)| names.iter().any(|name| glob.is_match(name)));
-        self.matched.fetch_or(found, Ordering::Relaxed);
-        found
+        self.pattern.as_ref().is_none_or(|(_, glob)| names.iter().any(|name| glob.is_match(name)))
+    }
+
+    fn report_unmatched(&self, out: &mut Diagnostics) {
+        let Some((pattern, _)) = &self.pattern else { return };
+        let help = "a glob is compared with each namespace, file path and declared host";
+        if !self.consumes.iter().chain(&self.exposes).any(Patch::is_matched) {
+            out.report(Code::UnmatchedOverlay, pattern.span, format!("`{pattern}` matches nothing"), help);
+            return;
+        }
+        for (patch, noun) in [(&self.consumes, "upstream"), (&self.exposes, "adapter")] {
+            match patch {
+                Some(patch) if patch.is_matched() => patch.report_unmatched_operations(noun, out),
+                Some(patch) => {
+                    let message = format!("`{pattern}` matches no {noun}, so these fields are set nowhere");
+                    out.report(Code::UnmatchedOverlay, patch.span, message, help);
+                }
+                None => {}
+            }
+        }
     }
 }
 
@@ -158,41 +174,4 @@ fn upstream_names(upstream: &Node) -> Vec<String> {
     let host = authority.rsplit_once(':').map_or(authority, |(host, _)| host);
     let namespace = upstream.text_at("namespace").unwrap_or_default();
     [&*namespace, authority, host].into_iter().filter(|name| !name.is_empty()).map(str::to_owned).collect()
-}
-
-fn set_fields(target: &mut Node, fields: &Node) {
-    for Entry { key, value } in fields.entries() {
-        // A credential with no `type` amends the one that is there, as when only `tokenUrl` moves.
-        let amends = **key == *"headers" || (**key == *"authentication" && value.get("type").is_none());
-        if **key == *"operations" && value.is_map() {
-            value.entries().iter().for_each(|entry| set_operation_fields(target, entry));
-        } else if let Some(existing) =
-            target.get_mut(key).filter(|existing| amends && existing.is_map() && value.is_map())
-        {
-            value.entries().iter().for_each(|entry| existing.set(entry.key.clone(), entry.value.clone()));
-        } else {
-            target.set(key.clone(), value.clone());
-        }
-    }
-}
-
-fn set_operation_fields(upstream: &mut Node, Entry { key: pattern, value: fields }: &Entry) {
-    let glob = Glob::new(pattern).map(|glob| glob.compile_matcher());
-    for (_, resource) in named_children(upstream.get_mut("resources")) {
-        for (name, operation) in named_children(resource.get_mut("operations")) {
-            if glob.as_ref().is_ok_and(|glob| glob.is_match(&*name)) {
-                set_fields(operation, fields);
-            }
-        }
-    }
-}
-
-fn named_children(list: Option<&mut Node>) -> Vec<(Text, &mut Node)> {
-    match list.map(|list| &mut list.kind) {
-        Some(NodeKind::List(items)) => {
-            items.iter_mut().map(|item| (item.text_at("name").unwrap_or_default(), item)).collect()
-        }
-        Some(NodeKind::Map(entries)) => entries.iter_mut().map(|entry| (entry.key.clone(), &mut entry.value)).collect(),
-        _ => Vec::new(),
-    }
 }
