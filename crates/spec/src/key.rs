@@ -44,7 +44,8 @@ pub struct Official {
     /// The roles and types in which the schema demands it; all, if empty.
     pub demanded_in: Option<&'static [&'static str]>,
     pub form: Form,
-    pub may_be_empty: bool,
+    /// Whether the schema of a version takes it as an empty list or mapping.
+    pub may_be_empty: fn(Version) -> bool,
     /// Whether a list stays a list in Ikanos when what it holds has no names.
     pub may_stay_list: bool,
 }
@@ -56,7 +57,7 @@ pub const fn key(name: &'static str) -> Key {
         allowed_in: &[],
         demanded_in: None,
         form: Form::Any,
-        may_be_empty: true,
+        may_be_empty: |_| true,
         may_stay_list: false,
     };
     Key { name, later_name: None, required: false, types: &[], keyed_by: None, role: None, official }
@@ -97,7 +98,8 @@ setters! {
     demanded() official.demanded_in = Some(&[]);
     demanded_in(places: &'static [&'static str]) official.demanded_in = Some(places);
     form(form: Form) official.form = form;
-    filled() official.may_be_empty = false;
+    filled() official.may_be_empty = |_| false;
+    empty_only_if(allows: fn(Version) -> bool) official.may_be_empty = allows;
     or_list() official.may_stay_list = true;
 }
 

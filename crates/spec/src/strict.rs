@@ -24,7 +24,7 @@ pub fn check_entry(key: &Key, record_type: &str, entry: &Entry, reader: &mut Rea
         reader.unofficial(name.span, || format!("`{name}` came in a later version than this file declares"));
     } else if **name != *official_name {
         reader.unofficial(name.span, || format!("this version calls `{name}` `{official_name}`"));
-    } else if value.is_null() || (is_empty && !rules.may_be_empty) {
+    } else if value.is_null() || (is_empty && !(rules.may_be_empty)(reader.version)) {
         reader.unofficial(name.span, || format!("the official schema forbids an empty `{name}`"));
     } else if matches!(rules.form, Form::Text) && !matches!(value.kind, NodeKind::Text(_)) {
         reader.unofficial(value.span, || format!("the official schema wants `{name}` to be text"));
@@ -132,6 +132,9 @@ fn check_action(action: &Action, may_mock: bool, reader: &mut Reader<'_>) {
         }
     }
     let contents = action.responses.iter().flat_map(Node::entries).filter_map(|reply| reply.value.get("content"));
+    for content in contents.clone().filter(|content| content.entries().is_empty()) {
+        reader.unofficial(content.span, || "the official schema forbids an empty `content`".into());
+    }
     for flag in contents.flat_map(Node::entries).filter_map(|content| content.value.get("binary")) {
         if !matches!(flag.kind, NodeKind::Bool(_)) {
             reader.unofficial(flag.span, || "the official schema wants a plain `true` or `false`".into());

@@ -154,6 +154,38 @@ fn strict_holds_names_addresses_and_resources_to_the_official_forms() {
 }
 
 #[test]
+fn strict_refuses_an_empty_list_where_the_schema_of_that_version_does() {
+    let strictly = |version: &str, sections: &str| {
+        let text = format!("{version}\ncapability: {{{sections}}}");
+        Folder::with(&[("a.yaml", &text)]).run(&["validate", "--strict", "a.yaml"])
+    };
+    let (alpha, beta) = ("naftiko: 1.0.0-alpha2", "ikanos: 1.0.0-beta4");
+    let consumes = |keys: &str| format!("consumes: [{{type: http, namespace: up, baseUri: 'https://up.dev', {keys}}}]");
+    let rest = |resources: &str| {
+        let upstream = consumes("description: Up");
+        format!("{upstream}, exposes: [{{type: rest, namespace: api, port: 8080, resources: {resources}}}]")
+    };
+    let mcp = |keys: &str| format!("exposes: [{{type: mcp, namespace: tools, port: 9090, {keys}}}]");
+    let forward = "path: /p, forward: {targetNamespace: up}";
+    let prompt = "description: P, template: [{role: user, content: Hi}]";
+    let list = "description: T, call: up.list, outputParameters: [{type: array, mapping: $, items: []}]";
+    let route = "{p: {path: /p, operations: {get: {method: GET, responses: {'200': {content: {}}}}}}}";
+    for (version, sections, key) in [
+        (alpha, consumes("resources: [{name: p, path: /p, operations: []}]"), "operations"),
+        (beta, consumes("resources: {p: {path: /p, operations: {}}}"), "operations"),
+        (beta, rest(&format!("{{p: {{{forward}, operations: {{}}}}}}")), "operations"),
+        (beta, rest(route), "content"),
+        (alpha, mcp(&format!("tools: [{{name: t, {list}}}]")), "items"),
+        (alpha, mcp(&format!("prompts: [{{name: p, label: P, {prompt}, arguments: []}}]")), "arguments"),
+    ] {
+        strictly(version, &sections).exits(1).says(&format!("forbids an empty `{key}`"));
+    }
+    strictly(alpha, &rest(&format!("[{{{forward}, operations: []}}]"))).exits(0);
+    let tools = "tools: {t: {description: T, outputParameters: {a: {type: string, value: b}}}}";
+    strictly(beta, &mcp(&format!("{tools}, prompts: {{p: {{display: P, {prompt}, arguments: {{}}}}}}"))).exits(0);
+}
+
+#[test]
 fn a_filter_that_cannot_work_says_why() {
     let long_list = format!("$[?(@.{} in [{}1])]", "a".repeat(300), "1,".repeat(300));
     let cases = [

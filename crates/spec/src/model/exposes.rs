@@ -71,7 +71,7 @@ record! {
         /// Parameters that each of its operations has.
         inputs: Vec<Parameter> = key("inputParameters").keyed(),
         /// Its operations.
-        operations: Vec<Action> = key("operations").keyed(),
+        operations: Vec<Action> = key("operations").keyed().empty_only_if(|version| version < Version::Alpha3),
         /// Passes requests that no operation takes to an upstream.
         forward: Option<Forward> = key("forward"),
     }
@@ -97,7 +97,7 @@ record! {
         /// What it is for.
         description: Option<Text> = key("description").demanded(),
         /// What the caller gives.
-        arguments: Vec<Parameter> = key("arguments").keyed().filled(),
+        arguments: Vec<Parameter> = key("arguments").keyed().empty_only_if(|version| version >= Version::Alpha3),
         /// Its messages.
         template: Vec<Message> = key("template").filled(),
         /// A file that holds one user message.

@@ -115,7 +115,7 @@ record! {
         /// The members of an object.
         properties: Option<Pairs<Output>> = key("properties"),
         /// The shape of each element of an array.
-        items: Option<Items> = key("items").keyed().or_list(),
+        items: Option<Items> = key("items").keyed().or_list().filled(),
         /// The shape of each value of an object whose keys vary.
         values: Option<Box<Output>> = extension("values"),
     }
