@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Folder, Mcp, Reply, Run, Upstream, assert_contains, text};
+use crate::support::{Folder, Mcp, Reply, Run, Upstream, assert_contains, client, text};
 
 const CAPABILITY: &str = r#"
 naftiko: "1.0.0-alpha2"
@@ -74,6 +74,31 @@ fn fails(language: &str, settings: &str, script: &str, cause: &str) {
     call(language, settings, script).exits(1).says(cause);
 }
 
+/// Serves `script` over REST, and calls it with each `flag` of the cases.
+#[track_caller]
+fn assert_statuses(language: &str, script: &str, cases: &[(&str, u16)]) {
+    let (folder, _upstream) = setup(language, "", script);
+    let route = format!(
+        "    - {{type: rest, port: 8080, namespace: api, resources: [{{path: /run, operations: [{{name: go, method: GET, \
+         inputParameters: [{{name: flag, in: query}}], \
+         steps: [{{type: script, name: out, language: {language}, file: main}}]}}]}}]}}"
+    );
+    folder.write("port.yaml", folder.read("port.yaml") + &route);
+    let server = folder.serve(&["port.yaml"], &[9199, 9090, 8080]);
+    for (index, (flag, status)) in cases.iter().enumerate() {
+        let query = percent_encoding::utf8_percent_encode(flag, percent_encoding::NON_ALPHANUMERIC);
+        let request = client().get(server.url(8080, &format!("/run?flag={query}")));
+        let reply = request.header("x-request-id", format!("case-{index}")).send().unwrap();
+        assert_eq!(reply.status(), *status, "{flag}: {}", reply.text().unwrap());
+        let outcome = match status {
+            200 => "ok",
+            400 => "bad_arguments",
+            _ => "internal",
+        };
+        server.wait_for_log(&format!("request_id=case-{index} operation=go namespace=api via=rest outcome={outcome}"));
+    }
+}
+
 fn whole_context() -> String {
     format!(r#"{{"flag":"NO","ships":{SHIPS},"greeting":"hi NO"}}"#)
 }
@@ -100,6 +125,35 @@ fn javascript_failures_name_their_place() {
     fails("javascript", "", "result = (", "SyntaxError");
     fails("javascript", "", "result = {}; result.self = result", "circular");
     fails("javascript", "", "result = new Promise(() => {})", "never settles");
+}
+
+#[test]
+fn a_throw_is_the_callers_fault_and_a_bug_is_the_servers() {
+    let cases = [
+        ("throw 'no'", 400),
+        ("throw {code: 1}", 400),
+        ("throw new Error('no')", 400),
+        ("throw new TypeError('no')", 400),
+        ("throw RangeError('no')", 400),
+        ("class Refusal extends TypeError {}; throw new Refusal('no')", 400),
+        ("result = Promise.reject(new TypeError('no'))", 400),
+        ("try { context.a.b } catch (cause) { throw new TypeError('no', {cause}) }", 400),
+        (
+            "try { context.a.b } catch (e) { if (!(e instanceof TypeError && e.constructor === TypeError)) throw e }",
+            200,
+        ),
+        ("context.a.b", 500),
+        ("missing + 1", 500),
+        ("JSON.parse('{')", 500),
+        ("try { context.a.b } catch (error) { throw error }", 500),
+        ("result = (async () => context.a.b)()", 500),
+        ("(function down() { down() })()", 500),
+        ("const all = []; for (;;) all.push(new Uint8Array(1 << 24))", 500),
+        ("result = {}; result.self = result", 500),
+        ("result = 'x'.repeat(33 << 20)", 500),
+        ("result = new Promise(() => {})", 500),
+    ];
+    assert_statuses("javascript", "(0, eval)(context.flag)", &cases);
 }
 
 #[test]
@@ -162,6 +216,26 @@ mod python {
         let run = folder.run(&["call", "--sandbox", "e2b", "port.yaml", "run", "flag=NO"]).exits(0);
         assert_eq!(run.json()["value"], json!([false, false, false]));
         assert_eq!(upstream.requests().len(), 1);
+    }
+
+    #[test]
+    fn a_raise_is_the_callers_fault_and_a_bug_is_the_servers() {
+        let cases = [
+            ("raise KeyError('no')", 400),
+            ("def check(): raise TypeError('no')\ncheck()", 400),
+            ("try: context['a']\nexcept KeyError as cause: raise ValueError('no') from cause", 400),
+            ("assert 'a' in context", 400),
+            ("import sys; sys.exit('no')", 400),
+            ("context['a']", 500),
+            ("missing + 1", 500),
+            ("1 + 'a'", 500),
+            ("import json; json.loads('{')", 500),
+            ("try: context['a']\nexcept KeyError as error: raise error", 500),
+            ("def down(): down()\ndown()", 500),
+            ("bytearray(1 << 40)", 500),
+            ("result = {1}", 500),
+        ];
+        assert_statuses("python", "exec(compile(context['flag'], 'main', 'exec'))", &cases);
     }
 
     #[test]

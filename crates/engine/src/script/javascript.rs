@@ -58,21 +58,27 @@ impl Job {
         })));
 
         let result = Context::full(&runtime).map_err(cannot_run)?.with(|ctx| {
-            self.evaluate(&ctx, &steps_left).map_err(|error| match self.step_limit {
-                Some(limit) if steps_left.load(Relaxed) == 0 => {
-                    format!("it passed its {limit} statements: raise `scripting.statementLimit` if it needs more")
-                }
-                _ => describe(CaughtError::from_error(&ctx, error)),
+            let harness: Object = ctx.eval(include_str!("harness.js")).map_err(cannot_run)?;
+            self.evaluate(&ctx, &harness, &steps_left).map_err(|error| match self.step_limit {
+                // The count ends here, since sorting out the error runs code too.
+                Some(limit) if steps_left.swap(u64::MAX, Relaxed) == 0 => Failure::Bug(format!(
+                    "it passed its {limit} statements: raise `scripting.statementLimit` if it needs more"
+                )),
+                _ => failure(CaughtError::from_error(&ctx, error), &harness),
             })
         });
-        match result.map_err(Failure::Raised)? {
+        match result? {
             Some(text) if text.len() > MAX_RESULT_BYTES => Err(result_too_large()),
             text => text.map(|text| serde_json::from_str(&text)).transpose().map_err(unreadable_result),
         }
     }
 
-    fn evaluate(&self, ctx: &Ctx, steps_left: &AtomicU64) -> rquickjs::Result<Option<String>> {
-        let harness: Object = ctx.eval(include_str!("harness.js"))?;
+    fn evaluate<'js>(
+        &self,
+        ctx: &Ctx<'js>,
+        harness: &Object<'js>,
+        steps_left: &AtomicU64,
+    ) -> rquickjs::Result<Option<String>> {
         harness.get::<_, Function>("enter")?.call::<_, ()>((self.context.as_str(),))?;
         // One poll's worth is added, since the first poll may come at once.
         steps_left.store(self.step_limit.map_or(u64::MAX, |limit| u64::from(limit) + STEPS_PER_POLL), Relaxed);
@@ -117,6 +123,20 @@ pub fn check(name: &str, text: &str) -> Result<(), String> {
         let is_ours = |said: &str| said.contains(CLASH) || said.contains("stack overflow");
         said.filter(|said| said.starts_with("SyntaxError") && !is_ours(said)).map_or(Ok(()), Err)
     })
+}
+
+fn failure<'js>(error: CaughtError<'js>, harness: &Object<'js>) -> Failure {
+    let thrown = match &error {
+        CaughtError::Exception(error) => Some(error.as_value()),
+        // Null stands for a lack of memory.
+        CaughtError::Value(value) => Some(value).filter(|value| !value.is_null()),
+        CaughtError::Error(_) => None,
+    };
+    let is_deliberate = |thrown| harness.get::<_, Function>("isDeliberate")?.call::<_, bool>((thrown,));
+    match thrown.cloned().map(is_deliberate) {
+        Some(Ok(true)) => Failure::Raised(describe(error)),
+        _ => Failure::Bug(describe(error)),
+    }
 }
 
 fn describe(error: CaughtError) -> String {

@@ -20,7 +20,10 @@ const MAX_RESULT_BYTES: usize = 32 << 20;
 
 /// Why a script gave no result.
 enum Failure {
+    /// The script's own `throw` or `raise`.
     Raised(String),
+    /// The runtime raised the error, a limit was passed, or `result` cannot be used.
+    Bug(String),
     OutOfTime,
     /// The fault is ours or the machine's.
     CannotRun(String),
@@ -54,6 +57,7 @@ pub async fn run(
     result.map_err(|failure| match failure {
         // The official engine counts these as the caller's fault, since a script often checks arguments.
         Failure::Raised(cause) => CallError::BadArguments(format!("the script `{name}` failed: {cause}")),
+        Failure::Bug(cause) => CallError::Internal(format!("the script `{name}` has a bug: {cause}")),
         Failure::OutOfTime => CallError::TimedOut(format!(
             "the script `{name}` ran past its {} ms: raise `scripting.timeout` if it needs longer",
             settings.timeout.as_millis()
@@ -74,9 +78,9 @@ fn check_allowed(language: Language, settings: &Scripting) -> Result<(), CallErr
 }
 
 fn result_too_large() -> Failure {
-    Failure::Raised(format!("`result` is larger than {} MiB", MAX_RESULT_BYTES >> 20))
+    Failure::Bug(format!("`result` is larger than {} MiB", MAX_RESULT_BYTES >> 20))
 }
 
 fn unreadable_result(error: serde_json::Error) -> Failure {
-    Failure::Raised(format!("`result` is not JSON: {error}"))
+    Failure::Bug(format!("`result` is not JSON: {error}"))
 }

@@ -49,12 +49,13 @@ pub(super) async fn run(
     let _turn = JAILS.acquire().await;
     let mut verdict: Value = match runner.run(job).await.map_err(Failure::CannotRun)? {
         PythonEnding::Finished(stdout) => serde_json::from_slice(&stdout).map_err(unreadable_result)?,
-        PythonEnding::Died(cause) => return Err(Failure::Raised(cause)),
+        PythonEnding::Died(cause) => return Err(Failure::Bug(cause)),
         PythonEnding::TimedOut => return Err(Failure::OutOfTime),
         PythonEnding::OutputTooLarge => return Err(result_too_large()),
     };
     match verdict.get("error").and_then(Value::as_str) {
-        Some(cause) => Err(Failure::Raised(cause.to_owned())),
+        Some(cause) if verdict["raised"] == true => Err(Failure::Raised(cause.to_owned())),
+        Some(cause) => Err(Failure::Bug(cause.to_owned())),
         None => Ok(verdict.get_mut("result").map(Value::take)),
     }
 }
