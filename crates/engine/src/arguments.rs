@@ -162,7 +162,11 @@ fn describe(operation: &Operation, fault: &ValidationError<'_>) -> String {
         ValidationErrorKind::Type { .. } => {
             let sentence = fault.masked_with("").to_string();
             let kinds: Vec<&str> = sentence.split('"').skip(1).step_by(2).collect();
-            format!("`{name}` must be of type {}, and {came} came", kinds.join(" or "))
+            // Text that holds JSON would have been taken, so it helps to know where this text stops being JSON.
+            let text = fault.instance().as_str().filter(|_| kinds.contains(&"object") || kinds.contains(&"array"));
+            let error = text.and_then(|text| serde_json::from_str::<Value>(text).err());
+            let cause = error.map(|error| format!(", which is not JSON: {error}")).unwrap_or_default();
+            format!("`{name}` must be of type {}, and {came} came{cause}", kinds.join(" or "))
         }
         _ if keys.is_empty() => fault.masked_with("this set of arguments").to_string(),
         _ => format!("`{name}`: {}", fault.masked_with(came)),

@@ -39,6 +39,15 @@ fn a_file_argument_is_read_as_editors_save_it() {
 }
 
 #[test]
+fn broken_json_in_a_file_argument_is_located() {
+    let (folder, _upstream) = pets();
+    folder.write("pets.yaml", folder.read("pets.yaml").replace("in: query, type: string", "in: query, type: object"));
+    folder.write("note.json", "{\n  \"a\": 1,\n}");
+    let run = folder.run(&["call", "pets.yaml", "get-pet", "id=7", "note@note.json"]);
+    run.exits(1).says("which is not JSON: trailing comma at line 3");
+}
+
+#[test]
 fn a_rest_operation_can_be_called_by_name() {
     let (folder, upstream) = pets();
     folder.run(&["call", "pets.yaml", "read-pet", "id=3"]).exits(0);
