@@ -24,7 +24,7 @@ pub fn check_entry(key: &Key, record_type: &str, entry: &Entry, reader: &mut Rea
         reader.unofficial(name.span, || format!("`{name}` came in a later version than this file declares"));
     } else if **name != *official_name {
         reader.unofficial(name.span, || format!("this version calls `{name}` `{official_name}`"));
-    } else if value.is_null() || (is_empty && !rules.may_be_empty) {
+    } else if value.is_null() || (is_empty && !(rules.may_be_empty)(reader.version)) {
         reader.unofficial(name.span, || format!("the official schema forbids an empty `{name}`"));
     } else if matches!(rules.form, Form::Text) && !matches!(value.kind, NodeKind::Text(_)) {
         reader.unofficial(value.span, || format!("the official schema wants `{name}` to be text"));
@@ -66,12 +66,10 @@ fn unmet(form: Form, text: &str) -> Option<String> {
         Form::Uri => (text.contains("://"), "a URI"),
         Form::FileUri => (text.starts_with("file:///"), "a `file:///` URI"),
         Form::MediaType => {
-            let halves = text.split(';').next().and_then(|essence| essence.trim_end().split_once('/'));
-            let is_token = |half| made_of(half, "!#$&^_.+-");
-            (
-                halves.is_some_and(|(kind, subtype)| is_token(kind) && is_token(subtype)),
-                "a media type such as image/png",
-            )
+            // Parameters are not checked. The official pattern takes fewer characters than HTTP does, and no `*`.
+            let bare = text.split(';').next().and_then(|bare| bare.trim_end().parse::<mime::Mime>().ok());
+            let is_official = |bare: mime::Mime| bare.subtype() != "" && made_of(bare.essence_str(), "/!#$&^_.+-");
+            (bare.is_some_and(is_official), "a media type such as image/png")
         }
     };
     (!met).then(|| expected.to_owned())
@@ -134,6 +132,9 @@ fn check_action(action: &Action, may_mock: bool, reader: &mut Reader<'_>) {
         }
     }
     let contents = action.responses.iter().flat_map(Node::entries).filter_map(|reply| reply.value.get("content"));
+    for content in contents.clone().filter(|content| content.entries().is_empty()) {
+        reader.unofficial(content.span, || "the official schema forbids an empty `content`".into());
+    }
     for flag in contents.flat_map(Node::entries).filter_map(|content| content.value.get("binary")) {
         if !matches!(flag.kind, NodeKind::Bool(_)) {
             reader.unofficial(flag.span, || "the official schema wants a plain `true` or `false`".into());
