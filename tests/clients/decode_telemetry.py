@@ -25,7 +25,9 @@ def spans(data):
     request.DiscardUnknownFields()
     assert request.ByteSize() == size, "the request has fields that OTLP does not"
     for resource in request.resource_spans:
-        for span in (span for scope in resource.scope_spans for span in scope.spans):
+        # A span is sent when it ends, so a parent comes after its children until they are sorted.
+        found = (span for scope in resource.scope_spans for span in scope.spans)
+        for span in sorted(found, key=lambda span: (span.start_time_unix_nano, -span.end_time_unix_nano)):
             assert 10**18 < span.start_time_unix_nano <= span.end_time_unix_nano
             yield {
                 "trace": span.trace_id.hex(),

@@ -19,6 +19,11 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(body)
 
+    def do_POST(self) -> None:
+        # Closing with the body unread could reset the connection before the refusal arrives.
+        self.rfile.read(int(self.headers["Content-Length"]))
+        self.send_error(405)
+
 
 make_certificate("ca")
 extensions = ["-addext", "subjectAltName=IP:127.0.0.1", "-addext", "basicConstraints=CA:FALSE"]

@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
-const TRACE: &str = "0af7651916cd43dd8448eb211c80319c";
-const CALLER: &str = "b7ad6b7169203331";
+pub const TRACE: &str = "0af7651916cd43dd8448eb211c80319c";
+pub const CALLER: &str = "b7ad6b7169203331";
 const PETS: &str = r#"
 naftiko: 1.0.0-alpha2
 info: {label: 'Pets "A\B"'}
@@ -39,32 +39,32 @@ capability:
           operations: [{method: GET, call: store.get, inputParameters: [{name: id, in: path}]}]
 "#;
 
-fn store() -> Upstream {
+pub fn store() -> Upstream {
     Upstream::start(|request| Reply::json(json!({})).status(if request.path() == "/pets/none" { 404 } else { 200 }))
 }
 
 /// With a control adapter on 9199 that has these settings, if any.
-fn pets(upstream: &Upstream, control: Option<&str>) -> Folder {
+pub fn pets(upstream: &Upstream, control: Option<&str>) -> Folder {
     let control = control.map(|settings| format!("    - {{type: control, port: 9199, {settings}}}\n"));
     let file = PETS.replace("UPSTREAM", &upstream.url) + &control.unwrap_or_default();
     Folder::with(&[("pets.yaml", &file), ("scripts/double.js", "result = {n: 21 * 2}")])
 }
 
-fn serve(folder: &Folder) -> Server {
+pub fn serve(folder: &Folder) -> Server {
     folder.serve(&["pets.yaml"], &[9090, 8080, 9199])
 }
 
-fn get(url: String, headers: &[(&str, &str)]) -> (u16, String) {
+pub fn get(url: String, headers: &[(&str, &str)]) -> (u16, String) {
     let reply = headers.iter().fold(client().get(url), |request, (name, value)| request.header(*name, *value));
     let reply = reply.send().unwrap();
     (reply.status().as_u16(), reply.text().unwrap())
 }
 
-fn ask(server: &Server, args: &[&str]) -> Run {
+pub fn ask(server: &Server, args: &[&str]) -> Run {
     run(&[args, &["--port", &server.port(9199).to_string()]].concat())
 }
 
-fn decode(what: &str, bytes: &[u8]) -> Vec<Value> {
+pub fn decode(what: &str, bytes: &[u8]) -> Vec<Value> {
     let folder = Folder::with(&[]);
     folder.write("data", bytes);
     let mut python = Command::new(repository("target/test-tools/venv/bin/python"));
@@ -72,7 +72,7 @@ fn decode(what: &str, bytes: &[u8]) -> Vec<Value> {
     serde_json::from_value(Run::of(python).exits(0).json()).unwrap()
 }
 
-fn column(rows: &Value, key: &str) -> Value {
+pub fn column(rows: &Value, key: &str) -> Value {
     rows.as_array().unwrap().iter().map(|row| row[key].clone()).collect()
 }
 
@@ -129,7 +129,9 @@ fn a_control_port_alone_does_not_make_a_broken_file_ready() {
 fn a_callers_trace_reaches_the_upstream_and_the_collector() {
     let (upstream, collector) = (store(), Upstream::json(json!({})));
     let settings = format!("observability: {{exporters: {{otlp: {{endpoint: '{}'}}}}}}", collector.url);
-    let mut server = serve(&pets(&upstream, Some(&settings)).env("OTEL_EXPORTER_OTLP_HEADERS", "x-key=a%20b"));
+    // The long delay leaves all four spans for the one batch that is sent at the stop.
+    let folder = pets(&upstream, Some(&settings)).env("OTEL_BSP_SCHEDULE_DELAY", "600000");
+    let mut server = serve(&folder.env("OTEL_EXPORTER_OTLP_HEADERS", "x-key=a%20b"));
     let parent = format!("00-{TRACE}-{CALLER}-01");
     let mut mcp = HttpMcp::connect(&server.url(9090, "/mcp"), &[("traceparent", &parent), ("tracestate", "a=1")]);
     mcp.call("get-pet", json!({"id": "none"}));
@@ -169,13 +171,32 @@ fn b3_is_read_in_both_forms_and_a_callers_sampling_wins() {
     assert_eq!(passed_on(&[("b3", &format!("{TRACE}-0000000000000000"))]), (false, false));
     assert_eq!(passed_on(&[]), (false, false));
     assert_eq!(ask(&server, &["traces"]).json()["bufferUsed"], 2);
+    assert_eq!(passed_on(&[("b3", &format!("{TRACE}-{CALLER}-d"))]), (true, true));
+    assert_eq!(passed_on(&[("x-b3-traceid", TRACE), ("x-b3-spanid", CALLER), ("x-b3-sampled", "true")]), (true, true));
+    assert_eq!(passed_on(&[("b3", &format!("{TRACE}-{CALLER}"))]), (true, false));
+    assert_eq!(passed_on(&[("b3", "1")]), (false, true));
+}
+
+#[test]
+fn a_b3_caller_may_leave_the_decision_to_us_or_send_only_a_decision() {
+    let upstream = store();
+    let server = serve(&pets(&upstream, Some("observability: {traces: {propagation: b3}}")));
+    get(server.url(8080, "/pets/1"), &[("b3", &format!("{TRACE}-{CALLER}"))]);
+    let spans = ask(&server, &["traces", TRACE]).exits(0).json()["spans"].clone();
+    assert_eq!(column(&spans, "parentSpanId"), json!([CALLER, spans[0]["spanId"]]));
+    assert_eq!(upstream.last().header("b3").unwrap(), format!("{TRACE}-{}-1", spans[1]["spanId"].as_str().unwrap()));
+    for refusal in [("b3", "0"), ("x-b3-sampled", "0")] {
+        get(server.url(8080, "/pets/1"), &[refusal]);
+        assert_eq!(upstream.last().header("b3").unwrap().rsplit('-').next(), Some("0"));
+    }
+    assert_eq!(ask(&server, &["traces"]).json()["bufferUsed"], 1);
 }
 
 #[test]
 fn recent_traces_are_bounded_and_filtered_whatever_the_collector_does() {
     let (upstream, collector) = (store(), Upstream::start(|_| Reply::json(json!({})).status(400)));
     let folder = pets(&upstream, Some("observability: {traces: {local: {buffer-size: 2}}}"));
-    let server = serve(&folder.env("OTEL_EXPORTER_OTLP_ENDPOINT", &collector.url));
+    let server = serve(&folder.env("OTEL_EXPORTER_OTLP_ENDPOINT", &collector.url).env("OTEL_BSP_SCHEDULE_DELAY", "20"));
     get(server.url(8080, "/pets/1"), &[("traceparent", &format!("00-{TRACE}-{CALLER}-01"))]);
     server.wait_for_log("the OTLP collector answered 400");
     get(server.url(8080, "/pets/none"), &[("traceparent", &format!("ff-{TRACE}-{CALLER}-01"))]);

@@ -27,6 +27,8 @@ mod scripts;
 mod serving;
 mod shipped_files;
 pub mod support;
+#[cfg(unix)]
+mod telemetry;
 mod test_command;
 mod toolbox;
 mod upstream_access;

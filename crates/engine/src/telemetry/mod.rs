@@ -4,27 +4,36 @@
 //! allocated or sent. Spans hold names from the files, hosts and statuses, never arguments, URLs or messages, so that
 //! no secret can reach them.
 
+mod collector;
+mod environment;
+mod exporter;
 mod metrics;
-mod otlp;
 mod propagation;
 mod recent;
+mod sampling;
 mod span;
+mod subject;
+mod tracer;
 
 use std::sync::Arc;
 
 use arc_swap::ArcSwapOption;
+use http::HeaderMap;
 use naftiko_plan::Propagation;
+use opentelemetry::Context;
 
-pub use self::otlp::Collector;
+pub use self::collector::Collector;
 pub use self::recent::RecentTraces;
 pub use self::span::{Span, failure};
 
 use self::metrics::Metrics;
-use self::otlp::Exporter;
+use self::propagation::Propagator;
+use self::tracer::Tracer;
 use crate::Transport;
 
 static INSTALLED: ArcSwapOption<Telemetry> = ArcSwapOption::const_empty();
 
+/// What the files ask for. `OTEL_TRACES_SAMPLER` and `OTEL_PROPAGATORS` win over it.
 #[derive(Clone, PartialEq)]
 pub struct Settings {
     /// What metric and attribute names start with: `naftiko` or `ikanos`.
@@ -40,7 +49,9 @@ pub struct Telemetry {
     settings: Settings,
     metrics: Metrics,
     recent: RecentTraces,
-    exporter: Option<Exporter>,
+    propagator: Propagator,
+    /// There is none when `OTEL_SDK_DISABLED` is set.
+    tracer: Option<Tracer>,
 }
 
 impl Telemetry {
@@ -52,7 +63,8 @@ impl Telemetry {
         let telemetry = Arc::new(Self {
             metrics: Metrics::new(settings.prefix),
             recent: RecentTraces::new(settings.buffer_size),
-            exporter: settings.collector.clone().map(|to| Exporter::start(to, settings.prefix, transport)),
+            propagator: Propagator::new(settings.propagation),
+            tracer: (!environment::sdk_is_disabled()).then(|| Tracer::new(&settings, transport)),
             settings,
         });
         INSTALLED.store(Some(telemetry.clone()));
@@ -69,8 +81,8 @@ impl Telemetry {
 
     /// Sends the spans that still wait, for a clean stop.
     pub async fn flush() {
-        if let Some(exporter) = Self::installed().as_ref().and_then(|telemetry| telemetry.exporter.as_ref()) {
-            exporter.flush().await;
+        if let Some(tracer) = Self::installed().as_ref().and_then(|telemetry| telemetry.tracer.as_ref()) {
+            tracer.flush().await;
         }
     }
 
@@ -85,5 +97,15 @@ impl Telemetry {
 
     pub fn recent(&self) -> &RecentTraces {
         &self.recent
+    }
+
+    /// What a caller's headers say of its trace. With no tracer nothing is sampled, so it is passed on as it came.
+    fn callers_context(&self, headers: &HeaderMap) -> Context {
+        let context = self.propagator.extract(headers);
+        if self.propagator.reads_b3 && self.tracer.is_some() {
+            sampling::with_b3_decision(&context, headers)
+        } else {
+            context
+        }
     }
 }

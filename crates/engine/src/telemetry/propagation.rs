@@ -1,68 +1,80 @@
-//! Trace context in headers: W3C's `traceparent`, or Zipkin's B3.
+//! Chooses the headers that carry a trace: W3C's, or Zipkin's B3.
 
-use http::{HeaderMap, HeaderValue};
+use http::HeaderMap;
 use naftiko_plan::Propagation;
+use opentelemetry::Context;
+use opentelemetry::propagation::{Injector, TextMapCompositePropagator, TextMapPropagator};
+use opentelemetry::trace::TraceContextExt;
+use opentelemetry_http::{HeaderExtractor, HeaderInjector};
+use opentelemetry_propagator_b3::B3Encoding::{MultipleHeader, SingleHeader};
+use opentelemetry_sdk::propagation::{BaggagePropagator, TraceContextPropagator};
 
-/// What a caller said of its trace.
-#[derive(Debug, Default, PartialEq)]
-pub(super) struct Remote {
-    /// The trace and the caller's span.
-    pub ids: Option<(u128, u64)>,
-    pub sampled: Option<bool>,
-    /// W3C's `tracestate`, which is passed on as it came.
-    pub state: Option<HeaderValue>,
+use super::environment::choices;
+
+type Format = Box<dyn TextMapPropagator + Send + Sync>;
+
+pub(super) struct Propagator {
+    readers: TextMapCompositePropagator,
+    writers: TextMapCompositePropagator,
+    writes_b3_multi: bool,
+    pub reads_b3: bool,
 }
 
-/// A malformed header counts as none, as both standards ask.
-pub(super) fn extract(format: Propagation, headers: &HeaderMap) -> Remote {
-    let text = |name| headers.get(name).and_then(|value| value.to_str().ok());
-    let remote = match format {
-        Propagation::W3c => text("traceparent")
-            .and_then(read_traceparent)
-            .map(|remote| Remote { state: headers.get("tracestate").cloned(), ..remote }),
-        Propagation::B3 => match text("b3").map(|single| single.split('-').collect::<Vec<_>>()).as_deref() {
-            Some([decision]) => Some(read_b3(None, None, Some(decision))),
-            Some([trace, span, rest @ ..]) => Some(read_b3(Some(trace), Some(span), rest.first().copied())),
-            _ => Some(read_b3(text("x-b3-traceid"), text("x-b3-spanid"), text("x-b3-sampled"))),
-        },
-    };
-    remote.unwrap_or_default()
-}
+impl Propagator {
+    /// `OTEL_PROPAGATORS` wins over what the file declares.
+    pub fn new(declared: Propagation) -> Self {
+        let mut names = choices("OTEL_PROPAGATORS", &["tracecontext", "baggage", "b3", "b3multi", "none"]);
+        if names.is_empty() {
+            names.push(match declared {
+                Propagation::W3c => "tracecontext",
+                Propagation::B3 => "b3",
+            });
+        }
+        let is_b3 = |name: &&str| name.starts_with("b3");
+        // Each B3 propagator refuses a spelling that the other reads (`d`, `true`), so both get to read.
+        let readers = names.iter().flat_map(|name| if is_b3(name) { vec!["b3multi", "b3"] } else { vec![*name] });
+        Self {
+            readers: TextMapCompositePropagator::new(readers.filter_map(format_named).collect()),
+            writers: TextMapCompositePropagator::new(names.iter().copied().filter_map(format_named).collect()),
+            writes_b3_multi: names.contains(&"b3multi"),
+            reads_b3: names.iter().any(is_b3),
+        }
+    }
 
-pub(super) fn inject(format: Propagation, trace: u128, span: u64, sampled: bool, headers: &mut HeaderMap) {
-    let (name, value) = match format {
-        Propagation::W3c => ("traceparent", format!("00-{trace:032x}-{span:016x}-0{}", u8::from(sampled))),
-        Propagation::B3 => ("b3", format!("{trace:032x}-{span:016x}-{}", u8::from(sampled))),
-    };
-    if let Ok(value) = HeaderValue::try_from(value) {
-        headers.insert(name, value);
+    /// A malformed header counts as none.
+    pub fn extract(&self, headers: &HeaderMap) -> Context {
+        self.readers.extract_with_context(&Context::new(), &HeaderExtractor(headers))
+    }
+
+    pub fn inject(&self, context: &Context, headers: &mut HeaderMap) {
+        // With no trace, B3 would send `b3: 0`, which forbids the upstream to start one.
+        if context.span().span_context().is_valid() {
+            let mut wanted = WantedHeaders { headers: HeaderInjector(headers), wants_b3_multi: self.writes_b3_multi };
+            self.writers.inject_context(context, &mut wanted);
+        }
     }
 }
 
-fn read_traceparent(text: &str) -> Option<Remote> {
-    let mut fields = text.split('-');
-    let mut field = |digits| hex(fields.next()?, digits);
-    let (version, trace, span, flags) = (field(2)?, field(32)?, field(16)?, field(2)?);
-    // Later versions may add fields.
-    let well_formed = version != 0xff && (version != 0 || fields.next().is_none());
-    Some(Remote { ids: Some(ids(trace, span).filter(|_| well_formed)?), sampled: Some(flags & 1 == 1), state: None })
+fn format_named(name: &str) -> Option<Format> {
+    Some(match name {
+        "tracecontext" => Box::new(TraceContextPropagator::new()),
+        "baggage" => Box::new(BaggagePropagator::new()),
+        "b3" => Box::new(opentelemetry_propagator_b3::Propagator::with_encoding(SingleHeader)),
+        "b3multi" => Box::new(opentelemetry_propagator_b3::Propagator::with_encoding(MultipleHeader)),
+        _ => return None,
+    })
 }
 
-fn read_b3(trace: Option<&str>, span: Option<&str>, decision: Option<&str>) -> Remote {
-    let sampled = match decision {
-        Some("1" | "d" | "true") => Some(true),
-        Some("0" | "false") => Some(false),
-        _ => None,
-    };
-    let ids = trace.zip(span).and_then(|(trace, span)| ids(hex(trace, 32).or_else(|| hex(trace, 16))?, hex(span, 16)?));
-    Remote { ids, sampled, state: None }
+/// Leaves out what the propagators write unasked: an empty `tracestate`, and `X-B3-*` beside the single `b3`.
+struct WantedHeaders<'a> {
+    headers: HeaderInjector<'a>,
+    wants_b3_multi: bool,
 }
 
-fn ids(trace: u128, span: u128) -> Option<(u128, u64)> {
-    (trace != 0 && span != 0).then_some((trace, u64::try_from(span).ok()?))
-}
-
-fn hex(text: &str, digits: usize) -> Option<u128> {
-    let well_formed = text.len() == digits && text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'));
-    u128::from_str_radix(text, 16).ok().filter(|_| well_formed)
+impl Injector for WantedHeaders<'_> {
+    fn set(&mut self, name: &str, value: String) {
+        if !value.is_empty() && (self.wants_b3_multi || !name.starts_with("x-b3-")) {
+            self.headers.set(name, value);
+        }
+    }
 }

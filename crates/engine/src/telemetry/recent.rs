@@ -2,10 +2,41 @@
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, SystemTime};
 
+use opentelemetry::trace::SpanKind;
+use opentelemetry::{SpanId, TraceId};
 use serde_json::{Value, json};
 
-use super::span::{FinishedSpan, FinishedTrace, Subject};
+use super::subject::{Ending, Subject};
+
+pub(super) struct FinishedSpan {
+    pub id: SpanId,
+    /// It is [`SpanId::INVALID`] for the first span of a trace.
+    pub parent_id: SpanId,
+    pub subject: Subject,
+    pub started: SystemTime,
+    pub took: Duration,
+    pub ending: Ending,
+}
+
+/// One call's spans.
+pub(super) struct FinishedTrace {
+    id: TraceId,
+    root: FinishedSpan,
+    children: Vec<FinishedSpan>,
+}
+
+impl FinishedTrace {
+    pub fn new(id: TraceId, root: FinishedSpan, mut children: Vec<FinishedSpan>) -> Self {
+        children.sort_by_key(|child| child.started);
+        Self { id, root, children }
+    }
+
+    fn spans(&self) -> impl Iterator<Item = &FinishedSpan> {
+        std::iter::once(&self.root).chain(&self.children)
+    }
+}
 
 pub struct RecentTraces {
     capacity: usize,
@@ -17,9 +48,9 @@ impl RecentTraces {
         Self { capacity, newest_first: Mutex::default() }
     }
 
-    pub(super) fn add(&self, trace: Arc<FinishedTrace>) {
+    pub(super) fn add(&self, trace: FinishedTrace) {
         let mut traces = self.lock();
-        traces.push_front(trace);
+        traces.push_front(Arc::new(trace));
         traces.truncate(self.capacity);
     }
 
@@ -37,7 +68,7 @@ impl RecentTraces {
 
     /// A trace with its spans, which are those of several calls if a caller made them under one trace.
     pub fn find(&self, id: &str) -> Option<Value> {
-        let id = u128::from_str_radix(id, 16).ok()?;
+        let id = TraceId::from_hex(id).ok()?;
         let calls: Vec<_> = self.lock().iter().rev().filter(|trace| trace.id == id).cloned().collect();
         let spans = calls.iter().flat_map(|call| call.spans()).map(describe).collect();
         Some(summary(calls.last()?, "spans", spans))
@@ -61,7 +92,7 @@ fn milliseconds(span: &FinishedSpan) -> u64 {
 
 fn summary(trace: &FinishedTrace, key: &str, spans: Value) -> Value {
     json!({
-        "traceId": format!("{:032x}", trace.id),
+        "traceId": trace.id.to_string(),
         "operation": operation_of(trace),
         "durationMs": milliseconds(&trace.root),
         "status": trace.root.ending.word(),
@@ -71,15 +102,20 @@ fn summary(trace: &FinishedTrace, key: &str, spans: Value) -> Value {
 }
 
 fn describe(span: &FinishedSpan) -> Value {
+    let kind = match span.subject.kind() {
+        SpanKind::Server => "SERVER",
+        SpanKind::Client => "CLIENT",
+        _ => "INTERNAL",
+    };
     let mut described = json!({
-        "spanId": format!("{:016x}", span.id),
+        "spanId": span.id.to_string(),
         "name": span.subject.name(),
-        "kind": span.subject.kind().0,
+        "kind": kind,
         "durationMs": milliseconds(span),
         "status": span.ending.word(),
     });
-    if let Some(parent) = span.parent {
-        described["parentSpanId"] = format!("{parent:016x}").into();
+    if span.parent_id != SpanId::INVALID {
+        described["parentSpanId"] = span.parent_id.to_string().into();
     }
     described
 }

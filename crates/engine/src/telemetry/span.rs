@@ -1,101 +1,44 @@
-//! Spans: timed pieces of one call.
+//! Spans: timed pieces of one call. Each feeds the metrics, the recent traces and a span of OpenTelemetry's SDK.
 
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Instant, SystemTime};
 
-use http::{HeaderMap, HeaderValue, Method};
-use naftiko_plan::Propagation;
+use http::{HeaderMap, Method};
+use opentelemetry::trace::{Span as _, Status, TraceContextExt};
+use opentelemetry::{Context, SpanId};
 
 use super::Telemetry;
-use super::propagation::{self, Remote};
+use super::recent::{FinishedSpan, FinishedTrace};
+use super::subject::{Ending, Subject};
 use crate::CallError;
 
 /// Keeps a call that pages or loops for long from filling memory.
-const MAX_SPANS_PER_TRACE: usize = 512;
+const MAX_SPANS_PER_CALL: usize = 512;
 
 tokio::task_local! {
-    static CURRENT: Option<Context>;
+    // OpenTelemetry's own current context would cost each poll a push and a pop, even with telemetry off.
+    static CURRENT: Option<Arc<Parent>>;
 }
 
-/// What a span measures.
-pub(super) enum Subject {
-    Request { adapter: &'static str, operation: String },
-    Part { name: &'static str, operation: String },
-    Step { kind: &'static str, name: String, namespace: String },
-    Upstream { method: &'static str, host: String },
-}
-
-impl Subject {
-    pub fn name(&self) -> String {
-        match self {
-            Self::Request { adapter, .. } => format!("{adapter}.request"),
-            Self::Part { name, .. } => (*name).to_owned(),
-            Self::Step { kind, .. } => format!("step.{kind}"),
-            Self::Upstream { method, .. } => format!("http.client.{method}"),
-        }
-    }
-
-    /// OpenTelemetry's name and number for the kind of span.
-    pub fn kind(&self) -> (&'static str, i32) {
-        match self {
-            Self::Part { .. } | Self::Step { .. } => ("INTERNAL", 1),
-            Self::Request { .. } => ("SERVER", 2),
-            Self::Upstream { .. } => ("CLIENT", 3),
-        }
-    }
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Ending {
-    pub status: Option<u16>,
-    pub error: Option<&'static str>,
-}
-
-impl Ending {
-    pub fn word(self) -> &'static str {
-        if self.error.is_some() { "ERROR" } else { "OK" }
-    }
-}
-
-pub(super) struct FinishedSpan {
-    pub id: u64,
-    pub parent: Option<u64>,
-    pub subject: Subject,
-    pub started: SystemTime,
-    pub took: Duration,
-    pub ending: Ending,
-}
-
-/// One request's spans.
-pub(super) struct FinishedTrace {
-    pub id: u128,
-    pub root: FinishedSpan,
-    pub children: Vec<FinishedSpan>,
-}
-
-impl FinishedTrace {
-    pub fn spans(&self) -> impl Iterator<Item = &FinishedSpan> {
-        std::iter::once(&self.root).chain(&self.children)
-    }
-}
-
-struct Trace {
+/// What the spans of one call share.
+struct CallSpans {
     telemetry: Arc<Telemetry>,
-    id: u128,
-    sampled: bool,
-    state: Option<HeaderValue>,
+    opened: AtomicUsize,
     finished: Mutex<Vec<FinishedSpan>>,
 }
 
-#[derive(Clone)]
-struct Context {
-    trace: Arc<Trace>,
-    span: u64,
+/// What a span hands to its children.
+struct Parent {
+    call: Arc<CallSpans>,
+    context: Context,
 }
 
 struct OpenSpan {
-    context: Context,
-    parent: Option<u64>,
+    as_parent: Arc<Parent>,
+    /// There is none when the SDK is disabled, or when the call has had its share of spans.
+    traced: Option<opentelemetry_sdk::trace::Span>,
+    parent_id: SpanId,
     subject: Subject,
     started: Instant,
     ending: Ending,
@@ -105,18 +48,21 @@ struct OpenSpan {
 #[must_use]
 pub struct Span(Option<Box<OpenSpan>>);
 
+// Spans are held across awaits, and shared with what observes a call.
+const _: () = {
+    const fn is_send_and_sync<T: Send + Sync>() {}
+    is_send_and_sync::<Span>();
+};
+
 impl Span {
     pub const NONE: Self = Self(None);
 
     /// The root of a call. `operation` must come from the files, not from the caller, since it becomes a label.
     pub fn request(adapter: &'static str, operation: impl FnOnce() -> String, headers: &HeaderMap) -> Self {
         let Some(telemetry) = Telemetry::installed() else { return Self::NONE };
-        let settings = &telemetry.settings;
-        let Remote { ids, sampled, state } = propagation::extract(settings.propagation, headers);
-        let sampled = sampled.unwrap_or_else(|| fastrand::f64() < settings.sampling);
-        let id = ids.map_or_else(|| fastrand::u128(1..), |(trace, _)| trace);
-        let trace = Arc::new(Trace { telemetry, id, sampled, state, finished: Mutex::default() });
-        Self::open(trace, ids.map(|(_, span)| span), Subject::Request { adapter, operation: operation() })
+        let caller = telemetry.callers_context(headers);
+        let call = Arc::new(CallSpans { telemetry, opened: AtomicUsize::new(0), finished: Mutex::default() });
+        Self::open(call, &caller, Subject::Request { adapter, operation: operation() })
     }
 
     /// A part of a call that has no metric of its own, such as `mcp.tool`.
@@ -131,20 +77,30 @@ impl Span {
     /// One request to an upstream. Adds the headers that carry the trace there.
     pub fn upstream(method: &Method, host: impl FnOnce() -> String, headers: &mut HeaderMap) -> Self {
         let span = Self::child(|| Subject::Upstream { method: known_method(method), host: host() });
-        if let Some(Context { trace, span }) = span.context() {
-            let format = trace.telemetry.settings.propagation;
-            propagation::inject(format, trace.id, *span, trace.sampled, headers);
-            if let (Propagation::W3c, Some(state)) = (format, &trace.state) {
-                headers.insert("tracestate", state.clone());
-            }
+        if let Some(own) = span.as_parent() {
+            own.call.telemetry.propagator.inject(&own.context, headers);
         }
         span
+    }
+
+    /// Whether a span that is opened now has a parent, and so is not empty. That holds in a call that is not sampled
+    /// too, since its spans still feed the metrics.
+    pub fn current_is_recording() -> bool {
+        CURRENT.try_with(Option::is_some).unwrap_or(false)
     }
 
     /// Runs `work` with this span as the parent of those that it opens.
     pub fn around<F: Future>(&self, work: F) -> impl Future<Output = F::Output> + use<F> {
         // An empty span inside a call leaves its parent in place.
-        CURRENT.scope(self.context().cloned().or_else(current), work)
+        CURRENT.scope(self.as_parent().cloned().or_else(current), work)
+    }
+
+    /// Does for a plain function what [`Span::around`] does for a future.
+    pub fn in_scope<T>(&self, work: impl FnOnce() -> T) -> T {
+        match self.as_parent() {
+            Some(own) => CURRENT.sync_scope(Some(own.clone()), work),
+            None => work(),
+        }
     }
 
     /// `status` is the HTTP status, if there was one, and `error` a fixed word for the kind of failure.
@@ -154,47 +110,68 @@ impl Span {
         }
     }
 
-    fn context(&self) -> Option<&Context> {
-        self.0.as_ref().map(|open| &open.context)
+    fn as_parent(&self) -> Option<&Arc<Parent>> {
+        self.0.as_ref().map(|open| &open.as_parent)
     }
 
     fn child(subject: impl FnOnce() -> Subject) -> Self {
-        current().map_or(Self::NONE, |Context { trace, span }| Self::open(trace, Some(span), subject()))
+        current().map_or(Self::NONE, |parent| Self::open(parent.call.clone(), &parent.context, subject()))
     }
 
-    fn open(trace: Arc<Trace>, parent: Option<u64>, subject: Subject) -> Self {
-        let context = Context { trace, span: fastrand::u64(1..) };
-        let ending = Ending { status: None, error: Some("cancelled") };
-        Self(Some(Box::new(OpenSpan { context, parent, subject, started: Instant::now(), ending })))
+    fn open(call: Arc<CallSpans>, parent: &Context, subject: Subject) -> Self {
+        let has_room = call.opened.fetch_add(1, Relaxed) < MAX_SPANS_PER_CALL;
+        let traced = call.telemetry.tracer.as_ref().filter(|_| has_room).map(|tracer| tracer.start(&subject, parent));
+        // The context gets the span's ids alone, so that the span is still ours to end.
+        let context = match &traced {
+            Some(span) => parent.with_remote_span_context(span.span_context().clone()),
+            None => parent.clone(),
+        };
+        Self(Some(Box::new(OpenSpan {
+            as_parent: Arc::new(Parent { call, context }),
+            traced,
+            parent_id: parent.span().span_context().span_id(),
+            subject,
+            started: Instant::now(),
+            ending: Ending { status: None, error: Some("cancelled") },
+        })))
     }
 }
 
 impl Drop for Span {
     fn drop(&mut self) {
-        let Some(open) = self.0.take() else { return };
-        let OpenSpan { context: Context { trace, span: id }, parent, subject, started, ending } = *open;
-        let took = started.elapsed();
-        trace.telemetry.metrics.record(&subject, ending, took);
-        if !trace.sampled {
-            return;
+        if let Some(open) = self.0.take() {
+            open.close();
         }
-        let span = FinishedSpan { id, parent, subject, started: SystemTime::now() - took, took, ending };
-        let mut finished = trace.finished.lock().unwrap_or_else(PoisonError::into_inner);
+    }
+}
+
+impl OpenSpan {
+    fn close(self) {
+        let Self { as_parent, traced, parent_id, subject, started, ending } = self;
+        let CallSpans { telemetry, finished, .. } = &*as_parent.call;
+        let took = started.elapsed();
+        telemetry.metrics.record(&subject, ending, took);
+        let Some(mut traced) = traced.filter(|span| span.is_recording()) else { return };
+        // Only a collector sees the attributes.
+        if telemetry.settings.collector.is_some() {
+            traced.set_attributes(subject.attributes(telemetry.settings.prefix).into_iter().chain(ending.attributes()));
+            traced.set_status(if ending.error.is_some() { Status::error("") } else { Status::Unset });
+        }
+        traced.end();
+
+        let ids = traced.span_context();
+        let span =
+            FinishedSpan { id: ids.span_id(), parent_id, subject, started: SystemTime::now() - took, took, ending };
+        let mut finished = finished.lock().unwrap_or_else(PoisonError::into_inner);
         if matches!(span.subject, Subject::Request { .. }) {
-            let mut children = std::mem::take(&mut *finished);
-            children.sort_by_key(|child| child.started);
-            let whole = Arc::new(FinishedTrace { id: trace.id, root: span, children });
-            if let Some(exporter) = &trace.telemetry.exporter {
-                exporter.offer(whole.clone());
-            }
-            trace.telemetry.recent.add(whole);
-        } else if finished.len() < MAX_SPANS_PER_TRACE {
+            telemetry.recent.add(FinishedTrace::new(ids.trace_id(), span, std::mem::take(&mut *finished)));
+        } else {
             finished.push(span);
         }
     }
 }
 
-fn current() -> Option<Context> {
+fn current() -> Option<Arc<Parent>> {
     CURRENT.try_with(Clone::clone).ok().flatten()
 }
 

@@ -6,13 +6,11 @@ use axum::extract::{Path, Query};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use axum::{Json, Router};
+use http::StatusCode;
 use http::header::CONTENT_TYPE;
-use http::{HeaderMap, HeaderName, HeaderValue, StatusCode};
 use naftiko_engine::Engine;
 use naftiko_engine::telemetry::{Collector, Settings, Telemetry};
 use naftiko_plan::{Catalogue, Control, Surface, Version};
-use percent_encoding::percent_decode_str;
-use url::Url;
 
 use super::refusal;
 
@@ -64,35 +62,11 @@ pub(crate) fn set_up_telemetry(catalogue: &Catalogue, engine: &Engine) -> Result
         sampling: control.sampling,
         propagation: control.propagation,
         buffer_size: control.trace_buffer.unwrap_or(0),
-        collector: collector(control, label)?,
+        collector: Collector::find(control.otlp_endpoint.as_deref(), label)?,
     };
     let operations = catalogue.tools().chain(catalogue.routes().map(|route| &route.operation));
     let files = operations.map(|operation| &operation.about).chain([&control.about]);
     let labels: BTreeSet<_> = files.filter_map(|about| about.label.as_deref()).chain([label]).collect();
     Telemetry::install(settings, engine.transport()).set_active_capabilities(labels);
     Ok(())
-}
-
-/// The file's endpoint, or else the one in OpenTelemetry's own variables. Errors quote neither, for the keys in them.
-fn collector(control: &Control, label: &str) -> Result<Option<Collector>, &'static str> {
-    let variable = |name| std::env::var(name).ok().filter(|value| !value.trim().is_empty());
-    let Some(endpoint) = control.otlp_endpoint.clone().or_else(|| variable("OTEL_EXPORTER_OTLP_ENDPOINT")) else {
-        return Ok(None);
-    };
-    let url = Url::parse(endpoint.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-    let mut url = url.ok_or("the OTLP endpoint is not an HTTP URL: write one such as http://localhost:4318")?;
-    url.set_path(&format!("{}/v1/traces", url.path().trim_end_matches('/').trim_end_matches("/v1/traces")));
-    let headers = parse_headers(&variable("OTEL_EXPORTER_OTLP_HEADERS").unwrap_or_default())
-        .ok_or("OTEL_EXPORTER_OTLP_HEADERS cannot be read: write NAME=VALUE pairs, with commas between them")?;
-    let service_name = variable("OTEL_SERVICE_NAME").unwrap_or_else(|| label.to_owned());
-    Ok(Some(Collector { url, headers, service_name }))
-}
-
-fn parse_headers(list: &str) -> Option<HeaderMap> {
-    let parse = |pair: &str| {
-        let (name, value) = pair.split_once('=')?;
-        let value = HeaderValue::try_from(percent_decode_str(value.trim()).collect::<Vec<u8>>()).ok()?;
-        Some((HeaderName::try_from(name.trim()).ok()?, value))
-    };
-    list.split(',').filter(|pair| !pair.trim().is_empty()).map(parse).collect()
 }
