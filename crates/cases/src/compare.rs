@@ -2,6 +2,8 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use naftiko_spec::{loose, to_yaml};
+use naftiko_template::MASK;
+use regex_lite::Regex;
 use serde_json::Value;
 use similar::TextDiff;
 
@@ -15,7 +17,7 @@ pub fn as_expected(sent: &Message, expected: &Message) -> Message {
     let other_kind = expected.sdk.is_some() != sent.sdk.is_some();
     let asked =
         |sent: &Option<String>, expected: &Option<String>| sent.clone().filter(|_| other_kind || expected.is_some());
-    Message {
+    let mut seen = Message {
         sdk: if is_same_connector { expected.sdk.clone() } else { asked(&sent.sdk, &expected.sdk) },
         method: asked(&sent.method, &expected.method),
         path: asked(&sent.path, &expected.path),
@@ -24,6 +26,32 @@ pub fn as_expected(sent: &Message, expected: &Message) -> Message {
         json: expected.json.as_ref().map(|_| serde_json::from_slice(&sent.body()).unwrap_or_else(|_| text().into())),
         text: expected.text.as_ref().map(|_| text()),
         base64: expected.base64.as_ref().map(|_| BASE64_STANDARD.encode(sent.body())),
+    };
+    for (text, pattern) in [(&mut seen.path, &expected.path), (&mut seen.text, &expected.text)] {
+        text.iter_mut().zip(pattern).for_each(|(text, pattern)| mask_like(text, pattern));
+    }
+    let headers = seen.headers.values_mut().zip(expected.headers.values());
+    headers
+        .chain(seen.json.iter_mut().zip(&expected.json))
+        .for_each(|(value, pattern)| mask_value_like(value, pattern));
+    seen
+}
+
+/// `***` in a case stands for a value that was kept out of it, and so matches any value that stands alone there.
+fn mask_like(text: &mut String, pattern: &str) {
+    let any_value = |pattern: &str| pattern.split(MASK).map(regex_lite::escape).collect::<Vec<_>>().join("[^&]+");
+    if pattern.contains(MASK) && Regex::new(&format!("^{}$", any_value(pattern))).is_ok_and(|it| it.is_match(text)) {
+        pattern.clone_into(text);
+    }
+}
+
+fn mask_value_like(value: &mut Value, pattern: &Value) {
+    match (value, pattern) {
+        (Value::String(text), Value::String(pattern)) if pattern == MASK => pattern.clone_into(text),
+        (Value::Object(members), _) => {
+            members.iter_mut().for_each(|(name, member)| mask_value_like(member, &pattern[name]))
+        }
+        _ => {}
     }
 }
 

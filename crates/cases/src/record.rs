@@ -6,13 +6,8 @@
 use std::borrow::Cow;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use async_trait::async_trait;
-use naftiko_engine::{
-    Arguments, CallError, Connector, ConnectorRequest, HttpReply, HttpRequest, Outcome, Settings, Transport,
-    TransportError,
-};
-use naftiko_plan::{Catalogue, Credential, Signature};
-use naftiko_template::{Redactor, Secret};
+use naftiko_engine::{Arguments, Event, HttpReply, Subscriber};
+use naftiko_template::Redactor;
 use serde_json::Value;
 
 use crate::file::{Case, Exchange, Message, result_of};
@@ -29,28 +24,18 @@ pub struct Recorder(Arc<Mutex<Tape>>);
 struct Tape {
     heard: Vec<(Sent, Message)>,
     redactor: Redactor,
-    token_urls: Vec<String>,
 }
 
-struct Tapped<T: ?Sized> {
-    inner: Arc<T>,
+/// Follows one request, to pair it with its reply.
+struct Request {
     recorder: Recorder,
+    sent: Sent,
 }
 
 impl Recorder {
-    /// Listens in on the transport and connectors of `settings`.
-    pub fn attach(settings: &mut Settings, catalogue: &Catalogue) -> Recorder {
-        let token_urls = catalogue.upstreams.iter().filter_map(|upstream| match &upstream.credential {
-            Some(Credential::ClientCredentials(client)) => url::Url::parse(&client.token_url).ok().map(String::from),
-            _ => None,
-        });
-        let tape = Tape { heard: Vec::new(), redactor: catalogue.redactor.clone(), token_urls: token_urls.collect() };
-        let recorder = Recorder(Arc::new(Mutex::new(tape)));
-        settings.transport = Arc::new(Tapped { inner: settings.transport.clone(), recorder: recorder.clone() });
-        for connector in &mut settings.connectors {
-            *connector = Arc::new(Tapped { inner: connector.clone(), recorder: recorder.clone() });
-        }
-        recorder
+    /// It hears a call once it is among the engine's subscribers.
+    pub fn new(redactor: Redactor) -> Recorder {
+        Recorder(Arc::new(Mutex::new(Tape { heard: Vec::new(), redactor })))
     }
 
     fn tape(&self) -> MutexGuard<'_, Tape> {
@@ -60,7 +45,7 @@ impl Recorder {
     /// The case for the call that was heard, which ended in an error or did not.
     pub async fn case(
         &self,
-        subject: &Subject<'_>,
+        subject: &Subject,
         tool: &str,
         arguments: &Arguments,
         failed: bool,
@@ -85,7 +70,7 @@ impl Recorder {
 }
 
 async fn play(
-    subject: &Subject<'_>,
+    subject: &Subject,
     tool: &str,
     arguments: &Arguments,
     heard: Vec<(Sent, Message)>,
@@ -103,7 +88,7 @@ async fn play(
         arguments: arguments.clone(),
         upstream: playback.played,
         result: ending.as_ref().ok().map(|outcome| result_of(&outcome.payload)),
-        error: ending.err().map(|error| error.to_string()),
+        error: ending.err().map(|error| error.cause()),
     })
 }
 
@@ -134,44 +119,43 @@ impl Script for Playback {
     }
 }
 
-#[async_trait]
-impl Transport for Tapped<dyn Transport> {
-    async fn send(&self, request: HttpRequest, max_reply_bytes: usize) -> Result<HttpReply, TransportError> {
-        let (sent, url) = (Sent::http(&request), request.url.to_string());
-        let reply = self.inner.send(request, max_reply_bytes).await?;
-        let mut tape = self.recorder.tape();
-        if tape.token_urls.contains(&url) {
-            let grant: Value = serde_json::from_slice(&reply.body).unwrap_or_default();
-            grant["access_token"].as_str().inspect(|token| tape.redactor.add(&Secret::new(*token)));
-            return Ok(reply);
-        }
-        // A case is played without retries, so only the last attempt counts.
-        let attempt = |sent: &Sent| (sent.operation.clone(), sent.message.path.clone(), sent.message.body());
-        tape.heard.retain(|(earlier, reply)| reply.status < Some(400) || attempt(earlier) != attempt(&sent));
-        let mut headers = header_texts(&reply.headers);
-        headers.shift_remove("set-cookie");
-        let message = Message { status: Some(reply.status.as_u16()), headers, ..Message::default() };
-        tape.heard.push((sent, message.with_body(&reply.body)));
-        Ok(reply)
+impl Subscriber for Recorder {
+    fn follow(&self, begun: &Event<'_>) -> Option<Arc<dyn Subscriber>> {
+        Some(match begun {
+            Event::RequestSent { request, .. } => {
+                Arc::new(Request { recorder: self.clone(), sent: Sent::http(request) })
+            }
+            _ => Arc::new(self.clone()),
+        })
     }
 
-    fn is_live(&self) -> bool {
-        self.inner.is_live()
+    fn hear(&self, event: &Event<'_>) {
+        match event {
+            Event::TokenUsed(token) => self.tape().redactor.add(token),
+            // An HTTP operation has no name to be called by, and is heard request by request.
+            Event::Invoked { invocation, outcome } => {
+                let reply = || Message { json: Some(result_of(&outcome.payload)), ..Message::default() };
+                self.tape().heard.extend(Sent::named(invocation).ok().map(|sent| (sent, reply())));
+            }
+            _ => {}
+        }
     }
 }
 
-#[async_trait]
-impl Connector for Tapped<dyn Connector> {
-    fn signatures(&self) -> Vec<Signature> {
-        self.inner.signatures()
+impl Subscriber for Request {
+    fn follow(&self, _: &Event<'_>) -> Option<Arc<dyn Subscriber>> {
+        None
     }
 
-    async fn call(&self, request: ConnectorRequest<'_>) -> Result<Outcome, CallError> {
-        let sent = Sent::sdk(&request);
-        let outcome = self.inner.call(request).await?;
-        let reply = Message { json: Some(result_of(&outcome.payload)), ..Message::default() };
-        self.recorder.tape().heard.push((sent, reply));
-        Ok(outcome)
+    fn hear(&self, event: &Event<'_>) {
+        let Event::ReplyCome(Ok(HttpReply { status, headers, body })) = event else { return };
+        let mut headers = header_texts(headers);
+        headers.shift_remove("set-cookie");
+        let message = Message { status: Some(status.as_u16()), headers, ..Message::default() }.with_body(body);
+        let heard = &mut self.recorder.tape().heard;
+        // Only the last attempt is kept, so that a case does not depend on a failure that passed.
+        heard.retain(|(earlier, reply)| reply.status < Some(400) || !earlier.is_attempt_at(&self.sent));
+        heard.push((self.sent.clone(), message));
     }
 }
 

@@ -1,15 +1,16 @@
 //! Runs a call through the engine, with canned replies in place of the world.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use async_trait::async_trait;
 use http::HeaderMap;
 use naftiko_engine::script::PythonRunner;
 use naftiko_engine::{
-    Arguments, Call, CallError, Connector, ConnectorRequest, Engine, HttpReply, HttpRequest, Outcome, Settings,
-    Transport, TransportError,
+    Arguments, Call, CallError, Clock, Connector, Engine, ErrorReply, HttpReply, HttpRequest, Invocation, Occasion,
+    Outcome, Reply, Settings, Transport, TransportError,
 };
-use naftiko_plan::{Catalogue, Operation, Signature};
+use naftiko_http::Http;
+use naftiko_plan::{Catalogue, Operation, Secrets};
 use naftiko_spec::suggest;
 use serde_json::{Map, Value};
 
@@ -18,10 +19,10 @@ use crate::file::Message;
 const NO_REPLY: &str = "the case has no reply for this request";
 
 /// What cases are run against.
-pub struct Subject<'a> {
-    /// Compiled for describing, so that it holds no secret.
-    pub catalogue: &'a Catalogue,
-    pub signatures: Vec<Signature>,
+pub struct Subject {
+    pub catalogue: Arc<Catalogue>,
+    /// Of a catalogue that was compiled for describing, so each is a mask.
+    pub secrets: Arc<Secrets>,
     pub python: Option<Arc<dyn PythonRunner>>,
 }
 
@@ -36,21 +37,30 @@ pub(crate) struct Sent {
 /// Picks the reply to each request.
 pub(crate) trait Script: Send + 'static {
     fn reply(&mut self, sent: Sent) -> Option<Message>;
+
+    /// Whether it has a reply of its own for a request that is sent again.
+    fn expects(&self, _: &Sent) -> bool {
+        false
+    }
 }
 
+/// Stands in for the network, and for each connector that does not go through it.
 struct Stage<S> {
     script: Mutex<S>,
-    signatures: Vec<Signature>,
+    /// The failures so far. A case lists a request once, however often the engine retries it.
+    failures: Mutex<Vec<(Sent, Message)>>,
 }
 
-impl Subject<'_> {
+/// A connector whose operations are answered from the stage.
+struct StagedConnector<S> {
+    protocol: &'static str,
+    stage: Arc<Stage<S>>,
+}
+
+impl Subject {
     pub(crate) fn operation(&self, name: &str) -> Result<&Operation, String> {
-        let served = self.catalogue.listeners.iter().filter_map(|listener| match &listener.surface {
-            naftiko_plan::Surface::Mcp(mcp) => Some(&mcp.all.tools),
-            _ => None,
-        });
         let routes = self.catalogue.routes().map(|route| (&route.operation.name, &route.operation));
-        let known: Vec<_> = served.flatten().chain(routes).collect();
+        let known: Vec<_> = self.catalogue.tools().chain(routes).collect();
         let found = known.iter().find(|(known, _)| ***known == *name).map(|(_, operation)| &***operation);
         found.ok_or_else(|| {
             format!("there is no tool `{name}`: {}", suggest(name, known.iter().map(|(name, _)| &***name)))
@@ -64,29 +74,44 @@ impl Subject<'_> {
         arguments: &Arguments,
         script: S,
     ) -> (Result<Outcome, CallError>, S) {
-        let stage = Arc::new(Stage { script: Mutex::new(script), signatures: self.signatures.clone() });
-        let engine = Engine::new(Settings {
-            transport: stage.clone(),
-            connectors: vec![stage.clone()],
-            python: self.python.clone(),
-            ..Settings::default()
-        });
+        let stage = Arc::new(Stage { script: Mutex::new(script), failures: Mutex::default() });
+        let mut connectors: Vec<Arc<dyn Connector>> = vec![Arc::new(Http::new(&self.catalogue, Default::default()))];
+        for (upstream, _) in self.catalogue.callees(operation) {
+            connectors.push(Arc::new(StagedConnector { protocol: upstream.protocol, stage: stage.clone() }));
+        }
+        let (transport, clock, python) = (stage.clone(), Arc::new(Clock::skipping()), self.python.clone());
+        let settings = Settings { transport, clock, connectors, python, ..Settings::default() };
+        let engine = Engine::new(self.catalogue.clone(), self.secrets.clone(), settings);
         let ending = engine.invoke(operation, arguments.clone(), &Call::default()).await;
-        let script = std::mem::take(&mut *stage.script.lock().unwrap_or_else(PoisonError::into_inner));
+        let script = std::mem::take(&mut *held(&stage.script));
         (ending, script)
     }
 }
 
 impl<S: Script> Stage<S> {
-    fn reply(&self, sent: Sent) -> Option<Message> {
-        self.script.lock().unwrap_or_else(PoisonError::into_inner).reply(sent)
+    fn reply(&self, sent: Sent, occasion: Occasion) -> Option<Message> {
+        let (mut script, mut failures) = (held(&self.script), held(&self.failures));
+        if occasion == Occasion::Again && !script.expects(&sent) {
+            return failures.iter().rfind(|(earlier, _)| earlier.is_attempt_at(&sent)).map(|(_, reply)| reply.clone());
+        }
+        let reply = script.reply(sent.clone())?;
+        failures.extend((reply.status >= Some(400)).then(|| (sent, reply.clone())));
+        Some(reply)
     }
+}
+
+fn held<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 #[async_trait]
 impl<S: Script> Transport for Stage<S> {
     async fn send(&self, request: HttpRequest, max_reply_bytes: usize) -> Result<HttpReply, TransportError> {
-        let reply = self.reply(Sent::http(&request)).ok_or_else(|| TransportError::Declined(NO_REPLY.to_owned()))?;
+        if request.occasion == Occasion::Token {
+            return Ok(HttpReply::masked_token());
+        }
+        let reply = self.reply(Sent::http(&request), request.occasion);
+        let reply = reply.ok_or_else(|| TransportError::Declined(NO_REPLY.to_owned()))?;
         let (head, ()) = reply.head().map_err(TransportError::Declined)?.into_parts();
         let body = reply.body();
         if body.len() > max_reply_bytes {
@@ -97,25 +122,21 @@ impl<S: Script> Transport for Stage<S> {
 }
 
 #[async_trait]
-impl<S: Script> Connector for Stage<S> {
-    fn signatures(&self) -> Vec<Signature> {
-        self.signatures.clone()
+impl<S: Script> Connector for StagedConnector<S> {
+    fn protocol(&self) -> &'static str {
+        self.protocol
     }
 
-    async fn call(&self, request: ConnectorRequest<'_>) -> Result<Outcome, CallError> {
-        let reply = self.reply(Sent::sdk(&request)).ok_or_else(|| CallError::Unreachable(NO_REPLY.to_owned()))?;
-        let status = reply.head().map_err(CallError::Internal)?.status();
+    async fn call(&self, invocation: &Invocation<'_>) -> Result<Reply, CallError> {
+        let reply = self
+            .stage
+            .reply(Sent::named(invocation)?, Occasion::First)
+            .ok_or_else(|| CallError::unreachable(NO_REPLY))?;
+        let status = reply.head().map_err(CallError::internal)?.status();
         if status.as_u16() >= 400 {
-            let body = reply.body().into();
-            return Err(CallError::Upstream {
-                status,
-                media_type: None,
-                body,
-                retry_after: None,
-                place: String::new(),
-            });
+            return Err(CallError::upstream(ErrorReply { status, media_type: None, body: reply.body().into() }));
         }
-        Ok(Outcome::json(reply.json.or(reply.text.map(Value::from)).unwrap_or_default()))
+        Ok(Outcome::json(reply.json.or(reply.text.map(Value::from)).unwrap_or_default()).into())
     }
 }
 
@@ -137,10 +158,17 @@ impl Sent {
         Sent { operation: request.operation.to_string(), message }
     }
 
-    pub fn sdk(request: &ConnectorRequest<'_>) -> Sent {
-        let operation = format!("{}.{}", request.target.resource, request.target.operation);
-        let json = Some(request.arguments.clone().into());
-        Sent { message: Message { sdk: Some(operation.clone()), json, ..Message::default() }, operation }
+    pub fn named(invocation: &Invocation<'_>) -> Result<Sent, CallError> {
+        let (request, arguments) = invocation.named()?;
+        let operation = format!("{}.{}", request.resource, request.operation);
+        let message = Message { sdk: Some(operation.clone()), json: Some(arguments.into()), ..Message::default() };
+        Ok(Sent { operation, message })
+    }
+
+    /// Whether both are attempts at one request. Their headers may differ, as they do after a challenge.
+    pub fn is_attempt_at(&self, other: &Sent) -> bool {
+        (&self.operation, &self.message.path, self.message.body())
+            == (&other.operation, &other.message.path, other.message.body())
     }
 }
 

@@ -22,9 +22,13 @@ impl Script for Expectations {
         }
         found.map(|index| self.waiting.remove(index).reply)
     }
+
+    fn expects(&self, sent: &Sent) -> bool {
+        self.waiting.iter().any(|next| as_expected(&sent.message, &next.request) == next.request)
+    }
 }
 
-impl Subject<'_> {
+impl Subject {
     /// The error says what differed.
     pub async fn run(&self, case: &Case) -> Result<(), String> {
         let expectations = Expectations { waiting: case.upstream.clone(), unexpected: Vec::new() };

@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use naftiko_engine::{Network, Settings};
+use naftiko_engine::{Engine, Network, Settings};
+use naftiko_http::{Http, Limiters};
 
 use crate::error::Result;
-use crate::load::Disk;
+use crate::load::{Disk, Loaded};
 use crate::values::size;
 
 #[derive(Debug, Default, clap::Args)]
@@ -37,4 +38,11 @@ impl UpstreamFlags {
         settings.limits.max_reply_bytes = self.max_reply_size.unwrap_or(settings.limits.max_reply_bytes);
         Ok(settings)
     }
+}
+
+/// An engine for what was loaded, with the HTTP connector beside those of `settings`.
+pub fn engine(loaded: &Loaded, mut settings: Settings, limiters: Limiters) -> Engine {
+    let http = naftiko_http::Settings { limiters, allowed_hosts: loaded.allowed_hosts.clone() };
+    settings.connectors.insert(0, Arc::new(Http::new(&loaded.catalogue, http)));
+    Engine::new(loaded.catalogue.clone(), loaded.secrets.clone(), settings)
 }

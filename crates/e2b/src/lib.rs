@@ -18,10 +18,10 @@ mod output;
 mod settings;
 
 pub use client::Endpoints;
-pub use connectors::{E2b, signatures};
+pub use connectors::{E2b, operations};
 use error::Error;
 pub use folder::Folder;
-pub use settings::{LocalService, Settings, Site, Unready};
+pub use settings::{Backend, LocalService, Settings, Unready};
 
 /// Locks a mutex whose data stays valid even if a holder panicked.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {

@@ -4,6 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use async_trait::async_trait;
 use naftiko_plan::Credential;
+use naftiko_template::Secret;
 
 use crate::{Endpoints, Folder};
 
@@ -26,9 +27,9 @@ pub struct Settings {
 
 /// Where an upstream's code runs.
 #[derive(Clone)]
-pub struct Site {
+pub struct Backend {
     pub endpoints: Arc<Endpoints>,
-    pub credential: Option<Credential>,
+    pub credential: Option<Credential<Secret>>,
     pub local: Option<Arc<dyn LocalService>>,
 }
 

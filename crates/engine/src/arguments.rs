@@ -1,27 +1,34 @@
 //! Checks a caller's arguments against an operation's input schema, before anything is sent.
 
+use std::borrow::Cow;
+use std::sync::OnceLock;
+
 use jsonschema::error::ValidationErrorKind;
 use jsonschema::{ValidationError, Validator};
 use naftiko_plan::{Input, InputSource, Operation};
-use naftiko_template::Scope;
 use serde_json::Value;
 
+use crate::frame::Inputs;
 use crate::{Arguments, CallError, Entrance};
 
 const MAX_FAULTS: usize = 10;
 const MAX_SHOWN_CHARS: usize = 80;
 
-/// Gives the scope that the operation starts with.
+/// An operation's input schema, compiled when it is first called.
+pub(crate) type CachedValidator = OnceLock<Box<Result<Validator, String>>>;
+
+/// Gives the value of each input, in order.
 pub(crate) fn check(
     operation: &Operation,
+    validator: &CachedValidator,
     mut given: Arguments,
     entrance: Entrance,
     max_depth: usize,
-) -> Result<Scope, CallError> {
+) -> Result<Inputs<'static>, CallError> {
     if operation.inputs.is_empty() {
-        return Ok(Scope::new());
+        return Ok(Vec::new());
     }
-    let mut declared = Scope::new();
+    let mut declared = Arguments::new();
     for input in &operation.inputs {
         let found = given.swap_remove_entry(&*input.name).or_else(|| given.swap_remove_entry(&*input.key));
         // Models write null for an optional argument that they mean to leave out.
@@ -37,42 +44,41 @@ pub(crate) fn check(
     }
 
     let mut instance = Value::Object(declared);
-    let validator = validator(operation)?;
+    let validator = compiled(operation, validator)?;
     if !validator.is_valid(&instance) {
         reread_texts(operation, validator, &mut instance, entrance);
         let faults: Vec<String> =
             faults(operation, validator, &instance).take(MAX_FAULTS).map(|fault| describe(operation, &fault)).collect();
         if !faults.is_empty() {
-            return Err(CallError::BadArguments(faults.join("; ")));
+            return Err(CallError::bad_arguments(faults.join("; ")));
         }
     }
-    let Value::Object(mut scope) = instance else { return Ok(Scope::new()) };
-    if let Some((name, _)) = scope.iter().find(|(_, value)| is_deeper_than(value, max_depth)) {
+    let Value::Object(mut values) = instance else { return Ok(Vec::new()) };
+    if let Some((name, _)) = values.iter().find(|(_, value)| is_deeper_than(value, max_depth)) {
         let message = format!("`{name}` nests deeper than {max_depth} levels, the limit of `--max-json-depth`");
-        return Err(CallError::BadArguments(message));
+        return Err(CallError::bad_arguments(message));
     }
-    for input in operation.inputs.iter().filter(|input| input.key != input.name) {
-        if let Some(value) = scope.swap_remove(&*input.name) {
-            scope.insert(input.key.to_string(), value);
-        }
-    }
-    Ok(scope)
+    Ok(operation
+        .inputs
+        .iter()
+        .map(|input| values.get_mut(&*input.name).map(|value| Cow::Owned(value.take())))
+        .collect())
 }
 
-fn validator(operation: &Operation) -> Result<&Validator, CallError> {
+fn compiled<'v>(operation: &Operation, cached: &'v CachedValidator) -> Result<&'v Validator, CallError> {
     let compile = || jsonschema::validator_for(&operation.input_schema().into()).map_err(|error| error.to_string());
-    operation.validator.get_or_init(compile).as_ref().map_err(|cause| {
-        CallError::Internal(format!("the input schema of `{}` is not valid JSON Schema: {cause}", operation.name))
+    cached.get_or_init(|| Box::new(compile())).as_ref().as_ref().map_err(|cause| {
+        CallError::internal(format!("the input schema of `{}` is not valid JSON Schema: {cause}", operation.name))
     })
 }
 
 /// Dropping a misspelt filter in silence would return, or delete, far more than the caller meant.
-fn refuse_near_misses(operation: &Operation, undeclared: &Arguments, declared: &Scope) -> Result<(), CallError> {
+fn refuse_near_misses(operation: &Operation, undeclared: &Arguments, declared: &Arguments) -> Result<(), CallError> {
     for (name, _) in undeclared.iter().filter(|(_, value)| !value.is_null()) {
         let absent = operation.inputs.iter().map(|input| &*input.name).filter(|name| !declared.contains_key(*name));
         if let Some(meant) = naftiko_spec::closest(name, absent) {
             let message = format!("there is no argument `{}`; did you mean `{meant}`?", shorten(name.clone()));
-            return Err(CallError::BadArguments(message));
+            return Err(CallError::bad_arguments(message));
         }
     }
     Ok(())

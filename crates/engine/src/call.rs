@@ -1,22 +1,100 @@
 //! What travels with one call, beside its arguments.
 
-use std::sync::Arc;
+use std::fmt;
+use std::hash::{BuildHasher, RandomState};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, LazyLock};
 
+use bytes::Bytes;
+use http::{HeaderMap, HeaderValue, Method};
 use tokio_util::sync::CancellationToken;
+
+use crate::Subscribers;
 
 pub type Arguments = serde_json::Map<String, serde_json::Value>;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone)]
 pub struct Call {
+    /// A call that another makes, as code mode does, has that one's id.
+    pub id: CallId,
     pub entrance: Entrance,
-    /// Who the guard found the caller to be, where it tells people apart.
-    pub caller: Option<Arc<str>>,
+    /// Present where the guard tells callers apart.
+    pub caller: Option<Arc<Caller>>,
     /// The caller's HTTP headers, less the one that our own guard took.
-    pub headers: http::HeaderMap,
+    pub headers: HeaderMap,
+    /// On a `forward` route, the request to pass on.
+    pub forwarded: Option<Arc<Forwarded>>,
     /// Dropping the call's future cancels it too.
     pub cancel: CancellationToken,
     /// Bounded, so that a slow reader holds the sender back.
     pub progress: Option<tokio::sync::mpsc::Sender<Progress>>,
+    /// In a nested call, those who follow the call around it.
+    pub within: Subscribers,
+}
+
+#[derive(Clone, Debug)]
+pub enum CallId {
+    /// The caller's `X-Request-Id`.
+    Given(HeaderValue),
+    Own(u64),
+}
+
+/// Who a guard found the caller to be.
+#[derive(Debug, Default)]
+pub struct Caller {
+    /// The claim `sub`, or else `client_id`.
+    pub name: String,
+    pub claims: serde_json::Map<String, serde_json::Value>,
+}
+
+/// The request of a `forward` route. Its headers are the call's.
+#[derive(Clone, Debug, Default)]
+pub struct Forwarded {
+    pub method: Method,
+    /// What the route's `{path}` matched, still percent-encoded. Empty if the route has none.
+    pub path: String,
+    /// As it came, without the `?` and without our own guard's key.
+    pub query: Option<String>,
+    pub body: Bytes,
+}
+
+impl Call {
+    pub fn new(entrance: Entrance, headers: HeaderMap, caller: Option<Arc<Caller>>) -> Self {
+        let (id, cancel, within) = (CallId::of(&headers), CancellationToken::new(), Subscribers::default());
+        Call { id, entrance, caller, headers, forwarded: None, cancel, progress: None, within }
+    }
+}
+
+/// A call from the command line.
+impl Default for Call {
+    fn default() -> Self {
+        Call::new(Entrance::Command, HeaderMap::new(), None)
+    }
+}
+
+impl CallId {
+    /// The caller's own id is taken only where it is plain enough for a log.
+    fn of(headers: &HeaderMap) -> Self {
+        // A random start keeps the ids of replicas apart.
+        static NEXT: LazyLock<AtomicU64> = LazyLock::new(|| AtomicU64::new(RandomState::new().hash_one(())));
+        let is_plain = |id: &&HeaderValue| {
+            (1..=64).contains(&id.len())
+                && id.as_bytes().iter().all(|b| b.is_ascii_alphanumeric() || b"-_.".contains(b))
+        };
+        match headers.get("x-request-id").filter(is_plain) {
+            Some(id) => CallId::Given(id.clone()),
+            None => CallId::Own(NEXT.fetch_add(1, Ordering::Relaxed)),
+        }
+    }
+}
+
+impl fmt::Display for CallId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            CallId::Given(id) => f.write_str(id.to_str().unwrap_or_default()),
+            CallId::Own(number) => write!(f, "{number:016x}"),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -1,27 +1,58 @@
-//! The seams behind which `type: sdk` operations and code run.
+//! The seams behind which upstreams are called and code runs.
 
 use async_trait::async_trait;
 use bytes::Bytes;
-use naftiko_plan::{ConnectorCall, Signature};
+use naftiko_plan::{Callee, Credential, Id, NamedRequest, Operation, Upstream};
+use naftiko_template::Secret;
 use serde_json::Value;
 use tokio::sync::mpsc;
 
-use crate::{Arguments, Call, CallError, Outcome};
+use crate::{Arguments, Call, CallError, Deadline, Engine, Frame, Outcome, Reply, Subscribers};
 
+/// Runs the operations of every upstream of one protocol.
 #[async_trait]
 pub trait Connector: Send + Sync {
-    fn signatures(&self) -> Vec<Signature>;
+    /// The [`Upstream::protocol`] that it serves.
+    fn protocol(&self) -> &'static str;
 
     /// The future may be dropped at any point.
-    async fn call(&self, request: ConnectorRequest<'_>) -> Result<Outcome, CallError>;
+    async fn call(&self, invocation: &Invocation<'_>) -> Result<Reply, CallError>;
 }
 
-pub struct ConnectorRequest<'a> {
-    pub target: &'a ConnectorCall,
-    pub arguments: Arguments,
-    pub call: &'a Call,
+/// One call of an upstream's operation.
+pub struct Invocation<'i> {
+    pub engine: &'i Engine,
+    /// The tool, route or resource that the caller asked for.
+    pub operation: &'i Operation,
+    pub call: &'i Call,
+    pub upstream: &'i Upstream,
+    pub callee: &'i Callee,
+    pub callee_id: Id<Callee>,
+    /// The callee's expressions are evaluated in this. Each required parameter has a value there.
+    pub arguments: &'i Frame<'i>,
+    /// The engine ends the call then, so there is no use in a wait that would outlast it.
+    pub deadline: Option<Deadline>,
+    pub subscribers: &'i Subscribers,
     /// The result goes to an MCP client unshaped: cut it to a readable size and move images to `media`.
     pub for_model: bool,
+}
+
+impl Invocation<'_> {
+    /// For a connector that knows its operations by name: which one is meant, and the arguments that have a value.
+    pub fn named(&self) -> Result<(&NamedRequest, Arguments), CallError> {
+        let named = self.callee.request.as_named();
+        let named =
+            named.ok_or_else(|| CallError::internal(format!("`{}` is not a named operation", self.callee.name)))?;
+        let mut arguments = Arguments::new();
+        for (name, value) in &named.arguments {
+            arguments.extend(self.arguments.given(value)?.map(|value| (name.to_string(), value.into_owned())));
+        }
+        Ok((named, arguments))
+    }
+
+    pub fn credential(&self) -> Option<Credential<&Secret>> {
+        self.upstream.credential.as_ref().map(|credential| credential.map(|name| self.engine.secrets().get(name)))
+    }
 }
 
 /// Runs code that talks back while it runs, in a sandbox without internet.

@@ -1,35 +1,37 @@
-//! The one way in: every adapter and command calls through [`Engine`].
+//! The one way in. Every adapter and command, `forward`, `call-tool` and code mode go through [`Engine::invoke`].
 
 use std::panic::AssertUnwindSafe;
-use std::pin::{Pin, pin};
-use std::sync::Arc;
+use std::pin::pin;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::time::Instant;
 
-use arc_swap::ArcSwap;
 use futures_util::FutureExt;
 use http::StatusCode;
-use naftiko_plan::{Action, ConnectorCall, Operation, Signature};
-use naftiko_template::Redactor;
-use tokio::sync::Semaphore;
+use naftiko_plan::{Callee, Catalogue, Id, Operation, Scripting, Secrets, Table, Upstream};
+use tokio::sync::{Semaphore, SemaphorePermit};
 
+use crate::arguments::{self, CachedValidator};
 use crate::call_log::CallLog;
 use crate::flow::Run;
-use crate::script::PythonRunner;
-use crate::telemetry::{Span, failure};
-use crate::upstream::Gates;
+use crate::formats::Decoder;
+use crate::script::{Policy, PythonRunner};
+use crate::telemetry::CallSpans;
 use crate::{
-    Arguments, Call, CallError, Connector, Forwarded, HttpReply, Network, Outcome, Transport, arguments, masking,
+    Arguments, Call, CallError, Clock, Connector, Ending, Event, Network, Outcome, Subscriber, Subscribers, Transport,
+    masking,
 };
 
 #[derive(Clone)]
 pub struct Settings {
+    /// Every HTTP request leaves through this. Tests and dry runs replace it and the clock, and nothing else.
     pub transport: Arc<dyn Transport>,
+    pub clock: Arc<Clock>,
     pub connectors: Vec<Arc<dyn Connector>>,
+    /// Beside the log and the traces, which always subscribe.
+    pub subscribers: Vec<Arc<dyn Subscriber>>,
     /// Runs Python script steps, on this machine.
     pub python: Option<Arc<dyn PythonRunner>>,
-    /// The catalogue's.
-    pub redactor: Redactor,
     pub limits: Limits,
-    pub gates: Gates,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -45,11 +47,11 @@ impl Default for Settings {
     fn default() -> Self {
         Settings {
             transport: Arc::new(Network::default()),
+            clock: Arc::default(),
             connectors: Vec::new(),
+            subscribers: Vec::new(),
             python: None,
-            redactor: Redactor::default(),
             limits: Limits::default(),
-            gates: Gates::default(),
         }
     }
 }
@@ -60,142 +62,155 @@ impl Default for Limits {
     }
 }
 
+/// Runs the operations of one catalogue. What it builds or counts on the way, it keeps in tables by the catalogue's ids.
 pub struct Engine {
-    pub(crate) transport: Arc<dyn Transport>,
-    pub(crate) python: Option<Arc<dyn PythonRunner>>,
-    pub(crate) limits: Limits,
-    pub(crate) gates: Gates,
-    pub(crate) redactor: ArcSwap<Redactor>,
-    connectors: Vec<(Signature, Arc<dyn Connector>)>,
+    catalogue: Arc<Catalogue>,
+    secrets: Arc<Secrets>,
+    settings: Settings,
+    subscribers: Subscribers,
     slots: Semaphore,
+    validators: Table<Operation, CachedValidator>,
+    policies: Table<Scripting, Arc<Policy>>,
+    pub(crate) connectors: Table<Upstream, Option<Arc<dyn Connector>>>,
+    pub(crate) decoders: Table<Callee, CachedDecoder>,
 }
+
+type CachedDecoder = OnceLock<Box<Result<Decoder, String>>>;
 
 impl Engine {
     /// Does no I/O.
-    pub fn new(settings: Settings) -> Self {
-        let Settings { transport, connectors, python, redactor, mut limits, gates } = settings;
+    pub fn new(catalogue: Arc<Catalogue>, secrets: Arc<Secrets>, mut settings: Settings) -> Self {
+        let (tables, limits) = (&catalogue.tables, &mut settings.limits);
         limits.max_calls_in_flight = limits.max_calls_in_flight.min(Semaphore::MAX_PERMITS);
-        let connectors = connectors
-            .iter()
-            .flat_map(|connector| connector.signatures().into_iter().map(|signature| (signature, connector.clone())))
-            .collect();
-        let slots = Semaphore::new(limits.max_calls_in_flight);
-        Engine { transport, python, limits, gates, redactor: ArcSwap::from_pointee(redactor), connectors, slots }
+        let own: [Arc<dyn Subscriber>; 2] = [Arc::new(CallLog), Arc::new(CallSpans)];
+        Engine {
+            slots: Semaphore::new(limits.max_calls_in_flight),
+            subscribers: Subscribers(own.into_iter().chain(settings.subscribers.drain(..)).collect()),
+            validators: tables.operations.map(|_| OnceLock::new()),
+            policies: tables.scripting.map(|declared| Arc::new(Policy::new(declared))),
+            connectors: tables
+                .upstreams
+                .map(|it| settings.connectors.iter().find(|known| known.protocol() == it.protocol).cloned()),
+            decoders: tables.callees.map(|_| OnceLock::new()),
+            catalogue,
+            secrets,
+            settings,
+        }
     }
 
-    /// For a catalogue that was compiled after the engine was made.
-    pub fn set_redactor(&self, redactor: Redactor) {
-        self.redactor.store(Arc::new(redactor));
+    /// The stack around a call. `operation` is one of this catalogue's, and `arguments` go by `Input::name`.
+    ///
+    /// The adapter has identified the caller by now: it made `call`. The record is begun first and ended last, so that
+    /// a refusal and a caller who hangs up are in it too. A rule about who may call belongs before the arguments are
+    /// checked, so that a refusal tells a stranger nothing of them. A question to the caller belongs after that, so
+    /// that it shows the arguments as they will be used, and before the limits, so that it holds no slot and spends
+    /// none of the deadline while it waits.
+    pub async fn invoke(&self, operation: &Operation, arguments: Arguments, call: &Call) -> Result<Outcome, CallError> {
+        let record = Record::begin(self, operation, call);
+        let writes = Mutex::default();
+        let result = {
+            // It is pinned here, since each wrapper below would otherwise hold a copy of it.
+            let work = pin!(async {
+                let (validator, max_depth) = (&self.validators[operation.id], self.limits().max_json_depth);
+                let inputs = arguments::check(operation, validator, arguments, call.entrance, max_depth)?;
+                let _slot = self.take_slot(call)?;
+                let run = Run {
+                    engine: self,
+                    operation,
+                    call,
+                    subscribers: &record.subscribers,
+                    deadline: None,
+                    writes: &writes,
+                };
+                run.operation(inputs).await
+            });
+            match call.cancel.run_until_cancelled(AssertUnwindSafe(work).catch_unwind()).await {
+                Some(Ok(result)) => result,
+                Some(Err(_)) => Err(CallError::internal("a bug in naftiko-rs ended this call; see its log")),
+                None => Err(CallError::cancelled()),
+            }
+        };
+        let result = result.map_err(|mut error| {
+            error.writes.splice(..0, writes.into_inner().unwrap_or_else(PoisonError::into_inner));
+            masking::mask_error(error, self.secrets.redactor())
+        });
+        record.end(Ending(result.as_ref()));
+        result
     }
 
-    /// For our own requests, such as to an authorization server, which need the same proxies and certificates.
-    pub fn transport(&self) -> Arc<dyn Transport> {
-        self.transport.clone()
+    /// A nested call runs in the slot of the call around it.
+    fn take_slot(&self, call: &Call) -> Result<Option<SemaphorePermit<'_>>, CallError> {
+        (!call.entrance.is_nested()).then(|| self.slots.try_acquire()).transpose().map_err(|_| {
+            let most = self.limits().max_calls_in_flight;
+            let message = format!("{most} calls are in flight already; try again soon, or raise `--max-calls`");
+            CallError::refused(StatusCode::SERVICE_UNAVAILABLE, message)
+        })
+    }
+
+    pub fn catalogue(&self) -> &Catalogue {
+        &self.catalogue
+    }
+
+    pub fn secrets(&self) -> &Secrets {
+        &self.secrets
+    }
+
+    pub fn limits(&self) -> &Limits {
+        &self.settings.limits
+    }
+
+    /// Our own requests use it too, such as those to an authorization server, for the same proxies and certificates.
+    pub fn transport(&self) -> &Arc<dyn Transport> {
+        &self.settings.transport
+    }
+
+    pub fn clock(&self) -> &Clock {
+        &self.settings.clock
+    }
+
+    pub fn script_policy(&self, id: Id<Scripting>) -> &Arc<Policy> {
+        &self.policies[id]
+    }
+
+    pub(crate) fn python(&self) -> Option<&dyn PythonRunner> {
+        self.settings.python.as_deref()
     }
 
     pub fn calls_in_flight(&self) -> usize {
-        self.limits.max_calls_in_flight - self.slots.available_permits()
-    }
-
-    /// `arguments` go by `Input::name`. Text from a URL, a header or the command line is read as its input's type.
-    pub async fn invoke(&self, operation: &Operation, arguments: Arguments, call: &Call) -> Result<Outcome, CallError> {
-        let work = pin!(async {
-            let scope = arguments::check(operation, arguments, call.entrance, self.limits.max_json_depth)?;
-            Run { engine: self, operation, call }.outcome(scope).await
-        });
-        self.supervise(operation, call, work, |outcome| (outcome.status, outcome.failed)).await
-    }
-
-    /// Runs an operation whose action is `Forward`. The reply may have any status, and holds only headers that are
-    /// fit to pass back.
-    pub async fn forward(&self, operation: &Operation, sent: Forwarded, call: &Call) -> Result<HttpReply, CallError> {
-        let work = pin!(async {
-            let Action::Forward { request, trusted_headers } = &operation.flow.action else {
-                return Err(CallError::Internal(format!("`{}` does not forward", operation.name)));
-            };
-            Run { engine: self, operation, call }.forward(request, trusted_headers, sent).await
-        });
-        self.supervise(operation, call, work, |reply| (reply.status, reply.is_error())).await
-    }
-
-    pub(crate) fn connector(&self, target: &ConnectorCall) -> Result<&dyn Connector, CallError> {
-        self.connectors
-            .iter()
-            .find(|(known, _)| known.resource == target.resource && known.operation == target.operation)
-            .map(|(_, connector)| &**connector)
-            .ok_or_else(|| {
-                CallError::Internal(format!("no connector runs `{}` of `{}` here", target.operation, target.resource))
-            })
-    }
-
-    /// What every call gets: a slot, cancellation, a reply even after a panic, masked errors and a log line.
-    /// `work` comes pinned, since each wrapper here would otherwise hold a copy of it.
-    async fn supervise<T>(
-        &self,
-        operation: &Operation,
-        call: &Call,
-        work: Pin<&mut impl Future<Output = Result<T, CallError>>>,
-        ending: fn(&T) -> (StatusCode, bool),
-    ) -> Result<T, CallError> {
-        let mut log = CallLog::start(operation, call);
-        let is_tool = call.entrance.is_for_model() || call.entrance.is_nested();
-        let span = if is_tool { Span::part("mcp.tool", &operation.name) } else { Span::NONE };
-        let slot = (!call.entrance.is_nested()).then(|| self.slots.try_acquire());
-        let result = if let Some(Err(_)) = slot {
-            let most = self.limits.max_calls_in_flight;
-            let message = format!("{most} calls are in flight already; try again soon, or raise `--max-calls`");
-            Err(CallError::Refused { status: StatusCode::SERVICE_UNAVAILABLE, message })
-        } else {
-            match call.cancel.run_until_cancelled(AssertUnwindSafe(span.around(work)).catch_unwind()).await {
-                Some(Ok(result)) => result,
-                Some(Err(_)) => Err(CallError::Internal("a bug in naftiko-rs ended this call; see its log".to_owned())),
-                None => Err(CallError::Cancelled),
-            }
-        };
-        log.end(result.as_ref().map(ending));
-        span.end(None, failure(&result, |done| ending(done).1));
-        result.map_err(|error| masking::error(error, &self.redactor.load()))
+        self.limits().max_calls_in_flight - self.slots.available_permits()
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use naftiko_plan::{Flow, Target};
+/// Tells a call's subscribers how it ended, also when its future is dropped.
+struct Record<'r> {
+    operation: &'r Operation,
+    call: &'r Call,
+    subscribers: Subscribers,
+    began: Instant,
+}
 
-    use super::*;
-    use crate::ConnectorRequest;
-
-    /// No file can make the real binary panic on purpose, so a connector does.
-    struct Panicking;
-
-    #[async_trait::async_trait]
-    impl Connector for Panicking {
-        fn signatures(&self) -> Vec<Signature> {
-            vec![Signature::default()]
-        }
-
-        async fn call(&self, _: ConnectorRequest<'_>) -> Result<Outcome, CallError> {
-            panic!("on purpose")
-        }
+impl<'r> Record<'r> {
+    fn begin(engine: &Engine, operation: &'r Operation, call: &'r Call) -> Self {
+        let begun = Event::CallBegun { operation, call };
+        let mut subscribers = engine.subscribers.begin(&begun);
+        subscribers.0.extend(call.within.begin(&begun).0);
+        Record { operation, call, subscribers, began: Instant::now() }
     }
 
-    #[tokio::test]
-    async fn a_panic_fails_one_call_and_frees_its_slot() {
-        let limits = Limits { max_calls_in_flight: 1, ..Limits::default() };
-        let engine = Engine::new(Settings { connectors: vec![Arc::new(Panicking)], limits, ..Settings::default() });
-        let flow = Flow { action: Action::Call(Target::Connector(Arc::default())), ..Flow::default() };
-        let (broken, mock) = (Operation { flow: flow.into(), ..Operation::default() }, Operation::default());
-
-        let error = engine.invoke(&broken, Arguments::new(), &Call::default()).await.unwrap_err();
-        assert!(matches!(&error, CallError::Internal(message) if message.contains("a bug")), "{error}");
-        assert!(engine.invoke(&mock, Arguments::new(), &Call::default()).await.is_ok());
+    fn end(mut self, ending: Ending<'_>) {
+        self.tell_once(ending);
     }
 
-    /// Every adapter moves this future several times for each call, so its size is a cost.
-    #[test]
-    fn the_future_of_a_call_stays_small() {
-        let (engine, operation, call) = (Engine::new(Settings::default()), Operation::default(), Call::default());
-        let size = size_of_val(&engine.invoke(&operation, Arguments::new(), &call));
-        assert!(size < 4096, "{size} bytes");
+    fn tell_once(&mut self, ending: Ending<'_>) {
+        let (operation, call, took) = (self.operation, self.call, self.began.elapsed());
+        std::mem::take(&mut self.subscribers).tell(&Event::CallEnded { operation, call, ending, took });
+    }
+}
+
+impl Drop for Record<'_> {
+    fn drop(&mut self) {
+        if !self.subscribers.0.is_empty() {
+            self.tell_once(Ending(Err(&CallError::cancelled())));
+        }
     }
 }

@@ -1,32 +1,38 @@
-//! Runs one operation: checks its arguments, calls upstreams and connectors, and shapes the result.
+//! Runs one operation: checks its arguments, evaluates its flow, calls connectors, and shapes the result.
 //!
 //! This crate is internal to naftiko-rs: its interface may change in any release.
 
-mod answer;
 mod arguments;
 mod call;
 mod call_log;
+mod clock;
 mod connector;
 mod engine;
+mod error;
+mod events;
 mod flow;
 pub mod formats;
+mod frame;
 mod json_text;
 mod masking;
 mod network;
 mod outcome;
-mod request;
-mod scope;
+mod output_schema;
+mod reply;
 pub mod script;
 pub mod telemetry;
 mod transport;
-mod upstream;
 
 pub use call::*;
+pub use clock::{Clock, Deadline};
 pub use connector::*;
 pub use engine::{Engine, Limits, Settings};
+pub use error::*;
+pub use events::{Ending, Event, Subscriber, Subscribers};
+pub use frame::Frame;
 pub use json_text::parse as parse_json;
+pub use masking::mask_body;
 pub use network::Network;
 pub use outcome::*;
-pub use request::Forwarded;
+pub use reply::Reply;
 pub use transport::*;
-pub use upstream::Gates;

@@ -12,21 +12,17 @@ const MAX_ERROR_BYTES: usize = 64 << 10;
 /// Read beyond the cut and then dropped, so that the cut never leaves half a secret unrecognised.
 const MARGIN_BYTES: usize = 16 << 10;
 
-pub(crate) fn error(error: CallError, redactor: &Redactor) -> CallError {
-    match error {
-        CallError::Upstream { status, media_type, body, retry_after, place } => CallError::Upstream {
-            status,
-            retry_after,
-            place,
-            media_type: media_type.map(|media_type| redactor.mask(&media_type).into_owned()),
-            body: error_body(body, redactor),
-        },
-        other => other.reword(|message| redactor.mask(message).into_owned()),
+pub(crate) fn mask_error(mut error: CallError, redactor: &Redactor) -> CallError {
+    error.message = redactor.mask(&error.message).into_owned();
+    if let Some(reply) = &mut error.upstream {
+        reply.media_type = reply.media_type.take().map(|media_type| redactor.mask(&media_type).into_owned());
+        reply.body = mask_body(std::mem::take(&mut reply.body), redactor);
     }
+    error
 }
 
-/// Masks and bounds it. A short one with no secret in it stays as it is, byte for byte.
-pub(crate) fn error_body(body: Bytes, redactor: &Redactor) -> Bytes {
+/// Masks and bounds an error's body. A short one with no secret in it stays as it is, byte for byte.
+pub fn mask_body(body: Bytes, redactor: &Redactor) -> Bytes {
     let start = &body[..body.len().min(MAX_ERROR_BYTES + MARGIN_BYTES)];
     let text = to_text_lossy(start);
     match redactor.mask(&text) {

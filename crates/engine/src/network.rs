@@ -1,14 +1,13 @@
 //! The transport that reaches real servers.
 
 use std::error::Error;
-use std::net::IpAddr;
 use std::time::Duration;
 
 use async_trait::async_trait;
 use bytes::Bytes;
 use reqwest::{Certificate, Client, redirect};
 use tokio::sync::OnceCell;
-use url::{Host, Url};
+use url::Url;
 
 use crate::{HttpReply, HttpRequest, Transport, TransportError};
 
@@ -34,7 +33,7 @@ impl Network {
 
     /// A client that follows no redirect, and honours the proxy variables unless `url` is loopback.
     pub async fn client_for(&self, url: &Url) -> Result<&Client, String> {
-        let (cell, is_remote, needs_roots) = match (is_loopback(url), url.scheme()) {
+        let (cell, is_remote, needs_roots) = match (naftiko_plan::is_this_machine(url), url.scheme()) {
             (true, "http") => (&self.loopback_plain, false, false),
             (true, _) => (&self.loopback_tls, false, true),
             (false, _) => (&self.remote, true, true),
@@ -84,10 +83,6 @@ impl Transport for Network {
         let body = read_body(&mut response, max_reply_bytes).await?;
         Ok(HttpReply { status: response.status(), headers: std::mem::take(response.headers_mut()), body })
     }
-
-    fn is_live(&self) -> bool {
-        true
-    }
 }
 
 async fn read_body(response: &mut reqwest::Response, limit: usize) -> Result<Bytes, TransportError> {
@@ -114,26 +109,4 @@ async fn read_body(response: &mut reqwest::Response, limit: usize) -> Result<Byt
 fn cause(error: &reqwest::Error) -> String {
     let innermost = std::iter::successors(error.source(), |&inner| inner.source()).last();
     innermost.map_or_else(|| "the request failed".to_owned(), ToString::to_string)
-}
-
-fn address_of(url: &Url) -> Option<IpAddr> {
-    match url.host()? {
-        Host::Ipv4(address) => Some(address.into()),
-        Host::Ipv6(address) => Some(address.to_canonical()),
-        Host::Domain(_) => None,
-    }
-}
-
-pub(crate) fn is_loopback(url: &Url) -> bool {
-    let name = url.domain().unwrap_or_default().trim_end_matches('.');
-    name == "localhost"
-        || name.ends_with(".localhost")
-        || address_of(url).is_some_and(|address| address.is_loopback() || address.is_unspecified())
-}
-
-pub(crate) fn is_link_local(url: &Url) -> bool {
-    address_of(url).is_some_and(|address| match address {
-        IpAddr::V4(address) => address.is_link_local(),
-        IpAddr::V6(address) => address.is_unicast_link_local(),
-    })
 }

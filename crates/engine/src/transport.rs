@@ -6,17 +6,13 @@ use std::time::{Duration, SystemTime};
 use async_trait::async_trait;
 use bytes::Bytes;
 use http::{HeaderMap, Method, StatusCode, header};
+use naftiko_template::MASK;
 use url::Url;
 
 #[async_trait]
 pub trait Transport: Send + Sync {
     /// Sends one request, and follows no redirect. The future may be dropped at any point.
     async fn send(&self, request: HttpRequest, max_reply_bytes: usize) -> Result<HttpReply, TransportError>;
-
-    /// A transport that only pretends gets each request once and at once: no retry, rate limit or token request.
-    fn is_live(&self) -> bool {
-        false
-    }
 }
 
 /// It carries credentials, so it has no `Debug`.
@@ -28,6 +24,17 @@ pub struct HttpRequest {
     pub url: Url,
     pub headers: HeaderMap,
     pub body: Bytes,
+    pub occasion: Occasion,
+}
+
+/// Why a request is sent. A transport that stands in for the network needs to know, to answer as a server would.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Occasion {
+    First,
+    /// It was sent before, and failed or was challenged.
+    Again,
+    /// It asks for an OAuth token.
+    Token,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -38,6 +45,11 @@ pub struct HttpReply {
 }
 
 impl HttpReply {
+    /// What a stand-in answers to [`Occasion::Token`].
+    pub fn masked_token() -> Self {
+        HttpReply { body: format!(r#"{{"access_token": "{MASK}"}}"#).into(), ..HttpReply::default() }
+    }
+
     pub fn content_type(&self) -> Option<&str> {
         self.headers.get(header::CONTENT_TYPE)?.to_str().ok()
     }

@@ -3,17 +3,18 @@
 use std::collections::HashSet;
 
 use naftiko_spec::model::{Action, Adapter, AdapterKind, AuthKind, Capability, Document, Method, Transport};
-use naftiko_spec::{Code, Diagnostics, Text};
+use naftiko_spec::{Code, Text};
 
-use crate::locations::is_loopback;
+use crate::is_loopback;
+use crate::report::Report;
 
-pub fn check(capability: &Capability, strict: bool, out: &mut Diagnostics) {
+pub fn check(capability: &Capability, strict: bool, report: &mut Report) {
     let document = &capability.document;
-    check_namespaces(document, out);
-    check_prose(document, out);
+    check_namespaces(document, report);
+    check_prose(document, report);
     for upstream in document.all_upstreams().filter(|upstream| upstream.fault.is_none()) {
         if upstream.description.is_none() {
-            out.report(
+            report.warn(
                 Code::UpstreamDescription,
                 upstream.span,
                 format!("the upstream `{}` has no description", upstream.namespace),
@@ -22,7 +23,7 @@ pub fn check(capability: &Capability, strict: bool, out: &mut Diagnostics) {
         }
         // We run these two forms as people mean them; only the Java engine trips over them.
         if let Some(uri) = upstream.base_uri.as_ref().filter(|uri| strict && uri.ends_with('/')) {
-            out.report(Code::BaseUriSlash, uri.span, "`baseUri` ends in a slash", "remove it");
+            report.warn(Code::BaseUriSlash, uri.span, "`baseUri` ends in a slash", "remove it");
         }
         for path in upstream
             .resources
@@ -30,15 +31,15 @@ pub fn check(capability: &Capability, strict: bool, out: &mut Diagnostics) {
             .filter_map(|resource| resource.path.as_ref())
             .filter(|path| strict && path.contains('?'))
         {
-            out.report(Code::QueryInPath, path.span, "the path holds a query", "declare parameters with `in: query`");
+            report.warn(Code::QueryInPath, path.span, "the path holds a query", "declare parameters with `in: query`");
         }
     }
     let mut controls = 0;
     for adapter in document.all_adapters() {
-        check_routes(adapter, strict, out);
-        check_guard(adapter, out);
+        check_routes(adapter, strict, report);
+        check_guard(adapter, report);
         if let Some(address) = adapter.address.as_ref().filter(|address| address.ends_with("example.com")) {
-            out.report(
+            report.warn(
                 Code::ExampleAddress,
                 address.span,
                 format!("`{address}` is no address of this machine"),
@@ -52,7 +53,7 @@ pub fn check(capability: &Capability, strict: bool, out: &mut Diagnostics) {
                 || (port(adapter).is_some()
                     && document.all_adapters().filter(|other| port(other) == port(adapter)).count() > 1)
             {
-                out.report(
+                report.warn(
                     Code::ControlPort,
                     adapter.span,
                     "a file has one control adapter, on a port of its own",
@@ -60,7 +61,7 @@ pub fn check(capability: &Capability, strict: bool, out: &mut Diagnostics) {
                 );
             }
             if let Some(address) = adapter.address.as_ref().filter(|address| !is_loopback(address)) {
-                out.report(
+                report.warn(
                     Code::ControlAddress,
                     address.span,
                     "the control adapter listens beyond loopback",
@@ -68,15 +69,15 @@ pub fn check(capability: &Capability, strict: bool, out: &mut Diagnostics) {
                 );
             }
         }
-        actions(adapter).for_each(|action| check_semantics(action, document, out));
+        actions(adapter).for_each(|action| check_semantics(action, document, report));
     }
     let functions = document.all_aggregates().flat_map(|aggregate| &aggregate.functions);
     for function in functions.clone().filter(|function| function.description.is_none()) {
-        out.report(Code::FunctionDescription, function.span, "this function has no description", "say what it does");
+        report.warn(Code::FunctionDescription, function.span, "this function has no description", "say what it does");
     }
     let steps = document.all_adapters().flat_map(actions).chain(functions).flat_map(|action| &action.steps);
     for step in steps.filter(|step| !step.name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c))) {
-        out.report(
+        report.warn(
             Code::StepName,
             step.name.span,
             format!("paths cannot name the step `{}`", step.name),
@@ -93,13 +94,13 @@ pub fn actions(adapter: &Adapter) -> impl Iterator<Item = &Action> {
         .chain(adapter.rest_resources.iter().flat_map(|resource| &resource.operations))
 }
 
-fn check_namespaces(document: &Document, out: &mut Diagnostics) {
+fn check_namespaces(document: &Document, report: &mut Report) {
     let mut seen = HashSet::new();
     let binds = document.all_binds().filter_map(|bind| bind.namespace.as_ref());
     let upstreams = document.all_upstreams().map(|upstream| &upstream.namespace);
     let adapters = document.all_adapters().filter_map(|adapter| adapter.namespace.as_ref());
     for name in binds.chain(upstreams).chain(adapters).filter(|name| !name.is_empty() && !seen.insert(&name.value)) {
-        out.report(
+        report.warn(
             Code::NamespacesUnique,
             name.span,
             format!("the namespace `{name}` is used twice"),
@@ -108,7 +109,7 @@ fn check_namespaces(document: &Document, out: &mut Diagnostics) {
     }
 }
 
-fn check_prose(document: &Document, out: &mut Diagnostics) {
+fn check_prose(document: &Document, report: &mut Report) {
     let mut texts: Vec<&Option<Text>> =
         document.info.iter().flat_map(|info| [&info.label, &info.description]).collect();
     for upstream in document.all_upstreams() {
@@ -131,7 +132,7 @@ fn check_prose(document: &Document, out: &mut Diagnostics) {
             .match_indices("eval(")
             .any(|(at, _)| !text.get(..at).is_some_and(|before| before.ends_with(char::is_alphabetic)));
         if text.contains('<') && text.to_ascii_lowercase().contains("<script") {
-            out.report(
+            report.warn(
                 Code::ScriptTag,
                 text.span,
                 "this text holds `<script`",
@@ -139,7 +140,7 @@ fn check_prose(document: &Document, out: &mut Diagnostics) {
             );
         }
         if has_eval {
-            out.report(
+            report.warn(
                 Code::EvalCall,
                 text.span,
                 "this text holds `eval(`",
@@ -149,11 +150,11 @@ fn check_prose(document: &Document, out: &mut Diagnostics) {
     }
 }
 
-fn check_routes(adapter: &Adapter, strict: bool, out: &mut Diagnostics) {
+fn check_routes(adapter: &Adapter, strict: bool, report: &mut Report) {
     for resource in adapter.rest_resources.iter().filter(|resource| resource.fault.is_none()) {
         let path = &resource.path;
         if resource.description.is_none() {
-            out.report(
+            report.warn(
                 Code::ResourceDescription,
                 resource.span,
                 format!("the resource `{path}` has no description"),
@@ -161,10 +162,10 @@ fn check_routes(adapter: &Adapter, strict: bool, out: &mut Diagnostics) {
             );
         }
         if strict && path.len() > 1 && path.ends_with('/') {
-            out.report(Code::RouteSlash, path.span, "the path ends in a slash", "remove it");
+            report.warn(Code::RouteSlash, path.span, "the path ends in a slash", "remove it");
         }
         if path.contains('?') {
-            out.report(
+            report.warn(
                 Code::QueryInRoute,
                 path.span,
                 "the query in this path is ignored",
@@ -174,10 +175,10 @@ fn check_routes(adapter: &Adapter, strict: bool, out: &mut Diagnostics) {
     }
 }
 
-fn check_guard(adapter: &Adapter, out: &mut Diagnostics) {
+fn check_guard(adapter: &Adapter, report: &mut Report) {
     let Some(auth) = &adapter.authentication else { return };
     if adapter.transport == Some(Transport::Stdio) {
-        out.report(
+        report.warn(
             Code::StdioAuth,
             auth.span,
             "`authentication` cannot apply on stdio",
@@ -193,10 +194,10 @@ fn check_guard(adapter: &Adapter, out: &mut Diagnostics) {
     for (code, uri) in [(Code::HttpsAuthServer, &auth.authorization_server), (Code::HttpsResource, &auth.resource)] {
         uri.iter()
             .filter(is_plain)
-            .for_each(|uri| _ = out.report(code, uri.span, format!("`{uri}` is not HTTPS"), "use `https://`"));
+            .for_each(|uri| report.warn(code, uri.span, format!("`{uri}` is not HTTPS"), "use `https://`"));
     }
     if auth.scopes.is_empty() {
-        out.report(
+        report.warn(
             Code::ScopesDefined,
             auth.span,
             "any token for this audience is accepted",
@@ -205,7 +206,7 @@ fn check_guard(adapter: &Adapter, out: &mut Diagnostics) {
     }
 }
 
-fn check_semantics(action: &Action, document: &Document, out: &mut Diagnostics) {
+fn check_semantics(action: &Action, document: &Document, report: &mut Report) {
     let Some((reference, (namespace, name))) =
         action.reference.as_ref().and_then(|full| Some((full, full.split_once('.')?)))
     else {
@@ -234,7 +235,7 @@ fn check_semantics(action: &Action, document: &Document, out: &mut Diagnostics) 
         (semantics.idempotent == Some(true) && action.method == Some(Method::Post), "POST contradicts `idempotent`"),
     ];
     if let Some((_, what)) = contradiction.iter().find(|(holds, _)| *holds) {
-        out.report(
+        report.warn(
             Code::Semantics,
             reference.span,
             format!("{what} in the semantics of `{reference}`"),

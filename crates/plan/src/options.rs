@@ -1,11 +1,12 @@
 //! What compiling needs from outside.
 
-use globset::GlobSet;
-use naftiko_spec::{Files, Sources};
-use naftiko_template::Secret;
-use serde_json::Value;
+use std::sync::Arc;
 
-use crate::{AdapterKind, ReplyFormat};
+use globset::GlobSet;
+use naftiko_spec::{Files, Sources, model};
+use naftiko_template::Secret;
+
+use crate::{AdapterKind, AllowedHosts, Hints, Input, McpView, ReplyFormat, Signature};
 
 pub struct Options<'a> {
     pub sources: &'a Sources,
@@ -13,7 +14,8 @@ pub struct Options<'a> {
     /// The value of an environment variable, if it counts as set.
     pub environment: &'a (dyn Fn(&str) -> Option<String> + Sync),
     pub purpose: Purpose,
-    pub signatures: &'a [Signature],
+    /// The operations that the connector of an upstream knows by name. HTTP has none, since the file describes each.
+    pub offered: &'a (dyn Fn(&model::Upstream) -> Vec<OfferedOperation> + Sync),
     /// Lets the wiring point an upstream somewhere else.
     pub stand_in: &'a (dyn Fn(&UpstreamFacts<'_>) -> Option<StandIn> + Sync),
     /// Says what is wrong with a reply's schema or selector.
@@ -24,6 +26,10 @@ pub struct Options<'a> {
     pub fence: Fence,
     /// Adapters to derive from the MCP tools: REST or skill, each with its port.
     pub expose: Vec<(AdapterKind, u16)>,
+    /// The port of a control adapter to add, unless a file has one there.
+    pub control_port: Option<u16>,
+    /// Tools to list in place of the files' own, on every MCP endpoint.
+    pub built_in: Option<BuiltInTools<'a>>,
     /// The declared ports that `--port` moves, which an upstream may then use.
     pub moved_ports: Vec<u16>,
     /// All MCP adapters become one listener with no port and no guard, and the rest are dropped.
@@ -57,27 +63,32 @@ pub struct Filter {
 #[derive(Clone, Debug, Default)]
 pub struct Fence {
     pub variables: Option<GlobSet>,
-    pub hosts: Option<GlobSet>,
+    pub hosts: AllowedHosts,
 }
 
-/// A `type: sdk` operation that some connector runs. Names match without case or punctuation.
+/// An operation that a connector runs. A file names it without regard to case or punctuation.
 #[derive(Clone, Debug, Default)]
-pub struct Signature {
-    pub resource: &'static str,
-    pub operation: &'static str,
-    /// What a file may declare. Those that are required are inputs even if it does not.
-    pub parameters: Vec<SignatureParameter>,
-    pub read_only: bool,
-    /// Whether it runs a caller's code or reaches into a sandbox.
-    pub runs_code: bool,
+pub struct OfferedOperation {
+    pub resource: Arc<str>,
+    pub name: Arc<str>,
+    /// Its parameters are those that a file may declare. The required ones are inputs even if it does not.
+    pub signature: Signature,
 }
 
-#[derive(Clone, Debug)]
-pub struct SignatureParameter {
+#[derive(Clone, Copy)]
+pub struct BuiltInTools<'a> {
+    /// That of the connector which runs them.
+    pub protocol: &'static str,
+    /// It is given the view with the files' own tools.
+    pub tools: &'a (dyn Fn(&McpView) -> Vec<BuiltInTool> + Sync),
+}
+
+pub struct BuiltInTool {
     pub name: &'static str,
-    /// Its JSON Schema. What the file says of the parameter is laid over it.
-    pub schema: Value,
-    pub required: bool,
+    pub description: String,
+    pub hints: Hints,
+    pub inputs: Vec<Input>,
+    pub runs_code: bool,
 }
 
 pub struct UpstreamFacts<'a> {

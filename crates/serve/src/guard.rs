@@ -10,7 +10,6 @@ use http::{HeaderMap, HeaderValue, StatusCode, Uri};
 use naftiko_engine::Engine;
 use naftiko_plan::{Guard, Placement};
 use sha2::{Digest, Sha256};
-use std::sync::Arc;
 use subtle::ConstantTimeEq;
 
 pub(crate) enum Gate {
@@ -20,10 +19,6 @@ pub(crate) enum Gate {
     ApiKey { name: String, placement: Placement, value: Expected },
     OAuth(Box<ResourceServer>),
 }
-
-/// Who a guard found the caller to be. It travels in the request's extensions.
-#[derive(Clone)]
-pub(crate) struct Caller(pub Arc<str>);
 
 /// Digests are compared, so that the time taken tells nothing of the secret, its length included.
 pub(crate) struct Expected([u8; 32]);
@@ -40,22 +35,23 @@ impl Expected {
 
 impl Gate {
     pub fn new(guard: Option<&Guard>, engine: &Engine) -> Self {
-        match guard {
+        match guard.map(|guard| guard.map(|name| engine.secrets().get(name).clone())) {
             None => Self::Open,
             Some(Guard::Bearer(token)) => Self::Bearer(Expected::new(token.reveal())),
             Some(Guard::Basic { username, password }) => {
                 Self::Basic(Expected::new(&format!("{}:{}", username.reveal(), password.reveal())))
             }
             Some(Guard::ApiKey { name, placement, value }) => {
-                Self::ApiKey { name: name.clone(), placement: *placement, value: Expected::new(value.reveal()) }
+                Self::ApiKey { name, placement, value: Expected::new(value.reveal()) }
             }
-            Some(Guard::OAuth(settings)) => {
-                Self::OAuth(Box::new(ResourceServer::new((**settings).clone(), engine.transport())))
+            Some(Guard::OAuth { settings, client }) => {
+                Self::OAuth(Box::new(ResourceServer::new(*settings, client, engine.transport().clone())))
             }
         }
     }
 
-    /// The reply to send in place of serving the request, if there is one.
+    /// The reply to send in place of serving the request, if there is one. A guard that tells callers apart puts an
+    /// `Arc<Caller>` in the request's extensions.
     pub async fn intercept(&self, request: &mut Parts) -> Option<Response> {
         match self {
             Self::Open => None,

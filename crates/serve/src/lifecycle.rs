@@ -2,8 +2,8 @@
 
 use crate::Settings;
 use http::StatusCode;
-use naftiko_engine::telemetry::{Span, failure};
-use naftiko_engine::{Arguments, Call, CallError, Engine, Outcome};
+use naftiko_engine::telemetry::Span;
+use naftiko_engine::{Arguments, Call, CallError, Ending, Engine, Outcome};
 use naftiko_plan::{Operation, Route};
 use std::sync::Arc;
 use std::time::Instant;
@@ -33,44 +33,34 @@ pub(crate) struct Runner {
 
 impl Runner {
     /// An MCP tool or resource.
-    pub async fn invoke(&self, operation: &Operation, arguments: Arguments, call: Call) -> Result<Outcome, CallError> {
+    pub async fn invoke(&self, operation: &Operation, arguments: Arguments, call: &Call) -> Result<Outcome, CallError> {
         let span = Span::request("mcp", || operation.name.to_string(), &call.headers);
-        // The engine's future is large, and each layer above would copy it.
-        let result = span.around(self.within_grace(Box::pin(self.engine.invoke(operation, arguments, &call)))).await;
-        span.end(None, failure(&result, |outcome| outcome.failed));
+        let result = span.around(self.within_grace(operation, arguments, call)).await;
+        span.end(None, Ending(result.as_ref()).failure());
         result
     }
 
-    pub async fn invoke_route(&self, route: &Route, arguments: Arguments, call: Call) -> Result<Outcome, CallError> {
-        let work = Box::pin(self.engine.invoke(&route.operation, arguments, &call));
-        self.on_route(route, &call, work, |outcome| (outcome.status, outcome.failed)).await
-    }
-
-    /// `ending` gives a result's status, and whether it is a failure all the same.
-    pub async fn on_route<T>(
-        &self,
-        route: &Route,
-        call: &Call,
-        work: impl Future<Output = Result<T, CallError>>,
-        ending: fn(&T) -> (StatusCode, bool),
-    ) -> Result<T, CallError> {
+    pub async fn invoke_route(&self, route: &Route, arguments: Arguments, call: &Call) -> Result<Outcome, CallError> {
         let name = || format!("{} {}", route.path, route.method.map_or("*", |method| method.name()));
         let span = Span::request("rest", name, &call.headers);
-        let result = span.around(self.within_grace(work)).await;
-        let status = result.as_ref().map_or_else(CallError::status, |done| ending(done).0);
-        span.end(Some(status.as_u16()), failure(&result, |done| ending(done).1));
+        let result = span.around(self.within_grace(&route.operation, arguments, call)).await;
+        let ending = Ending(result.as_ref());
+        span.end(Some(ending.status().as_u16()), ending.failure());
         result
     }
 
     /// Holds up a drain until the call ends, or gives it a refusal when the grace period is over.
-    async fn within_grace<T>(&self, call: impl Future<Output = Result<T, CallError>>) -> Result<T, CallError> {
+    async fn within_grace(
+        &self,
+        operation: &Operation,
+        arguments: Arguments,
+        call: &Call,
+    ) -> Result<Outcome, CallError> {
         let _counted = self.lifecycle.work.token();
-        match self.lifecycle.expired.run_until_cancelled(call).await {
-            Some(result) => result,
-            None => Err(CallError::Refused {
-                status: StatusCode::SERVICE_UNAVAILABLE,
-                message: "the server stopped before the call finished".to_owned(),
-            }),
-        }
+        // The engine's future is large, and each layer above would copy it.
+        let work = Box::pin(self.engine.invoke(operation, arguments, call));
+        self.lifecycle.expired.run_until_cancelled(work).await.unwrap_or_else(|| {
+            Err(CallError::refused(StatusCode::SERVICE_UNAVAILABLE, "the server stopped before the call finished"))
+        })
     }
 }

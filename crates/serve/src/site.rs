@@ -37,9 +37,7 @@ impl Site {
             Surface::Mcp(surface) => Adapter::Mcp(McpSite::new(surface, runner, endpoints, sessions.clone())),
             Surface::Rest(surface) => Adapter::Rest(RestSite::new(surface, listener.guard.as_ref(), runner.clone())),
             Surface::Skill(skills) => Adapter::Routed(crate::skill::router(skills, endpoints.clone())),
-            Surface::Control(control) => {
-                Adapter::Routed(control::router(control, vitals.clone(), &runner.lifecycle.settings.limits))
-            }
+            Surface::Control(control) => Adapter::Routed(control::router(control, vitals.clone(), runner)),
         };
         Self { gate: Gate::new(listener.guard.as_ref(), &runner.engine), adapter }
     }

@@ -34,6 +34,7 @@ codes! {
     NotACapability "not-a-capability" Error "The file has neither `consumes` nor `exposes`",
     UnknownVersion "unknown-version" Warning "The language version is missing or unknown",
     UnknownKey "unknown-key" Warning "A key means nothing where it stands",
+    UnknownCondition "unknown-condition" Error "An unknown key reads like a condition or a permission, which would not be kept",
     MissingKey "missing-key" Error "A required key is absent",
     WrongType "wrong-type" Error "A value is of the wrong kind, such as a list where text belongs",
     InvalidValue "invalid-value" Error "A value is not one that its key takes",

@@ -5,6 +5,7 @@
 mod charset;
 mod codes;
 mod diagnostic;
+pub mod env_file;
 mod files;
 mod imports;
 mod key;

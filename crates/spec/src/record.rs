@@ -126,6 +126,39 @@ fn fill<'n>(shape: &Shape, kind: &str, node: &'n Node, slots: &mut [Option<&'n E
     }
 }
 
+/// Keys by which an author means to hold something back, without case or punctuation. To ignore one would run it always.
+const RESTRICTIONS: &[&str] = &[
+    "when",
+    "if",
+    "unless",
+    "onlyif",
+    "onlywhen",
+    "runif",
+    "skipif",
+    "condition",
+    "conditions",
+    "precondition",
+    "scope",
+    "scopes",
+    "requiredscopes",
+    "role",
+    "roles",
+    "requiredroles",
+    "allowedroles",
+    "permission",
+    "permissions",
+    "confirm",
+    "requireapproval",
+    "requiresapproval",
+];
+
+impl Shape {
+    /// Whether it is something that runs or is served, as against prose or a setting.
+    fn can_be_restricted(&self) -> bool {
+        matches!(self.name, "Step" | "Action" | "Adapter" | "RestResource" | "Forward" | "Prompt" | "Skill")
+    }
+}
+
 fn report_unknown<'k>(shape: &Shape, entry: &Entry, known: impl Iterator<Item = &'k str>, reader: &mut Reader<'_>) {
     let key = &entry.key;
     let message = format!("unknown key `{key}` in {}", shape.noun);
@@ -136,6 +169,10 @@ fn report_unknown<'k>(shape: &Shape, entry: &Entry, known: impl Iterator<Item = 
             false => "`authentication` belongs directly on an entry of `exposes` or `consumes`",
         };
         reader.fail::<()>(Code::BadGuard, key.span, message, help);
+    } else if shape.can_be_restricted() && RESTRICTIONS.contains(&&*loose(key)) && !key.starts_with("x-") {
+        let message = format!("{message}: it reads like a condition or a permission, and nothing would enforce it");
+        let help = format!("remove it, or name it `x-{key}` if it is only a note; until then this is left out");
+        reader.fail::<()>(Code::UnknownCondition, key.span, message, help);
     } else if reader.strict {
         reader.out.report(Code::NotOfficial, key.span, message, suggest(key, known));
     } else if !key.starts_with("x-") && **key != *"$schema" {

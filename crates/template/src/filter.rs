@@ -2,6 +2,8 @@
 
 use std::sync::{Arc, LazyLock};
 
+use minijinja::machinery::ast::{CallArg, Expr, Filter};
+use minijinja::machinery::parse_expr;
 use minijinja::value::ValueKind;
 use minijinja::{Environment, ErrorKind, Expression, Value as Jinja};
 use serde_json::Value;
@@ -18,6 +20,15 @@ static ENVIRONMENT: LazyLock<Environment<'static>> = LazyLock::new(|| {
 pub(crate) struct Filters {
     source: Arc<str>,
     expression: Arc<Expression<'static, 'static>>,
+    has_default: bool,
+    /// It is `default(x)` and nothing else.
+    is_only_default: bool,
+}
+
+impl PartialEq for Filters {
+    fn eq(&self, other: &Self) -> bool {
+        self.source == other.source
+    }
 }
 
 impl std::fmt::Debug for Filters {
@@ -35,40 +46,63 @@ impl Filters {
         if source.len() > 512 {
             return broken(&"it is over 512 bytes long");
         }
-        let expression = match ENVIRONMENT.compile_expression_owned(format!("value | {source}")) {
-            Ok(expression) => expression,
-            Err(error) => return broken(&error.detail().unwrap_or("it does not parse")),
+        let whole = format!("value | {source}");
+        let (expression, tree) = match (ENVIRONMENT.compile_expression_owned(whole.clone()), parse_expr(&whole)) {
+            (Ok(expression), Ok(tree)) => (expression, tree),
+            (Err(error), _) | (_, Err(error)) => return broken(&error.detail().unwrap_or("it does not parse")),
         };
         if let Some(name) = expression.undeclared_variables(false).iter().filter(|name| *name != "value").min() {
             return broken(&format!("`{name}` needs quotes"));
         }
+        let mut filters = Vec::new();
+        collect_filters(&tree, &mut filters);
         // minijinja looks a filter up only when it runs, so each is tried here.
-        let outside_quotes: String = source.split(['"', '\'']).step_by(2).collect();
-        for name in outside_quotes.split('|').filter_map(|filter| filter.split('(').next()).map(str::trim) {
+        for Filter { name, .. } in &filters {
             let tried = ENVIRONMENT.empty_state().apply_filter(name, &[Jinja::from("")]);
             if tried.is_err_and(|error| error.kind() == ErrorKind::UnknownFilter) {
                 return broken(&format!("there is no `{name}`"));
             }
         }
-        Ok(Filters { source: source.into(), expression: Arc::new(expression) })
+        let has_default = filters.iter().any(|filter| matches!(filter.name, "default" | "d"));
+        let is_lone = matches!((&tree, filters.as_slice()), (Expr::Filter(_), [only]) if only.args.len() <= 1);
+        let (source, expression) = (source.trim().into(), Arc::new(expression));
+        Ok(Filters { source, expression, has_default, is_only_default: has_default && is_lone })
+    }
+
+    pub fn has_default(&self) -> bool {
+        self.has_default
     }
 
     pub fn apply(&self, value: Option<&Value>) -> Result<Option<Value>, String> {
         let given = value.filter(|value| !value.is_null());
         // `default` is the one filter with work to do on nothing, and none to do on something.
-        if !self.source.contains("default") && given.is_none() {
-            return Ok(None);
-        }
-        if self.source.trim_start().starts_with("default") && !self.source.contains(['|', ',']) && given.is_some() {
+        if (given.is_none() && !self.has_default) || (given.is_some() && self.is_only_default) {
             return Ok(given.cloned());
         }
         let context = Jinja::from_pairs([("value", given.map_or(Jinja::UNDEFINED, to_jinja))]);
-        let result = self
-            .expression
-            .eval(context)
-            .map_err(|error| format!("the filter `{}` failed: {error}", self.source.trim()))?;
+        let result =
+            self.expression.eval(context).map_err(|error| format!("the filter `{}` failed: {error}", self.source))?;
         Ok((!result.is_undefined()).then(|| from_jinja(&result)))
     }
+}
+
+/// The filters that `value` passes through, also within arguments and beside operators.
+fn collect_filters<'t>(expression: &'t Expr<'t>, found: &mut Vec<&'t Filter<'t>>) {
+    let operands: Vec<&Expr<'_>> = match expression {
+        Expr::Filter(filter) => {
+            found.push(filter);
+            let arguments = filter.args.iter().map(|argument| match argument {
+                CallArg::Pos(it) | CallArg::Kwarg(_, it) | CallArg::PosSplat(it) | CallArg::KwargSplat(it) => it,
+            });
+            filter.expr.iter().chain(arguments).collect()
+        }
+        Expr::BinOp(both) => vec![&both.left, &both.right],
+        Expr::UnaryOp(one) => vec![&one.expr],
+        Expr::Test(test) => vec![&test.expr],
+        Expr::IfExpr(choice) => [&choice.true_expr, &choice.test_expr].into_iter().chain(&choice.false_expr).collect(),
+        _ => Vec::new(),
+    };
+    operands.into_iter().for_each(|operand| collect_filters(operand, found));
 }
 
 fn to_jinja(value: &Value) -> Jinja {

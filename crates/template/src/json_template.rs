@@ -1,24 +1,27 @@
 //! A JSON body with holes. It is filled as a tree, so the result is always valid and keeps its types.
 
+use std::borrow::Cow;
+use std::fmt;
+
 use serde_json::{Map, Value};
 
-use crate::parse::Part;
 use crate::render::Quotes;
-use crate::{Escape, Meaning, ParseError, Scope, Template, as_text};
+use crate::tree::Part;
+use crate::{Escape, Mention, Name, ParseError, Resolved, Template, Values, as_text};
 
 /// Private-use characters, which stand in for variables while the JSON around them is parsed.
 const QUOTED: char = '\u{f8f0}';
 const BARE: char = '\u{f8f1}';
 
-#[derive(Clone, Debug)]
-pub enum JsonTemplate {
+#[derive(Clone, PartialEq)]
+pub enum JsonTemplate<V = Name> {
     Constant(Value),
     /// One variable keeps its type; anything longer is text.
-    Typed(Template),
+    Typed(Template<V>),
     /// It stood between quotes, so it is text whatever came.
-    Quoted(Template),
-    Array(Vec<JsonTemplate>),
-    Object(Vec<(Template, JsonTemplate)>),
+    Quoted(Template<V>),
+    Array(Vec<JsonTemplate<V>>),
+    Object(Vec<(Template<V>, JsonTemplate<V>)>),
 }
 
 impl JsonTemplate {
@@ -56,38 +59,75 @@ impl JsonTemplate {
         build(&serde_json::from_str(&text).ok()?, &mut restore).ok()
     }
 
-    /// See [`Template::resolve`].
-    pub fn resolve(&mut self, decide: &mut dyn FnMut(&str, bool, bool) -> Meaning) {
+    pub fn resolve<V>(&self, resolve: &mut dyn FnMut(Mention<'_>) -> Resolved<V>) -> JsonTemplate<V> {
+        match self {
+            JsonTemplate::Constant(value) => JsonTemplate::Constant(value.clone()),
+            JsonTemplate::Typed(template) => JsonTemplate::Typed(template.resolve(resolve)),
+            JsonTemplate::Quoted(template) => JsonTemplate::Quoted(template.resolve(resolve)),
+            JsonTemplate::Array(items) => JsonTemplate::Array(items.iter().map(|item| item.resolve(resolve)).collect()),
+            JsonTemplate::Object(members) => JsonTemplate::Object(
+                members.iter().map(|(key, value)| (key.resolve(resolve), value.resolve(resolve))).collect(),
+            ),
+        }
+    }
+}
+
+impl<V> JsonTemplate<V> {
+    pub fn for_each_variable<'t>(&'t self, visit: &mut dyn FnMut(&'t V)) {
         match self {
             JsonTemplate::Constant(_) => {}
-            JsonTemplate::Typed(template) | JsonTemplate::Quoted(template) => template.resolve(decide),
-            JsonTemplate::Array(items) => items.iter_mut().for_each(|item| item.resolve(decide)),
+            JsonTemplate::Typed(template) | JsonTemplate::Quoted(template) => template.for_each_variable(visit),
+            JsonTemplate::Array(items) => items.iter().for_each(|item| item.for_each_variable(visit)),
+            JsonTemplate::Object(members) => members.iter().for_each(|(key, value)| {
+                key.for_each_variable(visit);
+                value.for_each_variable(visit);
+            }),
+        }
+    }
+
+    pub fn for_each_variable_mut(&mut self, visit: &mut dyn FnMut(&mut V)) {
+        match self {
+            JsonTemplate::Constant(_) => {}
+            JsonTemplate::Typed(template) | JsonTemplate::Quoted(template) => template.for_each_variable_mut(visit),
+            JsonTemplate::Array(items) => items.iter_mut().for_each(|item| item.for_each_variable_mut(visit)),
             JsonTemplate::Object(members) => members.iter_mut().for_each(|(key, value)| {
-                key.resolve(decide);
-                value.resolve(decide);
+                key.for_each_variable_mut(visit);
+                value.for_each_variable_mut(visit);
             }),
         }
     }
 
     /// A member or element whose one variable is absent is dropped.
-    pub fn render(&self, scope: &Scope) -> Result<Option<Value>, String> {
+    pub fn render(&self, values: &dyn Values<V>) -> Result<Option<Value>, String> {
         Ok(match self {
             JsonTemplate::Constant(value) => Some(value.clone()),
-            JsonTemplate::Typed(template) => template.value(scope)?,
-            JsonTemplate::Quoted(template) => template.value(scope)?.map(|value| as_text(&value).into()),
+            JsonTemplate::Typed(template) => template.value(values)?.map(Cow::into_owned),
+            JsonTemplate::Quoted(template) => template.value(values)?.map(|value| as_text(&value).into()),
             JsonTemplate::Array(items) => {
-                Some(items.iter().filter_map(|item| item.render(scope).transpose()).collect::<Result<_, _>>()?)
+                Some(items.iter().filter_map(|item| item.render(values).transpose()).collect::<Result<_, _>>()?)
             }
             JsonTemplate::Object(members) => {
                 let mut object = Map::new();
                 for (key, value) in members {
-                    if let Some(value) = value.render(scope)? {
-                        object.insert(key.render(scope, Escape::None)?, value);
+                    if let Some(value) = value.render(values)? {
+                        object.insert(key.render(values, Escape::None)?, value);
                     }
                 }
                 Some(object.into())
             }
         })
+    }
+}
+
+impl<V: fmt::Debug> fmt::Debug for JsonTemplate<V> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            JsonTemplate::Constant(value) => write!(f, "{value}"),
+            JsonTemplate::Typed(template) => write!(f, "{template:?}"),
+            JsonTemplate::Quoted(template) => write!(f, "text {template:?}"),
+            JsonTemplate::Array(items) => f.debug_list().entries(items).finish(),
+            JsonTemplate::Object(members) => f.debug_map().entries(members.iter().map(|(k, v)| (k, v))).finish(),
+        }
     }
 }
 

@@ -9,10 +9,12 @@ mod parse;
 mod redactor;
 mod render;
 mod secret;
+mod tree;
 
 pub use json_path::JsonPath;
 pub use json_template::JsonTemplate;
-pub use parse::{Meaning, ParseError, Template};
+pub use parse::ParseError;
 pub use redactor::Redactor;
-pub use render::{Escape, Scope, as_text, look_up};
+pub use render::{Escape, Values, as_text, descend, look_up};
 pub use secret::{MASK, Secret};
+pub use tree::{Mention, Name, Resolved, Template};

@@ -1,34 +1,13 @@
 //! Naftiko's Mustache forms, with minijinja filters.
 
-use std::sync::Arc;
-
-use crate::Secret;
 use crate::filter::Filters;
+use crate::tree::{LoopValue, Part, Source, Variable};
+use crate::{Name, Template};
 
 const MAX_SECTION_DEPTH: usize = 32;
 
-#[derive(Clone, Debug, Default)]
-pub struct Template(pub(crate) Vec<Part>);
-
-#[derive(Clone, Debug)]
-pub(crate) enum Part {
-    Literal(String),
-    Value(Variable),
-    Section { variable: Variable, inverted: bool, body: Template },
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct Variable {
-    pub meaning: Meaning,
-    pub filters: Option<Filters>,
-}
-
-/// What a name in a template stands for. It is settled at load, so a caller can never name a secret.
-#[derive(Clone, Debug)]
-pub enum Meaning {
-    Scope(Arc<str>),
-    Secret(Secret),
-}
+/// A section's subject, whether it is inverted, and the parts that stand before it.
+type OpenSection<'t> = (&'t str, bool, Vec<Part<Name>>);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ParseError {
@@ -44,7 +23,7 @@ impl ParseError {
 
 impl Template {
     pub fn parse(text: &str) -> Result<Template, ParseError> {
-        let mut open: Vec<(&str, bool, Vec<Part>)> = Vec::new();
+        let mut open: Vec<OpenSection<'_>> = Vec::new();
         let mut parts = Vec::new();
         let mut rest = text;
         while let Some((before, after)) = rest.split_once("{{") {
@@ -77,10 +56,10 @@ impl Template {
                         return ParseError::new(format!("`{tag}` closes no section"), "open it with `{{#name}}`");
                     };
                     let body = Template(std::mem::replace(&mut parts, outer));
-                    parts.push(Part::Section { variable: variable(name)?, inverted, body });
+                    parts.push(Part::Section { variable: variable(name, &open)?, inverted, body });
                 }
-                Some('&') => parts.push(Part::Value(variable(name)?)),
-                _ => parts.push(Part::Value(variable(tag)?)),
+                Some('&') => parts.push(Part::Value(variable(name, &open)?)),
+                _ => parts.push(Part::Value(variable(tag, &open)?)),
             }
         }
         if let Some((name, ..)) = open.pop() {
@@ -89,68 +68,30 @@ impl Template {
         push_literal(&mut parts, rest);
         Ok(Template(parts))
     }
-
-    pub fn literal(text: &str) -> Template {
-        Template(vec![Part::Literal(text.to_owned())])
-    }
-
-    pub fn variable(meaning: Meaning) -> Template {
-        Template(vec![Part::Value(Variable { meaning, filters: None })])
-    }
-
-    /// Joins templates end to end.
-    pub fn append(&mut self, other: Template) {
-        self.0.extend(other.0);
-    }
-
-    pub fn is_literal(&self) -> bool {
-        self.0.iter().all(|part| matches!(part, Part::Literal(_)))
-    }
-
-    /// Its name, if it is one plain `{{name}}` from the scope.
-    pub fn sole_name(&self) -> Option<&Arc<str>> {
-        match self.0.as_slice() {
-            [Part::Value(Variable { meaning: Meaning::Scope(name), filters: None })] => Some(name),
-            _ => None,
-        }
-    }
-
-    /// Settles what each name means. `decide` also learns whether the name may be a member of a section's
-    /// element, and whether the template does without it (a section's subject, or one with filters).
-    pub fn resolve(&mut self, decide: &mut dyn FnMut(&str, bool, bool) -> Meaning) {
-        self.resolve_within(false, decide);
-    }
-
-    fn resolve_within(&mut self, in_section: bool, decide: &mut dyn FnMut(&str, bool, bool) -> Meaning) {
-        for part in &mut self.0 {
-            let (variable, body) = match part {
-                Part::Literal(_) => continue,
-                Part::Value(variable) => (variable, None),
-                Part::Section { variable, body, inverted } => (variable, Some((body, *inverted))),
-            };
-            if let Meaning::Scope(name) = &variable.meaning
-                && !matches!(&**name, "." | "this" | "-first" | "-last" | "-index")
-            {
-                variable.meaning = decide(name, in_section, body.is_some() || variable.filters.is_some());
-            }
-            if let Some((body, inverted)) = body {
-                body.resolve_within(in_section || !inverted, decide);
-            }
-        }
-    }
 }
 
-fn push_literal(parts: &mut Vec<Part>, text: &str) {
+fn push_literal(parts: &mut Vec<Part<Name>>, text: &str) {
     if !text.is_empty() {
         parts.push(Part::Literal(text.to_owned()));
     }
 }
 
-fn variable(tag: &str) -> Result<Variable, ParseError> {
+fn variable(tag: &str, open: &[OpenSection<'_>]) -> Result<Variable<Name>, ParseError> {
     let (name, filters) = tag.split_once('|').map_or((tag, None), |(name, filters)| (name.trim(), Some(filters)));
     if name.is_empty() || name.contains(|c: char| c.is_whitespace() || "{}\"'()>=,".contains(c)) {
         let help = "write `{{name}}`, or `{{ name | default(1) }}` with filters";
         return ParseError::new(format!("`{{{{{tag}}}}}` does not hold one name"), help);
     }
-    Ok(Variable { meaning: Meaning::Scope(name.into()), filters: filters.map(Filters::compile).transpose()? })
+    // An inverted section runs when there is no element, so it has no members to offer.
+    let in_section = open.iter().any(|(_, inverted, _)| !inverted);
+    let source = match name {
+        "." => Source::Loop(LoopValue::Element),
+        "this" if in_section => Source::Loop(LoopValue::Element),
+        "-first" => Source::Loop(LoopValue::IsFirst),
+        "-last" => Source::Loop(LoopValue::IsLast),
+        "-index" => Source::Loop(LoopValue::Index),
+        _ if in_section => Source::MemberOr(name.into(), name.into()),
+        _ => Source::Outside(name.into()),
+    };
+    Ok(Variable { source, filters: filters.map(Filters::compile).transpose()? })
 }

@@ -5,10 +5,20 @@ use std::borrow::Cow;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Map, Value};
 
-use crate::parse::{Part, Variable};
-use crate::{Meaning, Template};
+use crate::tree::{LoopValue, Part, Source, Variable};
+use crate::{Name, Template};
 
-pub type Scope = Map<String, Value>;
+/// Gives the values of a template's variables.
+pub trait Values<V> {
+    fn value<'v>(&'v self, variable: &'v V) -> Result<Option<Cow<'v, Value>>, String>;
+}
+
+/// Fills a template that was never resolved, by its names.
+impl Values<Name> for Map<String, Value> {
+    fn value<'v>(&'v self, name: &'v Name) -> Result<Option<Cow<'v, Value>>, String> {
+        Ok(look_up(self, name).map(Cow::Borrowed))
+    }
+}
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 /// Nested sections multiply, so a caller's arrays could otherwise fill memory.
@@ -72,11 +82,11 @@ impl Quotes {
 }
 
 /// One turn of a section.
-struct Frame<'a> {
+struct Turn<'a> {
     element: &'a Value,
     index: usize,
     count: usize,
-    outer: Option<&'a Frame<'a>>,
+    outer: Option<&'a Turn<'a>>,
 }
 
 struct Output {
@@ -85,23 +95,23 @@ struct Output {
     quotes: Quotes,
 }
 
-impl Template {
+impl<V> Template<V> {
     /// Absent values are empty. It fails only where a filter does, or the text grows without bound.
-    pub fn render(&self, scope: &Scope, escape: Escape) -> Result<String, String> {
+    pub fn render(&self, values: &dyn Values<V>, escape: Escape) -> Result<String, String> {
         let mut output = Output { text: String::new(), escape, quotes: Quotes::default() };
-        self.write(scope, None, &mut output)?;
+        self.write(values, None, &mut output)?;
         Ok(output.text)
     }
 
     /// A template that is one variable keeps that value's type, and is none if it is absent. Others are text.
-    pub fn value(&self, scope: &Scope) -> Result<Option<Value>, String> {
+    pub fn value<'v>(&'v self, values: &'v dyn Values<V>) -> Result<Option<Cow<'v, Value>>, String> {
         match self.0.as_slice() {
-            [Part::Value(variable)] => Ok(variable.evaluate(scope, None)?.map(Cow::into_owned)),
-            _ => self.render(scope, Escape::None).map(|text| Some(text.into())),
+            [Part::Value(variable)] => variable.evaluate(values, None),
+            _ => self.render(values, Escape::None).map(|text| Some(Cow::Owned(text.into()))),
         }
     }
 
-    fn write(&self, scope: &Scope, frame: Option<&Frame<'_>>, output: &mut Output) -> Result<(), String> {
+    fn write(&self, values: &dyn Values<V>, turn: Option<&Turn<'_>>, output: &mut Output) -> Result<(), String> {
         if output.text.len() > MAX_RENDERED_BYTES {
             return Err("a template grew beyond 256 MiB; send fewer or smaller values".to_owned());
         }
@@ -112,13 +122,13 @@ impl Template {
                     output.text.push_str(text);
                 }
                 Part::Value(variable) => {
-                    let value = variable.evaluate(scope, frame)?.unwrap_or(Cow::Owned(Value::Null));
+                    let value = variable.evaluate(values, turn)?.unwrap_or(Cow::Owned(Value::Null));
                     let is_bare_json = output.escape == Escape::Json && !output.quotes.inside;
                     output.text +=
                         &if is_bare_json { value.to_string() } else { output.escape.apply(&as_text(&value)) };
                 }
                 Part::Section { variable, inverted, body } => {
-                    let value = variable.evaluate(scope, frame)?;
+                    let value = variable.evaluate(values, turn)?;
                     let elements = match value.as_deref() {
                         None | Some(Value::Null | Value::Bool(false)) => &[],
                         Some(Value::Array(items)) => items.as_slice(),
@@ -127,12 +137,12 @@ impl Template {
                     // A flag only decides: `{{.}}` and `-last` still mean the loop around it.
                     if (*inverted && elements.is_empty()) || (!inverted && value.as_deref() == Some(&Value::Bool(true)))
                     {
-                        body.write(scope, frame, output)?;
+                        body.write(values, turn, output)?;
                     } else if !inverted {
                         for (index, element) in elements.iter().enumerate() {
                             body.write(
-                                scope,
-                                Some(&Frame { element, index, count: elements.len(), outer: frame }),
+                                values,
+                                Some(&Turn { element, index, count: elements.len(), outer: turn }),
                                 output,
                             )?;
                         }
@@ -144,21 +154,27 @@ impl Template {
     }
 }
 
-impl Variable {
-    fn evaluate<'a>(&self, scope: &'a Scope, frame: Option<&Frame<'a>>) -> Result<Option<Cow<'a, Value>>, String> {
-        let found = match &self.meaning {
-            Meaning::Secret(secret) => Some(Cow::Owned(secret.reveal().into())),
-            Meaning::Scope(name) => match (&**name, frame) {
-                ("." | "this", Some(frame)) => Some(Cow::Borrowed(frame.element)),
-                ("-first", Some(frame)) => Some(Cow::Owned((frame.index == 0).into())),
-                ("-last", Some(frame)) => Some(Cow::Owned((frame.index + 1 == frame.count).into())),
-                ("-index", Some(frame)) => Some(Cow::Owned((frame.index + 1).into())),
-                _ => std::iter::successors(frame, |frame| frame.outer)
-                    .filter_map(|frame| frame.element.as_object())
-                    .chain([scope])
-                    .find_map(|members| look_up(members, name))
-                    .map(Cow::Borrowed),
-            },
+impl<V> Variable<V> {
+    fn evaluate<'v>(
+        &'v self,
+        values: &'v dyn Values<V>,
+        turn: Option<&Turn<'v>>,
+    ) -> Result<Option<Cow<'v, Value>>, String> {
+        let found = match &self.source {
+            Source::Outside(variable) => values.value(variable)?,
+            Source::MemberOr(name, variable) => {
+                let mut turns = std::iter::successors(turn, |turn| turn.outer);
+                match turns.find_map(|turn| look_up(turn.element.as_object()?, name)) {
+                    Some(member) => Some(Cow::Borrowed(member)),
+                    None => values.value(variable)?,
+                }
+            }
+            Source::Loop(value) => turn.map(|turn| match value {
+                LoopValue::Element => Cow::Borrowed(turn.element),
+                LoopValue::IsFirst => Cow::Owned((turn.index == 0).into()),
+                LoopValue::IsLast => Cow::Owned((turn.index + 1 == turn.count).into()),
+                LoopValue::Index => Cow::Owned((turn.index + 1).into()),
+            }),
         };
         match &self.filters {
             Some(filters) => Ok(filters.apply(found.as_deref())?.map(Cow::Owned)),
@@ -168,10 +184,14 @@ impl Variable {
 }
 
 /// A dotted name is one key if there is such a key, and otherwise a way down.
-pub fn look_up<'a>(members: &'a Scope, name: &str) -> Option<&'a Value> {
+pub fn look_up<'v>(members: &'v Map<String, Value>, name: &str) -> Option<&'v Value> {
     members.get(name).or_else(|| {
-        let mut keys = name.split('.');
-        let first = members.get(keys.next()?)?;
-        keys.try_fold(first, |value, key| value.get(key).or_else(|| value.get(key.parse::<usize>().ok()?)))
+        let (first, rest) = name.split_once('.')?;
+        descend(members.get(first)?, rest.split('.'))
     })
+}
+
+/// Follows keys down from a value. A key that is a number also picks an element of an array.
+pub fn descend<'v, 'k>(start: &'v Value, keys: impl IntoIterator<Item = &'k str>) -> Option<&'v Value> {
+    keys.into_iter().try_fold(start, |value, key| value.get(key).or_else(|| value.get(key.parse::<usize>().ok()?)))
 }

@@ -1,10 +1,10 @@
 //! Seeded properties: whatever a caller sends stays data.
 #![cfg(test)]
 
-use naftiko_template::{Escape, JsonPath, JsonTemplate, Redactor, Scope, Secret, Template};
+use naftiko_template::{Escape, JsonPath, JsonTemplate, Redactor, Secret, Template};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 /// Any text, with the characters that mean something somewhere made common.
 fn text() -> impl Strategy<Value = String> {
@@ -29,8 +29,8 @@ fn value() -> impl Strategy<Value = Value> {
     })
 }
 
-fn scope(v: impl Into<Value>) -> Scope {
-    Scope::from_iter([("v".to_owned(), v.into()), ("w".to_owned(), "rendered twice".into())])
+fn scope(v: impl Into<Value>) -> Map<String, Value> {
+    Map::from_iter([("v".to_owned(), v.into()), ("w".to_owned(), "rendered twice".into())])
 }
 
 fn render(template: &str, v: impl Into<Value>, escape: Escape) -> String {

@@ -1,98 +1,119 @@
 //! What the toolbox's tools do.
 
-use std::sync::{Arc, Weak};
+use std::collections::HashMap;
+use std::sync::Arc;
 
 use async_trait::async_trait;
-use naftiko_engine::{Arguments, Call, CallError, CodeRunner, Connector, ConnectorRequest, Engine, Entrance, Outcome};
-use naftiko_plan::{Action, Operation, Signature, Target};
+use naftiko_engine::{Arguments, Call, CallError, CodeRunner, Connector, Engine, Entrance, Invocation, Outcome, Reply};
+use naftiko_plan::{Catalogue, Id, Operation, Secrets, Surface, Unlisted, Upstream};
 use naftiko_template::JsonPath;
 use serde_json::{Value, json};
 
 use crate::code::{Run, Turns, signature};
-use crate::operations::{self, CALL, DEFAULT_LIMIT, DESCRIBE, MAX_LIMIT, RESOURCE, RUN, SEARCH};
-use crate::shelf::Shelf;
+use crate::directory::{Directory, Shared};
+use crate::operations::{CALL, DEFAULT_LIMIT, DESCRIBE, MAX_LIMIT, PROTOCOL, SEARCH};
 use crate::{Mode, result};
 
 /// How much of a description a search shows.
 const SUMMARY_BYTES: usize = 300;
 
+pub struct Settings {
+    pub mode: Mode,
+    pub runner: Arc<dyn CodeRunner>,
+    /// How many tools one run of code may call.
+    pub max_calls: usize,
+    /// Requests to this origin are closed to code.
+    pub sandbox_origin: Option<String>,
+}
+
 pub struct Toolbox {
-    /// Weak, since the engine holds us.
-    engine: Weak<Engine>,
-    runner: Arc<dyn CodeRunner>,
-    max_calls: usize,
+    settings: Settings,
+    /// One for each MCP endpoint.
+    directories: HashMap<Id<Upstream>, Directory>,
     turns: Turns,
 }
 
 #[async_trait]
 impl Connector for Toolbox {
-    fn signatures(&self) -> Vec<Signature> {
-        let signature = |operation| Signature { resource: RESOURCE, operation, ..Signature::default() };
-        [SEARCH, DESCRIBE, CALL, RUN].map(signature).into()
+    fn protocol(&self) -> &'static str {
+        PROTOCOL
     }
 
-    async fn call(&self, request: ConnectorRequest<'_>) -> Result<Outcome, CallError> {
-        let Some((shelf, mode)) = operations::contents(request.target) else {
-            return Err(CallError::Internal("a file cannot call the toolbox: use `--tools`".to_owned()));
+    async fn call(&self, invocation: &Invocation<'_>) -> Result<Reply, CallError> {
+        let directory = self.directories.get(&invocation.callee.upstream);
+        let directory = directory.ok_or_else(|| CallError::internal("this toolbox belongs to another catalogue"))?;
+        let (request, arguments) = invocation.named()?;
+        let call = || Call { within: invocation.subscribers.clone(), ..invocation.call.clone() };
+        let outcome = match &*request.operation {
+            SEARCH => Ok(search(directory, &arguments)),
+            DESCRIBE => describe(directory, self.settings.mode, text(&arguments, "name")),
+            CALL => call_tool(invocation.engine, directory, arguments, call()).await,
+            _ => self.run_code(invocation.engine, directory, arguments, &call()).await,
         };
-        let (arguments, call) = (request.arguments, request.call);
-        match request.target.operation {
-            SEARCH => Ok(search(shelf, &arguments)),
-            DESCRIBE => describe(shelf, *mode, text(&arguments, "name")),
-            CALL => self.call_tool(shelf, arguments, call).await,
-            _ => self.run_code(shelf, arguments, call).await,
-        }
+        outcome.map(Reply::from)
     }
 }
 
 impl Toolbox {
-    /// `max_calls` is how many tools one run of code may call.
-    pub fn new(engine: Weak<Engine>, runner: Arc<dyn CodeRunner>, max_calls: usize) -> Self {
-        Toolbox { engine, runner, max_calls, turns: Turns::default() }
-    }
-
-    fn engine(&self) -> Result<Arc<Engine>, CallError> {
-        self.engine.upgrade().ok_or(CallError::Cancelled)
-    }
-
-    async fn call_tool(&self, shelf: &Shelf, mut given: Arguments, call: &Call) -> Result<Outcome, CallError> {
-        let (_, operation) = shelf.tool(text(&given, "name"))?;
-        let select = Some(text(&given, "select")).filter(|path| !path.is_empty()).map(JsonPath::parse).transpose();
-        let select =
-            select.map_err(|error| CallError::BadArguments(format!("`select`: {}; {}", error.message, error.help)))?;
-        let arguments = match given.shift_remove("arguments") {
-            Some(Value::Object(arguments)) => arguments,
-            _ => Arguments::new(),
-        };
-        // `select` must see the whole result, so nothing may be cut before it.
-        let entrance = if select.is_some() { Entrance::Nested } else { Entrance::Relayed };
-        let call = Call { entrance, ..call.clone() };
-        let outcome = self.engine()?.invoke(operation, arguments, &call).await?;
-        match (&operation.flow.action, &select) {
-            // A sandbox's result has been cut to `--result-size` already, with its tail and its error kept.
-            (Action::Call(Target::Connector(_)), None) => Ok(outcome),
-            _ => result::narrow(outcome, select.as_ref()),
+    pub fn new(catalogue: &Arc<Catalogue>, secrets: &Arc<Secrets>, settings: Settings) -> Self {
+        let (secrets, sandbox_origin) = (secrets.clone(), settings.sandbox_origin.clone());
+        let shared = Arc::new(Shared { catalogue: catalogue.clone(), secrets, sandbox_origin });
+        let entry = |unlisted: &Unlisted| (unlisted.upstream, Directory::new(unlisted.tools.clone(), shared.clone()));
+        let mut directories = HashMap::new();
+        for listener in &catalogue.listeners {
+            let Surface::Mcp(surface) = &listener.surface else { continue };
+            // The index of all tools is built now, so that no search waits for it. A namespace's is small.
+            directories.extend(surface.all.unlisted.iter().map(entry).inspect(|(_, all)| _ = all.index()));
+            directories.extend(surface.by_namespace.values().flat_map(|view| &view.unlisted).map(entry));
         }
+        Toolbox { settings, directories, turns: Turns::default() }
     }
 
-    async fn run_code(&self, shelf: &Shelf, arguments: Arguments, call: &Call) -> Result<Outcome, CallError> {
+    async fn run_code(
+        &self,
+        engine: &Engine,
+        directory: &Directory,
+        arguments: Arguments,
+        call: &Call,
+    ) -> Result<Outcome, CallError> {
         let _turn = match text(&arguments, "sandboxID") {
             "" => None,
             sandbox => Some(self.turns.take(sandbox).await),
         };
-        Run { runner: &*self.runner, engine: &*self.engine()?, shelf, call, max_calls: self.max_calls }
-            .start(arguments)
-            .await
+        let Settings { runner, max_calls, .. } = &self.settings;
+        Run { runner: &**runner, engine, directory, call, max_calls: *max_calls }.start(arguments).await
     }
+}
+
+async fn call_tool(
+    engine: &Engine,
+    directory: &Directory,
+    mut given: Arguments,
+    call: Call,
+) -> Result<Outcome, CallError> {
+    let (_, operation) = directory.tool(text(&given, "name"))?;
+    let select = Some(text(&given, "select")).filter(|path| !path.is_empty()).map(JsonPath::parse).transpose();
+    let select =
+        select.map_err(|error| CallError::bad_arguments(format!("`select`: {}; {}", error.message, error.help)))?;
+    let arguments = match given.shift_remove("arguments") {
+        Some(Value::Object(arguments)) => arguments,
+        _ => Arguments::new(),
+    };
+    // `select` must see the whole result, so nothing may be cut before it.
+    let entrance = if select.is_some() { Entrance::Nested } else { Entrance::Relayed };
+    let outcome = engine.invoke(operation, arguments, &Call { entrance, ..call }).await?;
+    // A sandbox's result has been cut to `--result-size` already, with its tail and its error kept.
+    let is_cut = operation.runs_code && operation.flow.sole_callee().is_some() && select.is_none();
+    if is_cut { Ok(outcome) } else { result::narrow(outcome, select.as_ref()) }
 }
 
 fn text<'a>(arguments: &'a Arguments, name: &str) -> &'a str {
     arguments.get(name).and_then(Value::as_str).unwrap_or_default()
 }
 
-fn search(shelf: &Shelf, arguments: &Arguments) -> Outcome {
+fn search(directory: &Directory, arguments: &Arguments) -> Outcome {
     let limit = arguments.get("limit").and_then(Value::as_f64).map_or(DEFAULT_LIMIT, |limit| limit as usize);
-    let found = shelf.search(text(arguments, "query"), limit.min(MAX_LIMIT));
+    let found = directory.search(text(arguments, "query"), limit.min(MAX_LIMIT));
     let entry = |(name, operation): (&Arc<str>, &Arc<Operation>)| {
         let whole = operation.description.as_deref().unwrap_or_default();
         let start = whole.get(..whole.floor_char_boundary(SUMMARY_BYTES)).unwrap_or(whole);
@@ -101,9 +122,9 @@ fn search(shelf: &Shelf, arguments: &Arguments) -> Outcome {
     Outcome::json(json!({ "tools": found.into_iter().map(entry).collect::<Vec<_>>() }))
 }
 
-fn describe(shelf: &Shelf, mode: Mode, name: &str) -> Result<Outcome, CallError> {
-    let (name, operation) = shelf.tool(name)?;
-    let is_function = mode == Mode::Code && shelf.is_open_to_code(operation);
+fn describe(directory: &Directory, mode: Mode, name: &str) -> Result<Outcome, CallError> {
+    let (name, operation) = directory.tool(name)?;
+    let is_function = mode == Mode::Code && directory.is_open_to_code(operation);
     let hints = operation.hints;
     let annotations = without_nulls(json!({
         "readOnlyHint": hints.read_only,
@@ -115,11 +136,11 @@ fn describe(shelf: &Shelf, mode: Mode, name: &str) -> Result<Outcome, CallError>
         "name": **name,
         "title": operation.title.as_deref(),
         "description": operation.description.as_deref(),
-        "request": shelf.request_line(operation).map(|(method, path)| format!("{method} {path}")),
+        "request": directory.request_line(operation).map(|(method, path)| format!("{method} {path}")),
         "inputSchema": operation.input_schema(),
         "outputSchema": operation.output_schema,
         "annotations": annotations,
-        "signature": is_function.then(|| signature::signatures(name, shelf.function_name(name).as_deref(), operation)),
+        "signature": is_function.then(|| signature::signatures(name, directory.function_name(name).as_deref(), operation)),
     }))))
 }
 

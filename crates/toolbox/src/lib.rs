@@ -4,13 +4,13 @@
 
 mod code;
 mod connector;
+mod directory;
 mod operations;
 mod result;
 mod search;
-mod shelf;
 
-pub use connector::Toolbox;
-pub use operations::install;
+pub use connector::{Settings, Toolbox};
+pub use operations::{PROTOCOL, tools};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mode {

@@ -1,18 +1,13 @@
-//! The toolbox's own tools, as operations of a catalogue.
+//! The toolbox's own tools, which the compiler lists in place of the files' own.
 
 use std::sync::Arc;
 
-use indexmap::IndexMap;
-use naftiko_plan::{
-    Action, Binding, Catalogue, ConnectorCall, Flow, Hints, Input, McpView, Operation, Surface, Target, Upstream,
-    ValueType,
-};
+use naftiko_plan::{BuiltInTool, Hints, Input, McpView, ValueType};
 use serde_json::{Value, json};
 
 use crate::Mode;
-use crate::shelf::{Shelf, Surroundings};
 
-pub(crate) const RESOURCE: &str = "toolbox";
+pub const PROTOCOL: &str = "toolbox";
 pub(crate) const SEARCH: &str = "search-tools";
 pub(crate) const DESCRIBE: &str = "describe-tool";
 pub(crate) const CALL: &str = "call-tool";
@@ -27,59 +22,17 @@ const RUN_DESCRIPTION: &str = "Runs code in a sandbox where every tool is a func
     await tools.get_ship({imo: \"1\"}), or Promise.all. A failed tool raises ToolError, with status and body. \
     The sandbox has no internet.";
 
-/// Puts the toolbox in place of the tools of every MCP endpoint. Requests to `sandbox_origin` are closed to code.
-pub fn install(catalogue: &mut Catalogue, mode: Mode, sandbox_origin: Option<String>) {
-    let surroundings = Arc::new(Surroundings { redactor: catalogue.redactor.clone(), sandbox_origin });
-    for listener in &mut catalogue.listeners {
-        let Surface::Mcp(surface) = &mut listener.surface else { continue };
-        // The index of all tools is built now, so that no search waits for it. A namespace's is small.
-        replace_tools(&mut surface.all, mode, &surroundings).index();
-        for view in surface.by_namespace.values_mut() {
-            replace_tools(view, mode, &surroundings);
-        }
-    }
-}
-
-/// What an operation of ours works on.
-pub(crate) fn contents(target: &ConnectorCall) -> Option<&(Arc<Shelf>, Mode)> {
-    target.upstream.memo.get()
-}
-
-fn replace_tools(view: &mut McpView, mode: Mode, surroundings: &Arc<Surroundings>) -> Arc<Shelf> {
-    let shelf = Arc::new(Shelf::new(std::mem::take(&mut view.tools), surroundings.clone()));
-    let upstream = Arc::new(Upstream { namespace: RESOURCE.into(), ..Upstream::default() });
-    upstream.memo.get_or_init(|| (shelf.clone(), mode));
+/// The tools that stand for those of `view`.
+pub fn tools(view: &McpView, mode: Mode) -> Vec<BuiltInTool> {
     let looks = Hints { read_only: Some(true), open_world: Some(false), ..Hints::default() };
-    let only_reads = shelf.operations().all(|operation| operation.hints.read_only == Some(true));
+    let only_reads = view.tools.values().all(|operation| operation.hints.read_only == Some(true));
     let acts = Hints { read_only: Some(only_reads), ..Hints::default() };
-    let holds_code = shelf.operations().any(|operation| operation.runs_code());
-
-    let mut tools = IndexMap::new();
+    let mut tools = Vec::new();
     let mut add = |name: &'static str, description: &str, hints: Hints, inputs: Vec<Input>| {
-        let call = ConnectorCall {
-            resource: RESOURCE,
-            operation: name,
-            arguments: inputs.iter().map(|input| (input.name.clone(), Binding::Copy(input.key.clone()))).collect(),
-            upstream: upstream.clone(),
-            read_only: hints.read_only == Some(true),
-            // The rules for listeners that run code must see through `call-tool`.
-            runs_code: name == RUN || (name == CALL && holds_code),
-            ..ConnectorCall::default()
-        };
-        let operation = Operation {
-            name: name.into(),
-            namespace: view.namespace.clone(),
-            description: Some(description.into()),
-            hints,
-            inputs,
-            flow: Arc::new(Flow { action: Action::Call(Target::Connector(Arc::new(call))), ..Flow::default() }),
-            about: shelf.operations().next().map(|first| first.about.clone()).unwrap_or_default(),
-            ..Operation::default()
-        };
-        tools.insert(name.into(), Arc::new(operation));
+        tools.push(BuiltInTool { name, description: description.to_owned(), hints, inputs, runs_code: name == RUN });
     };
 
-    let count = shelf.operations().len();
+    let count = view.tools.len();
     let search = format!("Finds tools for a task among the {count} that this server has, best first. Start here.");
     let limit = optional("limit", ValueType::Integer, "How many tools to return, 50 at most.");
     let limit = with_keywords(limit, json!({ "minimum": 1, "default": DEFAULT_LIMIT }));
@@ -97,8 +50,7 @@ fn replace_tools(view: &mut McpView, mode: Mode, surroundings: &Arc<Surroundings
         let sandbox = optional("sandboxID", ValueType::String, "From an earlier result, to keep its variables.");
         add(RUN, RUN_DESCRIPTION, acts, vec![required("code", "The code to run."), language, sandbox]);
     }
-    view.tools = tools;
-    shelf
+    tools
 }
 
 fn optional(name: &str, kind: ValueType, description: &str) -> Input {

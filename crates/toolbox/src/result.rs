@@ -12,7 +12,7 @@ pub(crate) fn json_value(payload: Payload) -> Result<Value, CallError> {
     match payload {
         Payload::Json(value) => Ok(value),
         Payload::JsonText(bytes) => naftiko_engine::parse_json(&bytes)
-            .map_err(|error| CallError::Unreachable(format!("the reply cannot be read as JSON: {error}"))),
+            .map_err(|error| CallError::bad_reply(format!("the reply cannot be read as JSON: {error}"))),
         Payload::Text { text, .. } => Ok(text.into()),
         Payload::Empty | Payload::Binary(_) => Ok(Value::Null),
     }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use naftiko_plan::{Catalogue, Credential, Operation, Surface, Target, Upstream};
+use naftiko_plan::{Callee, Catalogue, Credential, Operation, Surface, Upstream};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
@@ -188,9 +188,9 @@ fn section(title: &str, rows: Vec<(String, String)>) -> String {
 
 fn secrets(catalogue: &Catalogue) -> Vec<Secret> {
     let mut by_variable = BTreeMap::<_, BTreeSet<String>>::new();
-    for upstream in &catalogue.upstreams {
-        for variable in upstream.variables.iter() {
-            by_variable.entry(variable).or_default().extend(destinations(upstream, catalogue));
+    for (upstream, callee) in catalogue.operations().flat_map(|operation| catalogue.callees(operation)) {
+        for variable in &upstream.variables {
+            by_variable.entry(variable).or_default().extend(destinations(upstream, callee));
         }
     }
     let secrets = by_variable.into_iter();
@@ -204,25 +204,13 @@ fn secrets(catalogue: &Catalogue) -> Vec<Secret> {
         .collect()
 }
 
-fn destinations(upstream: &Upstream, catalogue: &Catalogue) -> Vec<String> {
-    let mut places = vec![upstream.origin.clone()];
-    if upstream.origin.is_empty() {
-        places = connectors(upstream, catalogue);
-    }
-    if let Some(Credential::ClientCredentials(grant)) = &upstream.credential {
+fn destinations(upstream: &Upstream, callee: &Callee) -> Vec<String> {
+    // An upstream with no host of its own leaves that to its connector.
+    let connector = callee.request.as_named().filter(|_| upstream.origin.is_empty());
+    let mut places =
+        vec![connector.map_or_else(|| upstream.origin.clone(), |it| format!("the {} connector", it.resource))];
+    if let Some(Credential::ClientCredentials { grant, .. }) = &upstream.credential {
         places.extend(url::Url::parse(&grant.token_url).map(|url| url.origin().ascii_serialization()));
     }
     places
-}
-
-/// An `sdk` upstream has no host of its own: its connector picks one.
-fn connectors(upstream: &Upstream, catalogue: &Catalogue) -> Vec<String> {
-    let operations = catalogue.tools().chain(catalogue.routes().map(|route| &route.operation));
-    let name = |target: Target| match target {
-        Target::Connector(call) if std::ptr::eq(&*call.upstream, upstream) => {
-            Some(format!("the {} connector", call.resource))
-        }
-        _ => None,
-    };
-    operations.flat_map(|operation| operation.flow.targets()).filter_map(name).collect()
 }

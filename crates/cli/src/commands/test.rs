@@ -108,9 +108,10 @@ pub(super) fn load_for_cases(capability: PathBuf, check: CheckFlags) -> Result<L
 
 async fn run_file(file: &Path, args: &Args) -> Result<Vec<Verdict>> {
     let suite = Suite::parse(&Disk::default().read_text(file)?)?;
-    let catalogue = load_for_cases(capability_of(file, &suite), args.check.clone())?.accept()?.catalogue;
+    let Loaded { catalogue, secrets, .. } =
+        load_for_cases(capability_of(file, &suite), args.check.clone())?.accept()?;
     let python = UpstreamFlags::default().settings()?.python;
-    let subject = Subject { catalogue: &catalogue, signatures: naftiko_e2b::signatures(), python };
+    let subject = Subject { catalogue, secrets, python };
     let mut verdicts = Vec::new();
     for case in suite.cases.iter().filter(|case| args.wanted.iter().all(|text| case.name.contains(text))) {
         let start = Instant::now();

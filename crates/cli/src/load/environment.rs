@@ -4,7 +4,9 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
-use super::{Disk, env_file};
+use naftiko_spec::env_file;
+
+use super::Disk;
 use crate::error::Result;
 use crate::logs;
 

@@ -1,6 +1,8 @@
 //! The result of a load, and whether a command may carry on with it.
 
-use naftiko_plan::{Catalogue, Surface};
+use std::sync::Arc;
+
+use naftiko_plan::{AllowedHosts, Catalogue, LeftOut, Secrets, Surface};
 use naftiko_spec::{Code, Diagnostic, Sources};
 
 use super::LoadFlags;
@@ -13,13 +15,17 @@ use crate::report::{self, Finding};
 const SHOWN_IN_FULL: usize = 4;
 
 pub struct Loaded {
-    pub catalogue: Catalogue,
+    pub catalogue: Arc<Catalogue>,
+    pub secrets: Arc<Secrets>,
+    pub allowed_hosts: AllowedHosts,
     pub diagnostics: Vec<Diagnostic>,
     pub sources: Sources,
     /// How many files are capabilities, or claim to be.
     pub files: usize,
     /// How many files in the folders are something else.
     pub passed_over: usize,
+    /// One operation is to be called, so what else was left out is not spoken of.
+    pub(super) is_focused: bool,
     pub(super) bad_overlay: bool,
     pub(super) flags: LoadFlags,
 }
@@ -33,7 +39,8 @@ impl Loaded {
     /// Drops the diagnostics that have no bearing on a working operation of `file`, unless `--deny warnings` asks.
     pub fn focus_on(&mut self, file: &str) {
         if !self.bad_overlay && !self.flags.check.denies_warnings() {
-            let left_out = std::mem::take(&mut self.catalogue.left_out);
+            self.is_focused = true;
+            let left_out = &self.catalogue.left_out;
             let is_about_others = |found: &Diagnostic| left_out.iter().any(|out| out.cause == found.code);
             let is_near = |found: &Diagnostic| {
                 let path = &self.sources.get(found.span).path;
@@ -50,11 +57,15 @@ impl Loaded {
         refusal.map_or(Ok(self), |refusal| Err(refusal.to_owned().into()))
     }
 
+    fn left_out(&self) -> &[LeftOut] {
+        if self.is_focused { &[] } else { &self.catalogue.left_out }
+    }
+
     /// Why no command can carry on, if that is so.
     fn refusal(&self) -> Option<&'static str> {
         let LoadFlags { only, exclude, read_only, check, .. } = &self.flags;
         let is_filtered = *read_only || !only.is_empty() || !exclude.is_empty();
-        let is_flawed = !self.catalogue.left_out.is_empty() || self.diagnostics.iter().any(|found| check.shows(found));
+        let is_flawed = !self.left_out().is_empty() || self.diagnostics.iter().any(|found| check.shows(found));
         if self.bad_overlay {
             Some("an overlay or --base-uri is wrong, so nothing was loaded")
         } else if self.diagnostics.iter().any(|found| found.code == Code::PortClash) {
@@ -71,7 +82,7 @@ impl Loaded {
     }
 
     fn is_empty(&self) -> bool {
-        let has_lost_something = !self.catalogue.left_out.is_empty()
+        let has_lost_something = !self.left_out().is_empty()
             || self.catalogue.listeners.len() > 1
             || self.diagnostics.iter().any(Diagnostic::is_error);
         self.catalogue.listeners.iter().all(|listener| match &listener.surface {
@@ -90,6 +101,6 @@ impl Loaded {
             return print_aside(report::snippets(&findings, &self.sources, takes_colour(&std::io::stderr())));
         }
         let say = if is_fatal { logs::error } else { logs::warning };
-        report::grouped(&findings, &self.catalogue.left_out).iter().for_each(|group| say(group));
+        report::grouped(&findings, self.left_out()).iter().for_each(|group| say(group));
     }
 }

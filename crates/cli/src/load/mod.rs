@@ -1,7 +1,6 @@
 //! From the command line to a catalogue: what every command with a `PATH` shares.
 
 mod disk;
-mod env_file;
 mod environment;
 mod flags;
 mod loaded;
@@ -9,9 +8,10 @@ pub mod paths;
 mod read;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use globset::{Glob, GlobSet};
-use naftiko_plan::{AdapterKind, Fence, Filter, Options, Purpose, StandIn, UpstreamFacts};
+use naftiko_plan::{AdapterKind, AllowedHosts, BuiltInTools, Fence, Filter, Options, Purpose, StandIn, UpstreamFacts};
 use naftiko_spec::model::Capability;
 use naftiko_spec::{Diagnostics, Sources};
 
@@ -33,6 +33,8 @@ pub struct Loading<'a> {
     pub environment: Environment,
     pub stand_in: ChooseStandIn<'a>,
     pub expose: Vec<(AdapterKind, u16)>,
+    pub control_port: Option<u16>,
+    pub built_in: Option<BuiltInTools<'a>>,
     pub moved_ports: Vec<u16>,
     /// All MCP tools on one listener, with no port and no guard.
     pub stdio: bool,
@@ -57,6 +59,8 @@ impl<'a> Loading<'a> {
             environment,
             stand_in,
             expose: vec![],
+            control_port: None,
+            built_in: None,
             moved_ports: vec![],
             stdio: false,
             strict: false,
@@ -81,25 +85,30 @@ impl<'a> Loading<'a> {
             files: &self.disk,
             environment: &|name| self.environment.get(name),
             purpose: self.purpose,
-            signatures: &naftiko_e2b::signatures(),
+            offered: &|_| naftiko_e2b::operations(),
             stand_in,
             check_format: &naftiko_engine::formats::check,
             check_javascript: &naftiko_engine::script::check_javascript,
             filter: Filter { only: set_of(&flags.only)?, exclude: set_of(&flags.exclude)?, read_only: flags.read_only },
             fence: Fence {
                 variables: set_of(&flags.check.allowed_variables)?,
-                hosts: set_of(&flags.check.allowed_hosts)?,
+                hosts: AllowedHosts(set_of(&flags.check.allowed_hosts)?),
             },
             expose: self.expose.clone(),
+            control_port: self.control_port,
+            built_in: self.built_in,
             moved_ports: self.moved_ports.clone(),
             stdio: self.stdio,
             strict: self.strict,
         };
         let mut diagnostics = Diagnostics(reading.diagnostics);
-        let catalogue = naftiko_plan::compile(&reading.capabilities, &options, &mut diagnostics);
+        let (catalogue, secrets) = naftiko_plan::compile(&reading.capabilities, &options, &mut diagnostics);
         discard(reading.capabilities);
         Ok(Loaded {
-            catalogue,
+            catalogue: Arc::new(catalogue),
+            secrets: Arc::new(secrets),
+            allowed_hosts: options.fence.hosts,
+            is_focused: false,
             diagnostics: diagnostics.0,
             sources,
             files: reading.files,

@@ -3,22 +3,22 @@
 //! Make [`Sandboxes`] within the runtime, [`load`](Sandboxes::load) through it, give the engine its
 //! [`connector`](Sandboxes::connector), and [`close`](Sandboxes::close) it on every way out.
 
+mod backends;
 mod flags;
 #[cfg_attr(not(all(feature = "local-sandbox", target_os = "linux")), path = "no_local.rs")]
 mod local;
-mod sites;
 
 use std::sync::{Arc, Once};
 
 use naftiko_e2b::E2b;
 use naftiko_engine::Network;
-use naftiko_plan::{Catalogue, Guard, Listener, Surface};
+use naftiko_plan::{Catalogue, Guard, Listener};
 use naftiko_template::Secret;
 
+pub use self::backends::described;
+use self::backends::{Backends, held};
 use self::flags::Choice;
 pub use self::flags::SandboxFlags;
-pub use self::sites::described;
-use self::sites::{Sites, held};
 use crate::error::{Error, Result};
 use crate::load::{Environment, Loaded, Loading};
 use crate::logs;
@@ -31,7 +31,7 @@ const EXPOSED: &str = "code runs on this machine unasked only for callers on thi
 
 pub struct Sandboxes {
     connector: Arc<E2b>,
-    sites: Arc<Sites>,
+    backends: Arc<Backends>,
     announced: Once,
 }
 
@@ -41,10 +41,10 @@ impl Sandboxes {
         if let (Choice::Local, Some(why)) = (flags.choice, barred) {
             return Err(Error::Failed(format!("`--sandbox local` cannot be used: {why}")));
         }
-        let sites = Arc::new(Sites::new(flags, environment, network, barred));
-        let locator = sites.clone();
-        let connector = Arc::new(E2b::new(flags.settings(stateless)?, move |upstream| locator.site(upstream)));
-        Ok(Sandboxes { connector, sites, announced: Once::new() })
+        let backends = Arc::new(Backends::new(flags, environment, network, barred));
+        let locator = backends.clone();
+        let connector = Arc::new(E2b::new(flags.settings(stateless)?, move |invocation| locator.backend(invocation)));
+        Ok(Sandboxes { connector, backends, announced: Once::new() })
     }
 
     /// Every `type: sdk` operation.
@@ -54,12 +54,12 @@ impl Sandboxes {
 
     /// The runner for code mode. `is_exposed` says whether callers beyond loopback can reach it.
     pub fn code_runner(&self, environment: &Environment, is_exposed: bool) -> Result<Arc<E2b>> {
-        let key = self.sites.own_key.get_or_init(|| environment.get(KEY_VARIABLE).map(Secret::new));
-        if self.sites.is_local(key.is_some()) && is_exposed && self.sites.flags.choice == Choice::Auto {
+        let key = self.backends.own_key.get_or_init(|| environment.get(KEY_VARIABLE).map(Secret::new));
+        if self.backends.is_local(key.is_some()) && is_exposed && self.backends.flags.choice == Choice::Auto {
             return Err(format!("`--tools code` has nowhere to run: {EXPOSED}").into());
         }
-        let site = self.sites.site(None).map_err(|why| format!("`--tools code` has nowhere to run: {why}"))?;
-        if site.local.is_some() {
+        let backend = self.backends.backend(None).map_err(|why| format!("`--tools code` has nowhere to run: {why}"))?;
+        if backend.local.is_some() {
             self.announce();
         }
         Ok(self.connector())
@@ -67,25 +67,29 @@ impl Sandboxes {
 
     /// The origin of E2B's API, whose tools code mode must not reach.
     pub fn remote_origin(&self) -> Option<String> {
-        Some(url::Url::parse(self.sites.remote.as_ref().ok()?.api()).ok()?.origin().ascii_serialization())
+        Some(url::Url::parse(self.backends.remote.as_ref().ok()?.api()).ok()?.origin().ascii_serialization())
     }
 
     /// Loads files with their E2B upstreams pointed at the chosen place.
     /// `is_exposed` says whether callers beyond loopback can reach a listener.
     pub fn load(&self, loading: &Loading<'_>, is_exposed: impl Fn(&Listener) -> bool) -> Result<Loaded> {
         let run = || {
-            held(&self.sites.refusal).take();
-            loading.run_with(&|facts| self.sites.stand_in(facts))
+            held(&self.backends.refusal).take();
+            loading.run_with(&|facts| self.backends.stand_in(facts))
         };
         let mut loaded = run()?;
-        let exposes_local = |listener| uses_local(listener) && is_exposed(listener);
-        if self.sites.flags.choice == Choice::Auto && loaded.catalogue.listeners.iter().any(exposes_local) {
-            *held(&self.sites.barred) = Some(EXPOSED);
+        let catalogue = &loaded.catalogue;
+        let exposes_local = |listener: &Listener| {
+            let mut callees = listener.operations().flat_map(|operation| catalogue.callees(operation));
+            callees.any(|(upstream, _)| upstream.stands_in) && is_exposed(listener)
+        };
+        if self.backends.flags.choice == Choice::Auto && loaded.catalogue.listeners.iter().any(exposes_local) {
+            *held(&self.backends.barred) = Some(EXPOSED);
             loaded = run()?;
         }
-        if let Some(why) = held(&self.sites.refusal).take() {
+        if let Some(why) = held(&self.backends.refusal).take() {
             // Left as it is, an upstream would go to E2B's cloud, which is not what was asked for.
-            if self.sites.flags.choice == Choice::Local || self.sites.remote.is_err() {
+            if self.backends.flags.choice == Choice::Local || self.backends.remote.is_err() {
                 return Err(why.into());
             }
             logs::warning(&format!("no local sandbox is started: {why}"));
@@ -96,14 +100,14 @@ impl Sandboxes {
 
     /// Warns, in the background, if this machine cannot make a jail. Callers get the same message.
     pub fn check_local(&self) {
-        if let (Some(Ok((local, _))), true) = (self.sites.local.get().cloned(), self.announced.is_completed()) {
+        if let (Some(Ok((local, _))), true) = (self.backends.local.get().cloned(), self.announced.is_completed()) {
             tokio::spawn(async move { local.check().await.unwrap_or_else(|problem| logs::warning(&problem)) });
         }
     }
 
     /// Kills the sandboxes that were made here, unless `--keep-sandboxes` was given.
     pub async fn close(&self) {
-        self.stop(self.sites.flags.keep_sandboxes).await;
+        self.stop(self.backends.flags.keep_sandboxes).await;
     }
 
     /// As `close`, but sandboxes on E2B are left to expire, so that the next `call` can name them.
@@ -113,33 +117,24 @@ impl Sandboxes {
 
     async fn stop(&self, keep: bool) {
         self.connector.close(keep).await;
-        if let Some(Ok((local, _))) = self.sites.local.get() {
+        if let Some(Ok((local, _))) = self.backends.local.get() {
             local.stop().await;
         }
     }
 
     fn adopt(&self, catalogue: &Catalogue) {
-        if catalogue.listeners.iter().any(|listener| matches!(listener.guard, Some(Guard::OAuth(_)))) {
+        if catalogue.listeners.iter().any(|listener| matches!(listener.guard, Some(Guard::OAuth { .. }))) {
             self.connector.expect_owners();
         }
-        if catalogue.upstreams.iter().any(|upstream| upstream.stands_in) {
+        if catalogue.upstreams().any(|upstream| upstream.stands_in) {
             self.announce();
         }
     }
 
     fn announce(&self) {
-        let cause = if self.sites.flags.choice == Choice::Auto { "No E2B key is set, so code" } else { "Code" };
+        let cause = if self.backends.flags.choice == Choice::Auto { "No E2B key is set, so code" } else { "Code" };
         let notice =
             format!("{cause} runs on this machine, in local sandboxes that have no network and end with this process.");
         self.announced.call_once(|| logs::notice(&notice));
     }
-}
-
-fn uses_local(listener: &Listener) -> bool {
-    let operations: Vec<_> = match &listener.surface {
-        Surface::Mcp(mcp) => mcp.all.tools.values().collect(),
-        Surface::Rest(rest) => rest.routes.iter().map(|route| &route.operation).collect(),
-        Surface::Skill(_) | Surface::Control(_) => Vec::new(),
-    };
-    operations.iter().flat_map(|operation| operation.flow.targets()).any(|target| target.upstream().stands_in)
 }

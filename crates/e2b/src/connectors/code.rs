@@ -40,7 +40,7 @@ struct Run<'a> {
 pub async fn run(job: &Job<'_>, bridge: Option<Bridge>) -> Result<Outcome, Error> {
     let (code, variables) = (job.given.content("code")?, job.kernel_variables()?);
     if let Some(name) =
-        variables.keys().next().filter(|_| job.site.local.is_none() && code.trim_start().starts_with("%%"))
+        variables.keys().next().filter(|_| job.backend.local.is_none() && code.trim_start().starts_with("%%"))
     {
         let problem = format!("cannot set {name} for a `%%` cell on E2B. Use `language: bash`, or set it in the cell");
         return Err(Error::argument("envs", problem));

@@ -38,7 +38,7 @@ pub async fn status(job: &Job<'_>) -> Result<Outcome, Error> {
     let line = r#"git -C "$path" status --porcelain=v1 --branch -z"#;
     let command = script(line, &[("path", Some(job.given.required("path")?))]);
     // The separators are NULs, which a model's copy of the output would lose.
-    let raw = Job { for_model: false, site: job.site.clone(), given: job.given.clone(), ..*job };
+    let raw = Job { for_model: false, backend: job.backend.clone(), given: job.given.clone(), ..*job };
     run_then(&raw, &command, |finished| {
         if finished.succeeded() && !finished.truncated {
             Outcome::json(read_status(&finished.stdout, job.budget().text))

@@ -10,7 +10,7 @@ use serde_json::{Map, Value};
 
 use super::Given;
 use crate::{
-    Error, Site, Unready,
+    Backend, Error, Unready,
     client::Account,
     fleet::{Fleet, Lease, Marks, Order},
     output::Budget,
@@ -20,7 +20,7 @@ const INSTALL_NOTE_INTERVAL: Duration = Duration::from_secs(5);
 
 pub struct Job<'a> {
     pub fleet: &'a Arc<Fleet>,
-    pub site: Site,
+    pub backend: Backend,
     pub given: Given,
     pub call: &'a Call,
     pub for_model: bool,
@@ -51,12 +51,16 @@ impl Job<'_> {
 
     pub fn marks(&self) -> Marks {
         // No local sandbox has a network, so any of them will do for code that must have none.
-        Marks::new(self.call.caller.as_deref(), self.offline && self.site.local.is_none())
+        Marks::new(
+            self.call.caller.as_ref().map(|caller| caller.name.as_str()),
+            self.offline && self.backend.local.is_none(),
+        )
     }
 
     pub fn account(&self) -> Result<Account, Error> {
-        let mut account = Account { endpoints: self.site.endpoints.clone(), headers: HeaderMap::new(), query: vec![] };
-        match &self.site.credential {
+        let mut account =
+            Account { endpoints: self.backend.endpoints.clone(), headers: HeaderMap::new(), query: vec![] };
+        match &self.backend.credential {
             None => {}
             Some(Credential::Key { name, placement: Placement::Query, value }) => {
                 account.query.push((name.clone(), value.reveal().into()));
@@ -85,7 +89,7 @@ impl Job<'_> {
     pub fn kernel_variables(&self) -> Result<StringMap, Error> {
         let variables = self.given.variables()?;
         let breaks = |value: &str| value.contains(|c: char| matches!(c, '\'' | '"' | '\\') || c.is_control());
-        match variables.iter().find(|(_, value)| self.site.local.is_none() && breaks(value)) {
+        match variables.iter().find(|(_, value)| self.backend.local.is_none() && breaks(value)) {
             Some((name, _)) => Err(Error::argument(
                 "envs",
                 format!(
@@ -126,7 +130,7 @@ impl Job<'_> {
 
     /// Waits for a local kernel's install, so that it does not count against the run's time.
     pub async fn prepare(&self, language: &str) -> Result<(), Error> {
-        let Some(local) = &self.site.local else { return Ok(()) };
+        let Some(local) = &self.backend.local else { return Ok(()) };
         let mut ready = local.prepare(language);
         let began = std::time::Instant::now();
         loop {

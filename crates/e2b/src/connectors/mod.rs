@@ -15,15 +15,14 @@ use std::sync::{Arc, atomic::Ordering};
 
 use async_trait::async_trait;
 use http::StatusCode;
-use naftiko_engine::{Arguments, Bridge, Call, CallError, CodeRunner, Connector, ConnectorRequest, Entrance, Outcome};
-use naftiko_plan::{Signature, Upstream};
+use naftiko_engine::{Arguments, Bridge, Call, CallError, CodeRunner, Connector, Entrance, Invocation, Outcome, Reply};
 
-pub use self::table::signatures;
+pub use self::table::operations;
 use self::{arguments::Given, job::Job, table::Operation};
-use crate::{Error, Settings, Site, fleet::Fleet};
+use crate::{Backend, Error, Settings, fleet::Fleet};
 
 /// Says where an upstream's code runs. Code mode has no upstream.
-type Locate = dyn Fn(Option<&Upstream>) -> Result<Site, String> + Send + Sync;
+type Locate = dyn Fn(Option<&Invocation<'_>>) -> Result<Backend, String> + Send + Sync;
 
 /// Every connector, and the code runner.
 pub struct E2b {
@@ -34,7 +33,7 @@ pub struct E2b {
 impl E2b {
     pub fn new(
         settings: Settings,
-        locate: impl Fn(Option<&Upstream>) -> Result<Site, String> + Send + Sync + 'static,
+        locate: impl Fn(Option<&Invocation<'_>>) -> Result<Backend, String> + Send + Sync + 'static,
     ) -> Self {
         Self { fleet: Fleet::new(settings), locate: Box::new(locate) }
     }
@@ -49,11 +48,16 @@ impl E2b {
         self.fleet.close(keep).await;
     }
 
-    fn job<'a>(&'a self, upstream: Option<&Upstream>, arguments: Arguments, call: &'a Call) -> Result<Job<'a>, Error> {
-        let site = (self.locate)(upstream).map_err(Error::Host)?;
+    fn job<'a>(
+        &'a self,
+        invocation: Option<&Invocation<'_>>,
+        arguments: Arguments,
+        call: &'a Call,
+    ) -> Result<Job<'a>, Error> {
+        let backend = (self.locate)(invocation).map_err(Error::Host)?;
         Ok(Job {
             fleet: &self.fleet,
-            site,
+            backend,
             given: Given(arguments),
             call,
             for_model: false,
@@ -65,16 +69,17 @@ impl E2b {
 
 #[async_trait]
 impl Connector for E2b {
-    fn signatures(&self) -> Vec<Signature> {
-        signatures()
+    fn protocol(&self) -> &'static str {
+        "sdk"
     }
 
-    async fn call(&self, request: ConnectorRequest<'_>) -> Result<Outcome, CallError> {
-        let ConnectorRequest { target, arguments, call, for_model } = request;
-        let operation = Operation::named(target.operation)
-            .ok_or_else(|| CallError::Internal(format!("no connector runs `{}`", target.operation)))?;
-        let job = Job { for_model, timeout: target.timeout, ..self.job(Some(&target.upstream), arguments, call)? };
-        Ok(call.cancel.run_until_cancelled(operation.run(&job)).await.ok_or(Error::Cancelled)??)
+    async fn call(&self, invocation: &Invocation<'_>) -> Result<Reply, CallError> {
+        let Invocation { call, for_model, .. } = *invocation;
+        let (request, arguments) = invocation.named()?;
+        let operation = Operation::named(&request.operation)
+            .ok_or_else(|| CallError::internal(format!("no connector runs `{}`", request.operation)))?;
+        let job = Job { for_model, timeout: request.timeout, ..self.job(Some(invocation), arguments, call)? };
+        Ok(call.cancel.run_until_cancelled(operation.run(&job)).await.ok_or(Error::Cancelled)??.into())
     }
 }
 
@@ -90,10 +95,10 @@ impl From<Error> for CallError {
     fn from(error: Error) -> Self {
         let message = error.to_string();
         let status = match error {
-            Error::Argument { .. } => return Self::BadArguments(message),
-            Error::Broken(_) => return Self::Unreachable(message),
-            Error::TooSlow(_) => return Self::TimedOut(message),
-            Error::Cancelled => return Self::Cancelled,
+            Error::Argument { .. } => return Self::bad_arguments(message),
+            Error::Broken(_) => return Self::unreachable(message),
+            Error::TooSlow(_) => return Self::timed_out(message),
+            Error::Cancelled => return Self::cancelled(),
             Error::Gone(_) => StatusCode::NOT_FOUND,
             Error::NotYours(_) => StatusCode::FORBIDDEN,
             Error::Full(_) => StatusCode::TOO_MANY_REQUESTS,
@@ -102,6 +107,6 @@ impl From<Error> for CallError {
                 StatusCode::from_u16(status).ok().filter(|_| status >= 400).unwrap_or(StatusCode::BAD_GATEWAY)
             }
         };
-        Self::Refused { status, message }
+        Self::refused(status, message)
     }
 }

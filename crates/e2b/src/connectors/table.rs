@@ -1,7 +1,7 @@
 //! Every operation's name, parameters and function.
 
 use naftiko_engine::Outcome;
-use naftiko_plan::{Signature, SignatureParameter};
+use naftiko_plan::{OfferedOperation, Parameter, Signature};
 use serde_json::{Value, json};
 
 use super::{Job, code, commands, contexts, files, git, sandboxes};
@@ -24,20 +24,23 @@ macro_rules! operations {
         }
 
         /// What the plan may know without a connector at hand.
-        pub fn signatures() -> Vec<Signature> {
-            vec![$(Signature {
-                resource: $resource,
-                operation: $name,
-                parameters: vec![$(parameter($required, true),)* $(parameter($optional, false),)*],
-                read_only: $access,
-                runs_code: true,
+        pub fn operations() -> Vec<OfferedOperation> {
+            vec![$(OfferedOperation {
+                resource: $resource.into(),
+                name: $name.into(),
+                signature: Signature {
+                    parameters: vec![$(parameter($required, true),)* $(parameter($optional, false),)*],
+                    writes: $access,
+                    runs_code: true,
+                    ..Signature::default()
+                },
             }),*]
         }
     };
 }
 
-const READS: bool = true;
-const ACTS: bool = false;
+const READS: bool = false;
+const ACTS: bool = true;
 
 // Each line: the resource, the operation, its required parameters, then its optional ones.
 operations! {
@@ -62,7 +65,7 @@ operations! {
     KillSandbox "sandboxes" "killsandbox" ACTS ["sandboxID"] [] sandboxes::kill;
 }
 
-fn parameter(name: &'static str, required: bool) -> SignatureParameter {
+fn parameter(name: &'static str, required: bool) -> Parameter {
     let mut schema: Value = match name {
         "timeout" | "depth" => json!({"type": "integer", "minimum": 1}),
         "envs" => json!({"type": "object", "additionalProperties": {"type": ["string", "number", "boolean"]}}),
@@ -89,5 +92,5 @@ fn parameter(name: &'static str, required: bool) -> SignatureParameter {
     if !description.is_empty() {
         schema["description"] = description.into();
     }
-    SignatureParameter { name, schema, required }
+    Parameter::from_schema(name, schema, required)
 }

@@ -1,127 +1,102 @@
-//! Runs an operation's flow: its `with`, its action and its shape.
+//! Runs a flow: its steps, and then its shape.
 
+mod extract;
+mod invoke;
 mod lookup;
 mod shape;
 mod steps;
 
-use futures_util::future::BoxFuture;
-use http::HeaderName;
-use naftiko_plan::{Action, ConnectorCall, Flow, Operation, RawFormat, Request, Shape, Target};
-use naftiko_template::Scope;
+use std::pin::{Pin, pin};
+use std::sync::Mutex;
 
-use crate::answer::Answer;
-use crate::scope::{evaluate_all, fill_defaults, lay_over};
-use crate::telemetry::{Span, failure};
-use crate::upstream::Exchange;
-use crate::{Call, CallError, ConnectorRequest, Engine, Forwarded, HttpReply, Outcome, Payload, masking, request};
+use naftiko_plan::{Flow, Node, Operation, OperationKind, Shape, Step};
+use serde_json::Map;
 
-const DEFAULT_MAX_BINARY_BYTES: usize = 10 << 20;
+use crate::frame::Inputs;
+use crate::{
+    Call, CallError, Deadline, Engine, Entrance, Frame, Outcome, Payload, Reply, Subscribers, Write, output_schema,
+};
 
-/// One call of one operation.
+/// One call of one operation, as one part of it sees it.
 #[derive(Clone, Copy)]
-pub(crate) struct Run<'a> {
-    pub engine: &'a Engine,
-    pub operation: &'a Operation,
-    pub call: &'a Call,
+pub(crate) struct Run<'r> {
+    pub engine: &'r Engine,
+    pub operation: &'r Operation,
+    pub call: &'r Call,
+    pub subscribers: &'r Subscribers,
+    pub deadline: Option<Deadline>,
+    /// The writes that have succeeded, for an error to name.
+    pub writes: &'r Mutex<Vec<Write>>,
 }
 
-impl<'a> Run<'a> {
-    pub async fn outcome(self, mut scope: Scope) -> Result<Outcome, CallError> {
-        self.flow(&self.operation.flow, &mut scope, self.call.entrance.is_for_model()).await?.into_outcome()
+impl Run<'_> {
+    pub async fn operation(self, inputs: Inputs<'_>) -> Result<Outcome, CallError> {
+        let (Operation { flow, attach, kind, .. }, entrance) = (self.operation, self.call.entrance);
+        let frame = self.frame(flow, inputs);
+        let attachments = frame.uris(attach)?;
+        let reply = self.flow(flow, &frame, entrance.is_for_model()).await?;
+        let mut outcome = reply.into_outcome(self.engine).map_err(|error| match flow.steps.last() {
+            Some(last) => error.at(last.name.as_ref(), &last.line),
+            None => error,
+        })?;
+        // `call` and `test` show what a client would get. Nobody holds the other entrances to the schema.
+        let is_promised = *kind == OperationKind::Tool && matches!(entrance, Entrance::Mcp | Entrance::Command);
+        if let (Payload::Json(result), Some(schema)) = (&mut outcome.payload, &self.operation.output_schema)
+            && is_promised
+            && !outcome.failed
+        {
+            output_schema::conform(result, schema).map_err(|error| error.at(None, &flow.line))?;
+        }
+        outcome.attachments.extend(attachments);
+        Ok(outcome)
     }
 
-    /// All but a plain HTTP call is boxed, which keeps the common future small.
-    async fn flow(self, flow: &'a Flow, scope: &mut Scope, for_model: bool) -> Result<Answer<'a>, CallError> {
-        fill_defaults(&flow.defaults, scope);
-        lay_over(&flow.with, scope)?;
-        let for_model = for_model && matches!(flow.shape, Shape::PassThrough);
-        let mut answer = match &flow.action {
-            Action::Mock => Outcome::json(Scope::new().into()).into(),
-            Action::Call(target) => self.target(target, scope, for_model).await?,
-            Action::Steps(steps) => Box::pin(self.steps(steps, &flow.shape, scope)).await?,
-            Action::Ref { name, flow } => self.function(name, flow, scope, for_model).await?,
-            Action::Forward { .. } => {
-                let message = format!("`{}` forwards HTTP requests, and cannot be called", self.operation.name);
-                return Err(CallError::BadArguments(message));
+    fn frame<'f>(&'f self, flow: &Flow, inputs: Inputs<'f>) -> Frame<'f> {
+        let read = flow.steps.iter().rposition(|step| step.is_read);
+        Frame::new(inputs, self.engine.secrets()).with_steps(read.map_or(0, |last| last + 1))
+    }
+
+    /// All but one plain call is boxed, which keeps the common future small.
+    async fn flow(mut self, flow: &Flow, frame: &Frame<'_>, for_model: bool) -> Result<Reply, CallError> {
+        self.deadline = Deadline::within(self.deadline, flow.deadline);
+        let mut reply = match flow.steps.as_slice() {
+            [] => Outcome::json(Map::new().into()).into(),
+            [step @ Step { name: None, node: Node::Invoke(invoke), .. }] => {
+                let for_model = for_model && matches!(flow.shape, Shape::PassThrough);
+                let invoked = self.until_deadline(pin!(self.invoke(step, invoke, frame, for_model))).await;
+                invoked.map_err(|error| error.at(None, &step.line))?
             }
+            _ => Box::pin(self.steps(flow, frame)).await?,
         };
         // Shaping would drop the error that the caller's code raised.
-        if !answer.outcome.failed {
-            shape::apply(&flow.shape, &mut answer, scope)?;
+        if !reply.outcome.failed {
+            shape::apply(self, flow, &mut reply, frame).map_err(|error| error.at(None, &flow.line))?;
         }
-        let Some(media_type) = &flow.media_type else { return Ok(answer) };
-        let mut outcome = answer.into_outcome()?;
+        let Some(media_type) = &flow.media_type else { return Ok(reply) };
+        let mut outcome = reply.into_outcome(self.engine)?;
         if let Payload::Binary(media) = &mut outcome.payload {
             media.media_type = media_type.to_string();
         }
         Ok(outcome.into())
     }
 
-    fn function<'s>(
+    /// Each step is timed by itself, and not the flow as a whole, so that the error can name the step that was running.
+    async fn until_deadline<T>(
         self,
-        name: &'a str,
-        flow: &'a Flow,
-        scope: &'s mut Scope,
-        for_model: bool,
-    ) -> BoxFuture<'s, Result<Answer<'a>, CallError>>
-    where
-        'a: 's,
-    {
-        Box::pin(async move {
-            let span = Span::part("aggregate.function", name);
-            let answer = span.around(self.flow(flow, scope, for_model)).await;
-            span.end(None, failure(&answer, |answer| answer.outcome.failed));
-            answer
+        work: Pin<&mut impl Future<Output = Result<T, CallError>>>,
+    ) -> Result<T, CallError> {
+        let Some(Deadline { at, length }) = self.deadline else { return work.await };
+        // A timer looks at the time only once its work waits, and by then a write could have left.
+        let result = if tokio::time::Instant::now() < at {
+            Box::pin(tokio::time::timeout_at(at, work)).await.ok()
+        } else {
+            None
+        };
+        result.unwrap_or_else(|| {
+            Err(CallError::timed_out(format!(
+                "the call passed its `deadline` of {}",
+                humantime::format_duration(length)
+            )))
         })
-    }
-
-    async fn target(self, target: &'a Target, scope: &mut Scope, for_model: bool) -> Result<Answer<'a>, CallError> {
-        let request = match target {
-            Target::Http(request) => request,
-            Target::Connector(target) => return Box::pin(self.connector(target, scope, for_model)).await,
-        };
-        fill_defaults(&request.defaults, scope);
-        lay_over(&request.fixed, scope)?;
-        let outgoing = request::build(request, scope, &self.call.headers)?;
-        let exchange = self.exchange(request);
-        match &request.paginate {
-            Some(rule) => Box::pin(exchange.all_pages(outgoing, rule, scope, &self.call.headers)).await,
-            None => Answer::of_reply(request, exchange.send(outgoing).await?, self.engine.limits.max_json_depth),
-        }
-    }
-
-    async fn connector(self, target: &ConnectorCall, scope: &Scope, for_model: bool) -> Result<Answer<'a>, CallError> {
-        let mut arguments = evaluate_all(&target.arguments, scope)?;
-        arguments.retain(|_, value| !value.is_null());
-        let request = ConnectorRequest { target, arguments, call: self.call, for_model };
-        Ok(self.engine.connector(target)?.call(request).await?.into())
-    }
-
-    pub async fn forward(
-        self,
-        request: &'a Request,
-        trusted: &[HeaderName],
-        sent: Forwarded,
-    ) -> Result<HttpReply, CallError> {
-        let mut scope = Scope::new();
-        lay_over(&self.operation.flow.with, &mut scope)?;
-        lay_over(&request.fixed, &mut scope)?;
-        let outgoing = request::forward::build(request, &scope, sent, &self.call.headers, trusted)?;
-        let mut reply = self.exchange(request).send(outgoing).await?;
-        reply.headers = request::forward::reply_headers(&reply.headers);
-        if reply.is_error() {
-            reply.body = masking::error_body(reply.body, &self.engine.redactor.load());
-        }
-        Ok(reply)
-    }
-
-    fn exchange(self, request: &'a Request) -> Exchange<'a> {
-        let general = self.engine.limits.max_reply_bytes;
-        let binary = request.max_binary_size.or(self.operation.max_binary_size).unwrap_or(DEFAULT_MAX_BINARY_BYTES);
-        let (max_reply_bytes, limit_name) = match request.reply.format {
-            Some(RawFormat::Binary) if binary < general => (binary, "maxBinarySize"),
-            _ => (general, "--max-reply-size"),
-        };
-        Exchange { engine: self.engine, request, max_reply_bytes, limit_name }
     }
 }

@@ -1,147 +1,110 @@
-//! Runs steps in the file's order, but for reads that do not depend on each other, which run together.
+//! Runs the steps of a flow, group by group.
+
+use std::borrow::Cow;
+use std::pin::pin;
+use std::sync::PoisonError;
 
 use futures_util::{StreamExt, stream};
-use naftiko_plan::{Shape, Step, StepKind, Target};
-use naftiko_template::Scope;
+use naftiko_plan::{Expr, Flow, Node, Script, Shape, Step, StepId, Target};
+use serde::Serializer;
 use serde_json::Value;
 
 use super::{Run, lookup, shape};
-use crate::answer::Answer;
-use crate::scope::{given, lay_over};
-use crate::telemetry::{Span, failure};
-use crate::{CallError, Outcome, Progress, script};
+use crate::{CallError, Ending, Event, Frame, Outcome, Progress, Reply, Write, script};
 
 const MAX_STEPS_AT_ONCE: usize = 16;
 
-#[derive(Default)]
-struct Finished<'a> {
-    /// What joins the scope.
-    result: Option<Value>,
-    /// The reply, if the step was a call.
-    answer: Option<Answer<'a>>,
-}
-
-/// What a step can see.
-#[derive(Clone, Copy)]
-struct Known<'s> {
-    steps: &'s [Step],
-    /// The scope before any step.
-    start: &'s Scope,
-    /// The scope with every finished step.
-    scope: &'s Scope,
-}
-
-impl<'a> Run<'a> {
-    /// Adds each result to the scope, and gives the last step's.
-    pub(super) async fn steps(
-        self,
-        steps: &'a [Step],
-        shape: &Shape,
-        scope: &mut Scope,
-    ) -> Result<Answer<'a>, CallError> {
-        let start = scope.clone();
-        let gives_last = !matches!(shape, Shape::Orchestrated(_));
-        let (mut last, mut notices) = (Answer::default(), Vec::new());
-        for wave in waves(steps) {
-            let known = Known { steps, start: &start, scope };
-            let running: Vec<_> = wave.iter().map(|at| self.step(&steps[*at], known)).collect();
-            let mut running = stream::iter(running).buffered(MAX_STEPS_AT_ONCE);
-            let mut finished = Vec::new();
-            while let Some(step) = running.next().await {
-                finished.push(step?);
-            }
-            drop(running);
-
-            for (at, Finished { result, mut answer }) in wave.into_iter().zip(finished) {
-                let name = &steps[at].name;
-                if let Some(failed) = answer.take_if(|answer| answer.outcome.failed) {
-                    return Ok(failed);
-                }
-                let notice = answer.as_mut().and_then(|answer| answer.outcome.notice.take());
-                notices.extend(notice.map(|notice| format!("step `{name}`: {notice}")));
-                if gives_last && at + 1 == steps.len() {
-                    last = answer.unwrap_or_else(|| Outcome::json(result.clone().unwrap_or_default()).into());
-                }
-                // An argument of the same name must not pass for the result of a step that found nothing.
-                match result {
-                    Some(result) => scope.insert(name.to_string(), result),
-                    None => scope.swap_remove(&**name),
-                };
+impl Run<'_> {
+    /// Puts each result in the frame, and gives the last step's reply.
+    pub(super) async fn steps(self, flow: &Flow, frame: &Frame<'_>) -> Result<Reply, CallError> {
+        for step in &flow.steps {
+            if let Node::Invoke(invoke) = &step.node {
+                self.check_ahead(invoke, frame).map_err(|error| error.at(step.name.as_ref(), &step.line))?;
             }
         }
-        last.outcome.notice = (!notices.is_empty()).then(|| notices.join("; "));
+        let is_kept = |StepId(index)| index + 1 == flow.steps.len() && !matches!(flow.shape, Shape::Assembled(_));
+        let (mut last, mut notices) = (Reply::default(), Vec::new());
+        for group in &flow.groups {
+            let running: Vec<_> =
+                group.iter().map(|id| self.step(*id, &flow.steps[id.0], frame, is_kept(*id))).collect();
+            let mut replies = stream::iter(running).buffered(MAX_STEPS_AT_ONCE).zip(stream::iter(group));
+            while let Some((reply, id)) = replies.next().await {
+                let (mut reply, name) = (reply?, flow.steps[id.0].name.as_deref().unwrap_or_default());
+                if reply.outcome.failed {
+                    return Ok(self.with_earlier_writes(reply, name));
+                }
+                notices.extend(reply.outcome.notice.take().map(|notice| format!("step `{name}`: {notice}")));
+                if is_kept(*id) {
+                    last = reply;
+                }
+            }
+        }
+        notices.into_iter().for_each(|notice| last.outcome.add_notice(notice));
         Ok(last)
     }
 
-    async fn step(self, step: &'a Step, known: Known<'_>) -> Result<Finished<'a>, CallError> {
-        if let Some(progress) = &self.call.progress {
-            progress.send(Progress::Status(format!("running step `{}`", step.name))).await.ok();
+    /// A result that is a failure ends the call as an error does, and so says as much of what was written.
+    fn with_earlier_writes(self, mut reply: Reply, step: &str) -> Reply {
+        if let Some(writes) = Write::describe(&self.writes.lock().unwrap_or_else(PoisonError::into_inner)) {
+            reply.outcome.add_notice(format!("step `{step}` failed {writes}"));
         }
-        let kind = match step.kind {
-            StepKind::Call(_) => "call",
-            StepKind::Lookup { .. } => "lookup",
-            StepKind::Script(_) => "script",
-        };
-        let span = Span::step(kind, &step.name, &self.operation.namespace);
-        let finished = span.around(self.step_by_kind(step, known)).await;
-        span.end(None, failure(&finished, |step| step.answer.as_ref().is_some_and(|answer| answer.outcome.failed)));
-        finished.map_err(|error| error.reword(|message| format!("step `{}`: {message}", step.name)))
+        reply
     }
 
-    async fn step_by_kind(self, step: &'a Step, known: Known<'_>) -> Result<Finished<'a>, CallError> {
-        match &step.kind {
-            StepKind::Call(target) => {
-                // Copying only what it needs keeps a long flow linear.
-                let mut own = known.start.clone();
-                for name in step.needs.iter().filter_map(|at| known.steps.get(*at)).map(|needed| &*needed.name) {
-                    match known.scope.get(name) {
-                        Some(result) => own.insert(name.to_owned(), result.clone()),
-                        None => own.swap_remove(name),
-                    };
-                }
-                lay_over(&step.with, &mut own)?;
-                let mut answer = self.target(target, &mut own, false).await?;
-                let outputs = match target {
-                    Target::Http(request) => &request.outputs,
-                    Target::Connector(call) => &call.outputs,
-                };
-                Ok(Finished { result: shape::step_result(outputs, &mut answer, &own)?, answer: Some(answer) })
-            }
-            StepKind::Lookup { index, field, value, keep } => {
-                let both = known.scope.get(&**index).zip(given(value, known.scope)?);
-                let result = both.and_then(|(index, wanted)| lookup::find(index, field, &wanted, keep));
-                Ok(Finished { result, answer: None })
-            }
-            StepKind::Script(source) => {
-                let mut context = known.scope.clone();
-                lay_over(&step.with, &mut context)?;
-                let result = script::run(source, &context, self.engine.python.as_deref()).await?;
-                Ok(Finished { result, answer: None })
-            }
+    /// Unless the reply `is_kept` for the flow's result, it need only say how the step went.
+    async fn step(self, id: StepId, step: &Step, frame: &Frame<'_>, is_kept: bool) -> Result<Reply, CallError> {
+        if let (Some(progress), Some(name)) = (&self.call.progress, &step.name) {
+            progress.send(Progress::Status(format!("running step `{name}`"))).await.ok();
         }
+        let subscribers = &self.subscribers.begin(&Event::StepBegun { operation: self.operation, step });
+        let run = Run { subscribers, ..self };
+        let ran = run.until_deadline(pin!(run.node(step, frame, is_kept))).await;
+        let reply = ran.map_err(|error| error.at(step.name.as_ref(), &step.line)).map(|(reply, result)| {
+            result.into_iter().for_each(|result| frame.set_step(id, result));
+            reply
+        });
+        subscribers.tell(&Event::StepEnded(Ending(reply.as_ref().map(|reply| &reply.outcome))));
+        reply
+    }
+
+    /// The step's reply, and its result if something reads that.
+    async fn node(self, step: &Step, frame: &Frame<'_>, is_kept: bool) -> Result<(Reply, Option<Value>), CallError> {
+        let mut result = match &step.node {
+            Node::Invoke(invoke) => {
+                let mut reply = self.invoke(step, invoke, frame, false).await?;
+                let result = match invoke.target {
+                    _ if !step.is_read || reply.outcome.failed => None,
+                    Target::Function(_) => reply.value(self.engine)?,
+                    Target::Callee(id) => shape::step_result(self, step, (id, invoke), &mut reply, frame)?,
+                };
+                return Ok((reply, result));
+            }
+            Node::Lookup(lookup) => {
+                let both = frame.evaluate(&lookup.index)?.zip(frame.given(&lookup.value)?);
+                both.and_then(|(index, wanted)| lookup::find(&index, &lookup.field, &wanted, &lookup.keep))
+            }
+            Node::Script(script) => {
+                let policy = self.engine.script_policy(script.settings);
+                script::run(script, context(script, frame)?, policy, self.engine.python()).await?
+            }
+        };
+        let kept = if is_kept && step.is_read { result.clone() } else { result.take_if(|_| is_kept) };
+        Ok((Outcome::json(kept.unwrap_or_default()).into(), result))
     }
 }
 
-/// Groups of steps that may run together. A write or a script runs alone, after all that stands before it.
-fn waves(steps: &[Step]) -> Vec<Vec<usize>> {
-    let (mut waves, mut wave_of, mut earliest) = (Vec::<Vec<usize>>::new(), Vec::<usize>::new(), 0);
-    for (at, step) in steps.iter().enumerate() {
-        let only_reads = match &step.kind {
-            StepKind::Call(target) => target.is_read_only(),
-            StepKind::Lookup { .. } => true,
-            StepKind::Script(_) => false,
-        };
-        let wave = if only_reads {
-            step.needs.iter().filter_map(|needed| wave_of.get(*needed)).map(|wave| wave + 1).fold(earliest, usize::max)
-        } else {
-            earliest = waves.len() + 1;
-            waves.len()
-        };
-        match waves.get_mut(wave) {
-            Some(members) => members.push(at),
-            None => waves.push(vec![at]),
-        }
-        wave_of.push(wave);
+/// A script's `context` as JSON, written straight from the frame.
+fn context(script: &Script, frame: &Frame<'_>) -> Result<String, CallError> {
+    let own = if let Expr::Names(names) = &script.context { names.as_slice() } else { &[] };
+    let inherited = frame.evaluate(&script.inherited)?;
+    let inherited = inherited.iter().filter_map(|names| names.as_object()).flatten();
+    let inherited = inherited.filter(|(name, _)| own.iter().all(|(hiding, _)| **hiding != ***name));
+    let mut members: Vec<(&str, Cow<'_, Value>)> =
+        inherited.map(|(name, it)| (name.as_str(), Cow::Borrowed(it))).collect();
+    for (name, value) in own {
+        members.extend(frame.evaluate(value)?.map(|value| (&**name, value)));
     }
-    waves
+    let mut json = Vec::new();
+    let written = serde_json::Serializer::new(&mut json).collect_map(members).map_err(|error| error.to_string());
+    written.and_then(|()| String::from_utf8(json).map_err(|error| error.to_string())).map_err(CallError::internal)
 }

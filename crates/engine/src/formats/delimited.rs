@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::table::{Room, Table};
+use super::table::{SizeBudget, Table};
 
 const SAMPLED_ROWS: usize = 100;
 
@@ -15,7 +15,7 @@ pub(super) fn decode(text: &str, declared: u8) -> Result<Value, String> {
     // Many writers of TSV and PSV quote nothing, so there a lone quote is text.
     let mut reader = builder(delimiter).quoting(!is_open).from_reader(text.as_bytes());
     let mut table = Table::new(reader.headers().map_err(|error| error.to_string())?.iter().map(str::to_owned));
-    let mut room = Room::default();
+    let mut budget = SizeBudget::default();
     for (index, record) in reader.records().enumerate() {
         let record = record.map_err(|error| error.to_string())?;
         if record.len() == 1 && table.width() > 1 && record.as_slice().trim().is_empty() {
@@ -25,7 +25,7 @@ pub(super) fn decode(text: &str, declared: u8) -> Result<Value, String> {
         if record.iter().skip(table.width()).any(|cell| !cell.is_empty()) {
             return Err(format!("row {} has {} values under {} headers", index + 2, record.len(), table.width()));
         }
-        table.push(record.iter().map(str::to_owned), &mut room)?;
+        table.push(record.iter().map(str::to_owned), &mut budget)?;
     }
     Ok(table.finish())
 }

@@ -6,7 +6,7 @@ use html5ever::tendril::TendrilSink;
 use scraper::{ElementRef, Html, HtmlTreeSink, Node, Selector};
 use serde_json::{Value, json};
 
-use super::table::{Room, Table};
+use super::table::{SizeBudget, Table};
 
 /// Where browsers stop nesting. Parsing time grows with the square of the depth.
 const MAX_DEPTH: usize = 512;
@@ -23,11 +23,11 @@ pub(super) fn compile(selector: Option<&str>) -> Result<Selector, String> {
 pub(super) fn decode(text: &str, selector: &Selector) -> Result<Value, String> {
     let page = parse(text)?;
     let selected: HashSet<_> = page.select(selector).map(|element| element.id()).collect();
-    let mut room = Room::default();
+    let mut budget = SizeBudget::default();
     let mut tables = Vec::new();
     for table in page.root_element().descendent_elements().filter(|element| element.value().name() == "table") {
         if selected.contains(&table.id()) || table.ancestors().any(|holder| selected.contains(&holder.id())) {
-            tables.extend(read_table(table, &mut room)?);
+            tables.extend(read_table(table, &mut budget)?);
         }
     }
     Ok(json!({ "tables": tables }))
@@ -48,12 +48,12 @@ fn parse(mut text: &str) -> Result<Html, String> {
 }
 
 /// Nothing, for a table without headers.
-fn read_table(element: ElementRef, room: &mut Room) -> Result<Option<Value>, String> {
+fn read_table(element: ElementRef, budget: &mut SizeBudget) -> Result<Option<Value>, String> {
     let mut rows = element.child_elements().flat_map(|section| children(section, "tr"));
     let Some(headers) = rows.next().filter(|row| children(*row, "th").next().is_some()) else { return Ok(None) };
     let mut table = Table::new(children(headers, "th").map(cell_text));
     for row in rows.filter(|row| children(*row, "th").next().is_none() && children(*row, "td").next().is_some()) {
-        table.push(children(row, "td").map(cell_text), room)?;
+        table.push(children(row, "td").map(cell_text), budget)?;
     }
     Ok(Some(table.finish()))
 }

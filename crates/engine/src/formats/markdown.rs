@@ -3,18 +3,18 @@
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 use serde_json::{Map, Value, json};
 
-use super::table::{Room, Table};
+use super::table::{SizeBudget, Table};
 
 /// `prefix` keeps only the sections whose heading starts with it.
 pub(super) fn decode(text: &str, prefix: Option<&str>) -> Result<Value, String> {
     let (front_matter, body) = split_front_matter(text)?;
     let mut events = Parser::new_ext(body, Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH);
-    let mut room = Room::default();
+    let mut budget = SizeBudget::default();
     let mut tables = Vec::new();
     let mut sections: Vec<(String, usize, Vec<String>)> = Vec::new();
     while let Some(event) = events.next() {
         match event {
-            Event::Start(Tag::Table(_)) => tables.extend(read_table(&mut events, &mut room)?),
+            Event::Start(Tag::Table(_)) => tables.extend(read_table(&mut events, &mut budget)?),
             Event::Start(Tag::Heading { level, .. }) => {
                 sections.push((plain_text(&mut events), level as usize, vec![]))
             }
@@ -47,14 +47,17 @@ fn split_front_matter(text: &str) -> Result<(Map<String, Value>, &str), String> 
     }
 }
 
-fn read_table<'a>(events: &mut impl Iterator<Item = Event<'a>>, room: &mut Room) -> Result<Option<Value>, String> {
+fn read_table<'a>(
+    events: &mut impl Iterator<Item = Event<'a>>,
+    budget: &mut SizeBudget,
+) -> Result<Option<Value>, String> {
     let mut table = None;
     let mut cells = Vec::new();
     while let Some(event) = events.next() {
         match (event, &mut table) {
             (Event::Start(Tag::TableCell), _) => cells.push(plain_text(events)),
             (Event::End(TagEnd::TableHead), _) => table = Some(Table::new(cells.drain(..))),
-            (Event::End(TagEnd::TableRow), Some(table)) => table.push(cells.drain(..), room)?,
+            (Event::End(TagEnd::TableRow), Some(table)) => table.push(cells.drain(..), budget)?,
             (Event::End(TagEnd::Table), _) => break,
             _ => {}
         }

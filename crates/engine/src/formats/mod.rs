@@ -15,33 +15,25 @@ use serde_json::Value;
 const MAX_DEPTH: usize = 128;
 
 /// A format with its schema compiled.
-enum Decoder {
+pub(crate) enum Decoder {
     Json,
     Xml,
     Yaml,
     Delimited(u8),
     Html(scraper::Selector),
-    Markdown,
+    /// With the start of the heading to keep.
+    Markdown(Option<String>),
     Protobuf(prost_reflect::MessageDescriptor),
     Avro(Box<apache_avro::Schema>),
     Text,
 }
 
-/// Says what is wrong with a reply's schema or selector, and keeps the compiled form for [`decode`].
+/// Says what is wrong with a reply's schema or selector.
 pub fn check(reply: &ReplyFormat) -> Result<(), String> {
     match reply.format {
-        Some(format) if format != RawFormat::Binary => compiled(reply, format).map(drop),
+        Some(format) if format != RawFormat::Binary => Decoder::new(format, reply.schema.as_deref()).map(drop),
         _ => Ok(()),
     }
-}
-
-/// A reply with no format is read as JSON.
-pub fn decode(reply: &ReplyFormat, bytes: &[u8], media_type: Option<&MediaType>) -> Result<Value, String> {
-    let format = reply.format.unwrap_or(RawFormat::Json);
-    compiled(reply, format)?.decode(reply, bytes, media_type.and_then(MediaType::charset)).map_err(|cause| {
-        let label = media_type.map(|label| format!(" (sent as {label})")).unwrap_or_default();
-        format!("the reply{label} cannot be read as {}: {cause}; check `outputRawFormat`", format.name())
-    })
 }
 
 /// A reply as text, by its byte order mark or its `Content-Type`.
@@ -69,13 +61,8 @@ pub(crate) fn announced(media_type: &MediaType) -> Option<RawFormat> {
     })
 }
 
-fn compiled(reply: &ReplyFormat, format: RawFormat) -> Result<&Decoder, String> {
-    let decoder = reply.memo.get_or_init(|| Decoder::new(format, reply.schema.as_deref()));
-    decoder.ok_or("the reply's format was not compiled")?.as_ref().map_err(String::clone)
-}
-
 impl Decoder {
-    fn new(format: RawFormat, schema: Option<&str>) -> Result<Self, String> {
+    pub fn new(format: RawFormat, schema: Option<&str>) -> Result<Self, String> {
         let required = |kind: &str| schema.ok_or_else(|| format!("`outputSchema` must name a `{kind}` file"));
         Ok(match format {
             RawFormat::Json => Decoder::Json,
@@ -85,7 +72,7 @@ impl Decoder {
             RawFormat::Tsv => Decoder::Delimited(b'\t'),
             RawFormat::Psv => Decoder::Delimited(b'|'),
             RawFormat::Html => Decoder::Html(html::compile(schema)?),
-            RawFormat::Markdown => Decoder::Markdown,
+            RawFormat::Markdown => Decoder::Markdown(schema.map(str::to_owned)),
             RawFormat::Protobuf => Decoder::Protobuf(protobuf::compile(required(".proto")?)?),
             RawFormat::Avro => Decoder::Avro(Box::new(avro::compile(required(".avsc")?)?)),
             RawFormat::Text => Decoder::Text,
@@ -93,7 +80,7 @@ impl Decoder {
         })
     }
 
-    fn decode(&self, reply: &ReplyFormat, bytes: &[u8], charset: Option<&str>) -> Result<Value, String> {
+    pub fn decode(&self, bytes: &[u8], charset: Option<&str>) -> Result<Value, String> {
         let text = |declaration| to_text(bytes, Expected::AnyCharset { charset, declaration });
         match self {
             // JSON is UTF-8 by definition, and servers that label it otherwise are mostly wrong.
@@ -103,7 +90,7 @@ impl Decoder {
             Decoder::Yaml => naftiko_spec::yaml::to_json(&text(Declaration::None)?),
             Decoder::Delimited(delimiter) => delimited::decode(&text(Declaration::None)?, *delimiter),
             Decoder::Html(selector) => html::decode(&text(Declaration::Html)?, selector),
-            Decoder::Markdown => markdown::decode(&text(Declaration::None)?, reply.schema.as_deref()),
+            Decoder::Markdown(heading) => markdown::decode(&text(Declaration::None)?, heading.as_deref()),
             Decoder::Protobuf(message) => protobuf::decode(bytes, message),
             Decoder::Avro(schema) => avro::decode(bytes, schema),
             Decoder::Text => Ok(text(Declaration::None)?.into()),

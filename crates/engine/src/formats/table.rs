@@ -9,12 +9,12 @@ const MAX_RESULT_BYTES: usize = 512 << 20;
 /// About what one member of a JSON object costs beyond its text.
 const CELL_BYTES: usize = 100;
 
-/// What is left of the room that all tables of one reply share.
-pub(super) struct Room(usize);
+/// What is left of the budget that all tables of one reply share.
+pub(super) struct SizeBudget(usize);
 
-impl Default for Room {
+impl Default for SizeBudget {
     fn default() -> Self {
-        Room(MAX_RESULT_BYTES)
+        SizeBudget(MAX_RESULT_BYTES)
     }
 }
 
@@ -48,8 +48,12 @@ impl Table {
     }
 
     /// Pads a short row with empty text and drops cells that have no header.
-    pub(super) fn push(&mut self, cells: impl IntoIterator<Item = String>, room: &mut Room) -> Result<(), String> {
-        room.0 = room.0.checked_sub(self.row_bytes).ok_or("its tables would take more than 512 MiB as JSON")?;
+    pub(super) fn push(
+        &mut self,
+        cells: impl IntoIterator<Item = String>,
+        budget: &mut SizeBudget,
+    ) -> Result<(), String> {
+        budget.0 = budget.0.checked_sub(self.row_bytes).ok_or("its tables would take more than 512 MiB as JSON")?;
         let cells = cells.into_iter().chain(std::iter::repeat(String::new())).map(Value::String);
         self.rows.push(Value::Object(self.headers.iter().cloned().zip(cells).collect()));
         Ok(())

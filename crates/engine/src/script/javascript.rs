@@ -27,12 +27,11 @@ struct Job {
     stop: CancellationToken,
 }
 
-pub(super) async fn run(script: &Script, context: &Value, settings: &Scripting) -> Result<Option<Value>, Failure> {
+pub(super) async fn run(script: &Script, context: String, settings: &Scripting) -> Result<Option<Value>, Failure> {
     let turn = RUNTIMES.acquire().await;
     let stop = CancellationToken::new();
     let _stop_when_dropped = stop.clone().drop_guard();
-    let job =
-        Job { files: script.files.clone(), context: context.to_string(), step_limit: settings.statement_limit, stop };
+    let job = Job { files: script.files.clone(), context, step_limit: settings.statement_limit, stop };
     let (sender, receiver) = oneshot::channel();
     // A thread of its own has a stack of known size, and never holds up the runtime's shutdown.
     let thread = std::thread::Builder::new().name("script".to_owned()).stack_size(2 * MAX_STACK_BYTES);

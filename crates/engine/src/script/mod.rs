@@ -1,4 +1,4 @@
-//! Script steps: the scope goes in as `context`, and `result` comes out.
+//! Script steps: the names in scope go in as `context`, and `result` comes out.
 
 mod javascript;
 mod policy;
@@ -14,7 +14,7 @@ pub use javascript::check as check_javascript;
 pub use policy::{Policy, Statistics};
 pub use python::{PythonEnding, PythonJob, PythonRunner};
 
-use crate::{Arguments, CallError};
+use crate::CallError;
 
 const MAX_RESULT_BYTES: usize = 32 << 20;
 
@@ -29,22 +29,18 @@ enum Failure {
     CannotRun(String),
 }
 
-/// Runs `script` over `scope`, less the members that hold binds. None, if it set no `result`.
-/// Dropping the future stops the script.
-pub async fn run(
+/// `context` is JSON. The result is none if the script set no `result`. Dropping the future stops the script.
+pub(crate) async fn run(
     script: &Script,
-    scope: &Arguments,
+    context: String,
+    policy: &Policy,
     python: Option<&dyn PythonRunner>,
 ) -> Result<Option<Value>, CallError> {
-    let policy = Policy::of(&script.settings);
     let settings = policy.settings();
     check_allowed(script.language, &settings)?;
-    let visible = scope.iter().filter(|(name, _)| !script.hidden.iter().any(|hidden| **hidden == ***name));
-    let context = Value::Object(visible.map(|(name, value)| (name.clone(), value.clone())).collect());
-
     let started = Instant::now();
     let result = match (script.language, python) {
-        (Language::JavaScript, _) => javascript::run(script, &context, &settings).await,
+        (Language::JavaScript, _) => javascript::run(script, context, &settings).await,
         (Language::Python, Some(runner)) => python::run(runner, script, context, settings.timeout).await,
         (Language::Python, None) => Err(Failure::CannotRun(
             "Python steps need the local jail, which this build lacks: use Linux, or JavaScript".to_owned(),
@@ -56,13 +52,13 @@ pub async fn run(
     let name = script.files.last().map_or("", |(name, _)| name);
     result.map_err(|failure| match failure {
         // The official engine counts these as the caller's fault, since a script often checks arguments.
-        Failure::Raised(cause) => CallError::BadArguments(format!("the script `{name}` failed: {cause}")),
-        Failure::Bug(cause) => CallError::Internal(format!("the script `{name}` has a bug: {cause}")),
-        Failure::OutOfTime => CallError::TimedOut(format!(
+        Failure::Raised(cause) => CallError::bad_arguments(format!("the script `{name}` failed: {cause}")),
+        Failure::Bug(cause) => CallError::internal(format!("the script `{name}` has a bug: {cause}")),
+        Failure::OutOfTime => CallError::timed_out(format!(
             "the script `{name}` ran past its {} ms: raise `scripting.timeout` if it needs longer",
             settings.timeout.as_millis()
         )),
-        Failure::CannotRun(cause) => CallError::Internal(format!("the script `{name}` could not run: {cause}")),
+        Failure::CannotRun(cause) => CallError::internal(format!("the script `{name}` could not run: {cause}")),
     })
 }
 
@@ -74,7 +70,7 @@ fn check_allowed(language: Language, settings: &Scripting) -> Result<(), CallErr
     } else {
         return Ok(());
     };
-    Err(CallError::Refused { status: StatusCode::INTERNAL_SERVER_ERROR, message })
+    Err(CallError::refused(StatusCode::INTERNAL_SERVER_ERROR, message))
 }
 
 fn result_too_large() -> Failure {

@@ -1,13 +1,11 @@
 //! The settings that the control port can change while we run, and the counts that it shows.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, SystemTime};
 
 use naftiko_plan::Scripting;
 
-/// A catalogue is immutable, so what changes is kept beside it, for as long as its `scripting` block lives.
-static POLICIES: Mutex<Vec<(Weak<Scripting>, Arc<Policy>)>> = Mutex::new(Vec::new());
-
+/// A catalogue never changes, so the engine keeps this beside it. A control adapter and its file's scripts share one.
 pub struct Policy {
     settings: Mutex<Scripting>,
     statistics: Mutex<Statistics>,
@@ -22,16 +20,8 @@ pub struct Statistics {
 }
 
 impl Policy {
-    /// The one that a control adapter and its file's script steps share.
-    pub fn of(declared: &Arc<Scripting>) -> Arc<Policy> {
-        let mut policies = lock(&POLICIES);
-        if let Some((_, policy)) = policies.iter().find(|(owner, _)| owner.as_ptr() == Arc::as_ptr(declared)) {
-            return policy.clone();
-        }
-        policies.retain(|(owner, _)| owner.strong_count() > 0);
-        let policy = Arc::new(Policy { settings: Mutex::new((**declared).clone()), statistics: Mutex::default() });
-        policies.push((Arc::downgrade(declared), policy.clone()));
-        policy
+    pub(crate) fn new(declared: &Scripting) -> Policy {
+        Policy { settings: Mutex::new(declared.clone()), statistics: Mutex::default() }
     }
 
     pub fn settings(&self) -> Scripting {

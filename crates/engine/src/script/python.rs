@@ -39,7 +39,7 @@ pub enum PythonEnding {
 pub(super) async fn run(
     runner: &dyn PythonRunner,
     script: &Script,
-    context: Value,
+    context: String,
     time_limit: Duration,
 ) -> Result<Option<Value>, Failure> {
     let sources: Vec<Value> =

@@ -13,6 +13,7 @@ mod recent;
 mod sampling;
 mod span;
 mod subject;
+mod subscriber;
 mod tracer;
 
 use std::sync::Arc;
@@ -24,7 +25,8 @@ use opentelemetry::Context;
 
 pub use self::collector::Collector;
 pub use self::recent::RecentTraces;
-pub use self::span::{Span, failure};
+pub use self::span::Span;
+pub(crate) use self::subscriber::CallSpans;
 
 use self::metrics::Metrics;
 use self::propagation::Propagator;

@@ -11,7 +11,6 @@ use opentelemetry::{Context, SpanId};
 use super::Telemetry;
 use super::recent::{FinishedSpan, FinishedTrace};
 use super::subject::{Ending, Subject};
-use crate::CallError;
 
 /// Keeps a call that pages or loops for long from filling memory.
 const MAX_SPANS_PER_CALL: usize = 512;
@@ -173,11 +172,6 @@ impl OpenSpan {
 
 fn current() -> Option<Arc<Parent>> {
     CURRENT.try_with(Clone::clone).ok().flatten()
-}
-
-/// The word that [`Span::end`] takes. `failed` says whether a result is a failure all the same, as when code raised.
-pub fn failure<T>(result: &Result<T, CallError>, failed: impl FnOnce(&T) -> bool) -> Option<&'static str> {
-    result.as_ref().map_or_else(|error| Some(error.word()), |done| failed(done).then_some("failed"))
 }
 
 /// `forward` passes on any method that a caller invents, and each would become a new series.

@@ -24,7 +24,7 @@ impl Components {
                 let scheme = json!({"type": "apiKey", "name": name, "in": place});
                 (identifier(&format!("{place}-{name}"), "key"), scheme, &[][..])
             }
-            Guard::OAuth(oauth) => {
+            Guard::OAuth { settings: oauth, .. } => {
                 let description = format!("An OAuth access token from {} for {}.", oauth.issuer, oauth.audience);
                 let name = format!("oauth-{}", fingerprint(&description));
                 (name, json!({"type": "http", "scheme": "bearer", "description": description}), &oauth.scopes[..])

@@ -1,6 +1,6 @@
 //! One route as an Operation Object.
 
-use naftiko_plan::{Input, InputSource, Method, RawFormat, Route, Target};
+use naftiko_plan::{Input, InputSource, Method, Route};
 use serde_json::{Map, Value, json};
 
 use super::components::{Components, problem};
@@ -140,11 +140,5 @@ fn responses(route: &Route, components: &mut Components) -> Value {
 }
 
 fn binary_media_type(route: &Route) -> Option<String> {
-    let declared = route.binary_media_type.as_ref().or(route.operation.flow.media_type.as_ref());
-    declared.map(ToString::to_string).or_else(|| match route.operation.flow.targets().as_slice() {
-        [Target::Http(request)] if request.reply.format == Some(RawFormat::Binary) => {
-            Some(request.media_type.as_deref().unwrap_or("*/*").to_owned())
-        }
-        _ => None,
-    })
+    route.binary_media_type.as_ref().or(route.operation.binary_media_type.as_ref()).map(ToString::to_string)
 }

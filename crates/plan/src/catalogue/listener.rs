@@ -6,11 +6,14 @@ use std::time::Duration;
 
 use indexmap::IndexMap;
 use naftiko_spec::Version;
-use naftiko_template::{Secret, Template};
+use naftiko_template::Template;
 
-use crate::{CacheScope, Language, Method, Operation, Placement, Propagation, Role, Span, TokenValidation};
+use crate::{
+    CacheScope, Expr, Id, Language, Method, Operation, Placement, Propagation, Role, SecretName, Span, TokenValidation,
+    Upstream,
+};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Listener {
     /// As declared. None on stdio.
     pub port: Option<u16>,
@@ -21,7 +24,7 @@ pub struct Listener {
     pub span: Span,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Surface {
     Mcp(Box<McpSurface>),
     Rest(RestSurface),
@@ -29,13 +32,24 @@ pub enum Surface {
     Control(Control),
 }
 
-/// What callers must present.
+/// What callers must present. The catalogue has its secrets by name, and [`Guard::map`] puts their values in.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Guard {
-    Bearer(Secret),
-    ApiKey { name: String, placement: Placement, value: Secret },
-    Basic { username: Secret, password: Secret },
-    OAuth(Box<OAuthGuard>),
+pub enum Guard<S = SecretName> {
+    Bearer(S),
+    ApiKey {
+        name: String,
+        placement: Placement,
+        value: S,
+    },
+    Basic {
+        username: S,
+        password: S,
+    },
+    /// `client` is our id and secret, for introspection.
+    OAuth {
+        settings: Box<OAuthGuard>,
+        client: Option<(S, S)>,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -47,12 +61,10 @@ pub struct OAuthGuard {
     pub scopes: Vec<String>,
     pub validation: TokenValidation,
     pub token_endpoint: Option<String>,
-    /// Our id and secret, for introspection.
-    pub client: Option<(Secret, Secret)>,
 }
 
 /// What a file says of itself.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct About {
     pub file: Arc<str>,
     pub label: Option<Arc<str>>,
@@ -64,7 +76,7 @@ pub struct About {
     pub language_name: Arc<str>,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct McpSurface {
     /// For `/mcp` and `/`. Its namespace is the one adapter's, or `naftiko-rs` where there are several.
     pub all: McpView,
@@ -72,7 +84,7 @@ pub struct McpSurface {
     pub by_namespace: IndexMap<Arc<str>, McpView>,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct McpView {
     pub namespace: Arc<str>,
     pub instructions: Option<Arc<str>>,
@@ -81,13 +93,23 @@ pub struct McpView {
     pub cache_scope: Option<CacheScope>,
     /// By served name, in file order.
     pub tools: IndexMap<Arc<str>, Arc<Operation>>,
+    /// Present where built-in tools are listed in place of the files' own.
+    pub unlisted: Option<Unlisted>,
     pub resources: Vec<Arc<Resource>>,
     pub prompts: Vec<Arc<Prompt>>,
     /// The skills of the same files, where they are guarded no more than this listener.
     pub skills: Vec<Arc<Skill>>,
 }
 
-#[derive(Clone, Debug)]
+/// The files' tools, which callers reach only through built-in ones.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Unlisted {
+    pub tools: IndexMap<Arc<str>, Arc<Operation>>,
+    /// The upstream of the built-in tools, by which their connector tells one view from another.
+    pub upstream: Id<Upstream>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
 pub struct Resource {
     pub name: Arc<str>,
     pub title: Option<Arc<str>>,
@@ -99,14 +121,14 @@ pub struct Resource {
     pub source: ResourceSource,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum ResourceSource {
     Operation(Arc<Operation>),
     /// A file, or a folder whose files are served as `uri/relative`.
     Location(PathBuf),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Prompt {
     pub name: Arc<str>,
     pub title: Option<Arc<str>>,
@@ -115,16 +137,16 @@ pub struct Prompt {
     pub messages: Vec<PromptMessage>,
 }
 
-/// Its templates are rendered over the arguments alone.
-#[derive(Clone, Debug)]
+/// The inputs of its templates are the prompt's arguments.
+#[derive(Clone, Debug, PartialEq)]
 pub struct PromptMessage {
     pub role: Role,
-    pub text: Template,
+    pub text: Template<Expr>,
     /// URIs of resources that follow it.
-    pub attach: Vec<Template>,
+    pub attach: Vec<Template<Expr>>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct PromptArgument {
     pub name: Arc<str>,
     pub title: Option<Arc<str>>,
@@ -132,12 +154,12 @@ pub struct PromptArgument {
     pub required: bool,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct RestSurface {
     pub routes: Vec<Route>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Route {
     /// None on a `forward`, which takes every method that no other route of its path does.
     pub method: Option<Method>,
@@ -152,7 +174,7 @@ pub struct Route {
     pub binary_media_type: Option<Arc<str>>,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Skill {
     pub name: Arc<str>,
     pub description: Arc<str>,
@@ -171,14 +193,14 @@ pub struct Skill {
     pub tools: Vec<SkillTool>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct SkillTool {
     pub name: Arc<str>,
     pub description: Arc<str>,
     pub source: SkillSource,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum SkillSource {
     /// `name` is the served name, and `port` the declared one.
     Tool {
@@ -194,7 +216,7 @@ pub enum SkillSource {
     Instruction(Arc<str>),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Control {
     pub about: Arc<About>,
     pub health: bool,
@@ -207,11 +229,11 @@ pub struct Control {
     pub sampling: f64,
     pub propagation: Propagation,
     pub otlp_endpoint: Option<String>,
-    /// Present when the file has the block. Its script steps share this value.
-    pub scripting: Option<Arc<Scripting>>,
+    /// Present when the file has the block, which its script steps obey.
+    pub scripting: Option<Id<Scripting>>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Scripting {
     pub enabled: bool,
     pub default_location: Option<Arc<str>>,
@@ -221,4 +243,50 @@ pub struct Scripting {
     pub statement_limit: Option<u32>,
     /// All, if empty.
     pub allowed_languages: Vec<Language>,
+}
+
+impl Listener {
+    /// False for the one that `--control-port` adds.
+    pub fn is_declared(&self) -> bool {
+        self.span != Span::default()
+    }
+
+    /// All that a caller can reach here: tools, listed or not, resources and routes.
+    pub fn operations(&self) -> impl Iterator<Item = &Arc<Operation>> {
+        let (mcp, routes) = match &self.surface {
+            Surface::Mcp(mcp) => (Some(&mcp.all), &[][..]),
+            Surface::Rest(rest) => (None, &rest.routes[..]),
+            Surface::Skill(_) | Surface::Control(_) => (None, &[][..]),
+        };
+        mcp.into_iter().flat_map(McpView::operations).chain(routes.iter().map(|route| &route.operation))
+    }
+}
+
+impl McpView {
+    fn operations(&self) -> impl Iterator<Item = &Arc<Operation>> {
+        let resources = self.resources.iter().filter_map(|resource| match &resource.source {
+            ResourceSource::Operation(operation) => Some(operation),
+            ResourceSource::Location(_) => None,
+        });
+        let unlisted = self.unlisted.iter().flat_map(|unlisted| unlisted.tools.values());
+        self.tools.values().chain(unlisted).chain(resources)
+    }
+}
+
+impl<S> Guard<S> {
+    pub fn map<T>(&self, change: impl Fn(&S) -> T) -> Guard<T> {
+        match self {
+            Guard::Bearer(token) => Guard::Bearer(change(token)),
+            Guard::ApiKey { name, placement, value } => {
+                Guard::ApiKey { name: name.clone(), placement: *placement, value: change(value) }
+            }
+            Guard::Basic { username, password } => {
+                Guard::Basic { username: change(username), password: change(password) }
+            }
+            Guard::OAuth { settings, client } => Guard::OAuth {
+                settings: settings.clone(),
+                client: client.as_ref().map(|(id, secret)| (change(id), change(secret))),
+            },
+        }
+    }
 }

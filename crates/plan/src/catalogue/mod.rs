@@ -1,30 +1,51 @@
 //! The compiled form of capabilities: all that the engine and the adapters see.
+//!
+//! It is plain data. It holds no secret's value and no state, and nothing changes it once it is made.
 
+mod expr;
+mod flow;
+mod http;
 mod listener;
 mod operation;
-mod request;
+mod print;
+mod signature;
+mod table;
+mod upstream;
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
+pub use expr::*;
+pub use flow::*;
+pub use http::*;
 pub use listener::*;
 use naftiko_spec::Code;
-use naftiko_template::Redactor;
 pub use operation::*;
-pub use request::*;
+pub use signature::*;
+pub(crate) use table::Rows;
+pub use table::{Id, Table};
+pub use upstream::*;
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, PartialEq)]
 pub struct Catalogue {
     /// One for each port, in order of port. MCP adapters on stdio make one with no port.
     pub listeners: Vec<Listener>,
-    /// Those that something exposed uses.
-    pub upstreams: Vec<Arc<Upstream>>,
     pub left_out: Vec<LeftOut>,
-    /// Masks every secret that was resolved.
-    pub redactor: Redactor,
+    pub tables: Tables,
+}
+
+/// What ids refer to. These also hold what was compiled and is not served, such as a tool that `--only` drops.
+#[derive(Debug, Default, PartialEq)]
+pub struct Tables {
+    pub operations: Table<Operation, Arc<Operation>>,
+    pub functions: Table<Function>,
+    pub callees: Table<Callee>,
+    pub upstreams: Table<Upstream>,
+    pub scripting: Table<Scripting>,
 }
 
 /// Something exposed that cannot be served. A diagnostic with the same code says why.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct LeftOut {
     pub name: String,
     pub file: Arc<str>,
@@ -32,13 +53,16 @@ pub struct LeftOut {
 }
 
 impl Catalogue {
-    pub fn tools(&self) -> impl Iterator<Item = &Arc<Operation>> {
-        self.listeners
-            .iter()
-            .flat_map(|listener| match &listener.surface {
-                Surface::Mcp(mcp) => Some(mcp.all.tools.values()),
-                _ => None,
-            })
+    /// Everything that a caller can reach. A rule about what is served starts here, so that it misses nothing.
+    pub fn operations(&self) -> impl Iterator<Item = &Arc<Operation>> {
+        self.listeners.iter().flat_map(Listener::operations)
+    }
+
+    /// The tools that clients are shown, each with its served name.
+    pub fn tools(&self) -> impl Iterator<Item = (&Arc<str>, &Arc<Operation>)> {
+        let surfaces = self.listeners.iter().map(|listener| &listener.surface);
+        surfaces
+            .filter_map(|surface| if let Surface::Mcp(mcp) = surface { Some(&mcp.all.tools) } else { None })
             .flatten()
     }
 
@@ -47,5 +71,19 @@ impl Catalogue {
             Surface::Rest(rest) => rest.routes.as_slice(),
             _ => &[],
         })
+    }
+
+    /// The upstreams that something served may call, each once.
+    pub fn upstreams(&self) -> impl Iterator<Item = &Upstream> {
+        let mut seen = HashSet::new();
+        let callees = self.operations().flat_map(|operation| &operation.callees);
+        let ids = callees.map(|callee| self.tables.callees[*callee].upstream).filter(move |id| seen.insert(*id));
+        ids.map(|id| &self.tables.upstreams[id])
+    }
+
+    /// Everything upstream that an operation may call.
+    pub fn callees<'c>(&'c self, operation: &'c Operation) -> impl Iterator<Item = (&'c Upstream, &'c Callee)> {
+        let callees = operation.callees.iter().map(|id| &self.tables.callees[*id]);
+        callees.map(|callee| (&self.tables.upstreams[callee.upstream], callee))
     }
 }

@@ -1,14 +1,16 @@
-//! Something that can be invoked: its inputs, what it does, and the shape of its result.
+//! Something that callers can invoke: a tool, a route or a resource.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use naftiko_template::{JsonPath, JsonTemplate, Template};
+use naftiko_template::{JsonPath, Template};
 use serde_json::{Map, Value, json};
 
-use crate::{About, Language, Request, Scripting, Span, Upstream, ValueType};
+use crate::{About, BodyEncoding, Callee, Expr, Flow, Id, Parameter, Span, ValueType};
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Operation {
+    pub id: Id<Operation>,
+    pub kind: OperationKind,
     /// As the file names it. A listener may serve it under a prefixed name.
     pub name: Arc<str>,
     /// Its adapter's.
@@ -24,14 +26,30 @@ pub struct Operation {
     /// Present where the file declares the shape. Any member may be null or absent.
     pub output_schema: Option<Value>,
     pub flow: Arc<Flow>,
+    /// Everything upstream that it may call, through a function too.
+    pub callees: Vec<Id<Callee>>,
+    /// Whether any of those writes, and whether any runs a caller's code.
+    pub writes: bool,
+    pub runs_code: bool,
+    /// How a body that is passed on whole is sent upstream, if there is one.
+    pub whole_body: Option<BodyEncoding>,
+    /// Present where the file says that the result is binary.
+    pub binary_media_type: Option<Arc<str>>,
     /// The adapter's cap on binary results, for requests that set none.
     pub max_binary_size: Option<usize>,
-    /// On a tool: URIs of resources that follow its result over MCP, rendered over the arguments.
-    pub attach: Vec<Template>,
+    /// On a tool: URIs of resources that follow its result over MCP.
+    pub attach: Vec<Template<Expr>>,
     pub about: Arc<About>,
     pub span: Span,
-    /// For the engine to fill from [`Operation::input_schema`] on first use.
-    pub validator: OnceLock<Result<jsonschema::Validator, String>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OperationKind {
+    Tool,
+    Resource,
+    Route,
+    /// A route that passes the caller's request on as it is.
+    Forward,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -42,11 +60,11 @@ pub struct Hints {
     pub open_world: Option<bool>,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Input {
     /// The argument's name.
     pub name: Arc<str>,
-    /// Its name in the scope. It differs only where `name` is a safe alias.
+    /// Its name in the file. It differs only where `name` is a safe alias.
     pub key: Arc<str>,
     pub kind: Option<ValueType>,
     pub description: Option<Arc<str>>,
@@ -57,7 +75,7 @@ pub struct Input {
     pub sources: Vec<InputSource>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum InputSource {
     RouteVariable(Arc<str>),
     Query(Arc<str>),
@@ -68,160 +86,12 @@ pub enum InputSource {
     WholeBody,
 }
 
-/// The scope starts as the arguments by [`Input::key`]. `with` is evaluated against that and laid over it.
-#[derive(Clone, Debug, Default)]
-pub struct Flow {
-    /// Of a function's inputs, which its caller need not offer.
-    pub defaults: Vec<(Arc<str>, Value)>,
-    pub with: Vec<(Arc<str>, Binding)>,
-    pub action: Action,
-    pub shape: Shape,
-    /// The media type of a binary result.
-    pub media_type: Option<Arc<str>>,
-}
-
-/// A value for a name. Where it yields nothing, the name has no value.
-#[derive(Clone, Debug)]
-pub enum Binding {
-    /// A member of the scope, with its type.
-    Copy(Arc<str>),
-    Constant(Value),
-    /// Evaluated with `Template::value`.
-    Template(Template),
-    /// An object or array with templates in it.
-    Tree(JsonTemplate),
-    /// A path into the scope, which starts at a step's name.
-    Step(JsonPath),
-}
-
-#[derive(Clone, Debug, Default)]
-pub enum Action {
-    /// No call: the shape alone makes the result.
-    #[default]
-    Mock,
-    Call(Target),
-    /// Each result joins the scope under its step's name.
-    Steps(Vec<Step>),
-    /// Runs a function on the scope. The shape here applies to its result.
-    Ref {
-        name: Arc<str>,
-        flow: Arc<Flow>,
-    },
-    /// The argument `path`, if any, follows the base URL, slashes kept.
-    Forward {
-        request: Arc<Request>,
-        trusted_headers: Vec<http::HeaderName>,
-    },
-}
-
-#[derive(Clone, Debug)]
-pub enum Target {
-    Http(Arc<Request>),
-    Connector(Arc<ConnectorCall>),
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct ConnectorCall {
-    /// As its `Signature` spells them.
-    pub resource: &'static str,
-    pub operation: &'static str,
-    /// The connector's arguments, by the signature's names.
-    pub arguments: Vec<(Arc<str>, Binding)>,
-    pub upstream: Arc<Upstream>,
-    pub outputs: Vec<(Arc<str>, Extract)>,
-    /// Only where the file sets one.
-    pub timeout: Option<std::time::Duration>,
-    pub read_only: bool,
-    pub runs_code: bool,
-}
-
-#[derive(Clone, Debug)]
-pub struct Step {
-    pub name: Arc<str>,
-    /// For this step alone.
-    pub with: Vec<(Arc<str>, Binding)>,
-    /// The earlier steps whose results it reads, by index.
-    pub needs: Vec<usize>,
-    pub kind: StepKind,
-}
-
-#[derive(Clone, Debug)]
-pub enum StepKind {
-    Call(Target),
-    /// An empty `keep` keeps every field.
-    Lookup {
-        index: Arc<str>,
-        field: Arc<str>,
-        value: Binding,
-        keep: Vec<Arc<str>>,
-    },
-    Script(Arc<Script>),
-}
-
-#[derive(Clone, Debug)]
-pub struct Script {
-    pub language: Language,
-    /// Each file's name and text: the dependencies, then the script.
-    pub files: Vec<(Arc<str>, Arc<str>)>,
-    /// Members of the scope that hold binds, and stay out of `context`.
-    pub hidden: Vec<Arc<str>>,
-    pub settings: Arc<Scripting>,
-}
-
-#[derive(Clone, Debug, Default)]
-pub enum Shape {
-    /// The reply as it came. After steps, the last step's result.
-    #[default]
-    PassThrough,
-    /// The first that is not null is the result; with none, the reply as it came.
-    Mapped(Vec<Extract>),
-    /// Each path into the scope is written to a dotted target. Misses are left out.
-    Orchestrated(Vec<(Vec<Arc<str>>, JsonPath)>),
-}
-
-/// How one value is taken from a reply.
-#[derive(Clone, Debug)]
-pub enum Extract {
-    /// A miss is null. Text is cut to `max_length` characters.
-    Path {
-        path: JsonPath,
-        max_length: Option<usize>,
-    },
-    /// Rendered over the scope, then read as `kind` where it can be.
-    Template {
-        template: Template,
-        kind: Option<ValueType>,
-    },
-    Constant(Value),
-    Header {
-        name: http::HeaderName,
-        kind: Option<ValueType>,
-    },
-    /// Members are taken from the current value. If none is found there, from `within` instead.
-    Object {
-        members: Vec<(Arc<str>, Extract)>,
-        within: Option<JsonPath>,
-    },
-    /// Members are taken from the value at `path`. A miss is null.
-    Within {
-        path: JsonPath,
-        members: Vec<(Arc<str>, Extract)>,
-    },
-    /// Each element at `path` goes through `item`. From XML, one element or none counts as an array.
-    Array {
-        path: JsonPath,
-        item: Option<Box<Extract>>,
-    },
-    /// These values, as an array.
-    List(Vec<Extract>),
-    /// Each value of the object at `path` goes through `value`.
-    Values {
-        path: JsonPath,
-        value: Box<Extract>,
-    },
-}
-
 impl Input {
+    pub fn of(parameter: Parameter) -> Input {
+        let Parameter { name, kind, description, keywords, required, .. } = parameter;
+        Input { key: name.clone(), name, kind, description, keywords, required, sources: Vec::new() }
+    }
+
     pub fn schema(&self) -> Map<String, Value> {
         let mut schema = Map::new();
         schema.extend(self.kind.map(|kind| ("type".to_owned(), kind.name().into())));
@@ -236,6 +106,33 @@ impl Input {
 }
 
 impl Operation {
+    /// One that takes nothing and does nothing, for the caller to fill in.
+    pub(crate) fn new(id: Id<Operation>, kind: OperationKind, name: &str, namespace: &Arc<str>) -> Operation {
+        Operation {
+            id,
+            kind,
+            name: name.into(),
+            namespace: namespace.clone(),
+            title: None,
+            description: None,
+            tags: Vec::new(),
+            hints: Hints::default(),
+            inputs: Vec::new(),
+            input_rules: None,
+            output_schema: None,
+            flow: Arc::default(),
+            callees: Vec::new(),
+            writes: false,
+            runs_code: false,
+            whole_body: None,
+            binary_media_type: None,
+            max_binary_size: None,
+            attach: Vec::new(),
+            about: Arc::default(),
+            span: Span::default(),
+        }
+    }
+
     pub fn input_schema(&self) -> Map<String, Value> {
         let (mut properties, mut definitions) = (Map::new(), Map::new());
         let mut rules = self.input_rules.as_deref().cloned().unwrap_or_default();
@@ -257,42 +154,5 @@ impl Operation {
         schema.extend((!definitions.is_empty()).then(|| ("$defs".to_owned(), definitions.into())));
         schema.extend(rules);
         schema
-    }
-
-    pub fn runs_code(&self) -> bool {
-        self.flow.targets().iter().any(|target| matches!(target, Target::Connector(call) if call.runs_code))
-    }
-}
-
-impl Flow {
-    /// Everything upstream that it may call.
-    pub fn targets(&self) -> Vec<Target> {
-        match &self.action {
-            Action::Mock => Vec::new(),
-            Action::Call(target) => vec![target.clone()],
-            Action::Ref { flow, .. } => flow.targets(),
-            Action::Forward { request, .. } => vec![Target::Http(request.clone())],
-            Action::Steps(steps) => steps
-                .iter()
-                .filter_map(|step| if let StepKind::Call(target) = &step.kind { Some(target.clone()) } else { None })
-                .collect(),
-        }
-    }
-}
-
-impl Target {
-    pub fn upstream(&self) -> &Arc<Upstream> {
-        match self {
-            Target::Http(request) => &request.upstream,
-            Target::Connector(call) => &call.upstream,
-        }
-    }
-
-    pub fn is_read_only(&self) -> bool {
-        use crate::Method::{Get, Head, Options};
-        match self {
-            Target::Http(request) => matches!(request.method, Get | Head | Options),
-            Target::Connector(call) => call.read_only,
-        }
     }
 }

@@ -5,94 +5,104 @@ use naftiko_spec::model::{AuthKind, Authentication};
 use naftiko_spec::{Code, Span, Text};
 use naftiko_template::Secret;
 
-use crate::compiler::{Checked, Compiler, sound};
-use crate::{ClientCredentials, Credential, Placement};
+use crate::binds::{self, NamedSecret};
+use crate::context::Context;
+use crate::report::{Checked, Report, sound};
+use crate::{Credential, Placement, SecretName, TokenGrant};
 
-impl Compiler<'_> {
-    pub fn credential(&mut self, auth: &Authentication) -> Checked<Option<Credential>> {
-        sound(auth.fault)?;
-        let owner = format!("`type: {}`", auth.kind.map_or("", AuthKind::name));
-        let secret = |compiler: &mut Self, text: Option<&Text>, key: &str| {
-            compiler
-                .required(text.filter(|text| !text.is_empty()), key, &owner, auth.span)
-                .and_then(|text| compiler.secret_text(text))
-        };
-        Ok(Some(match auth.kind {
-            None | Some(AuthKind::None) => return Ok(None),
-            Some(AuthKind::Bearer) => {
-                if auth.placement.is_some_and(|placement| placement != Placement::Header) {
-                    let message = "`placement` does nothing here: a bearer token goes in the `Authorization` header";
-                    self.warn(Code::NoEffect, auth.span, message, "use `type: apikey` to send it elsewhere");
-                }
-                let token = secret(self, auth.token.as_ref().or(auth.value.as_ref()), "token")?;
-                self.header_credential("Authorization", format!("Bearer {}", token.reveal()), auth.span)?
-            }
-            Some(AuthKind::ApiKey) => {
-                let (name, value) = (
-                    self.required(auth.key.as_ref(), "key", &owner, auth.span),
-                    secret(self, auth.value.as_ref(), "value"),
-                );
-                let (name, value) = (self.key_name(name?, auth.placement)?, value?);
-                match auth.placement.unwrap_or(Placement::Header) {
-                    Placement::Header => self.header_credential(&name, value.reveal().to_owned(), auth.span)?,
-                    placement => Credential::Key { name, placement, value },
-                }
-            }
-            Some(kind @ (AuthKind::Basic | AuthKind::Digest)) => {
-                let username = self
-                    .required(auth.username.as_ref(), "username", &owner, auth.span)
-                    .and_then(|name| self.credential_text(name));
-                let password = self.upstream_password(auth);
-                let (username, password) = (username?, password?);
-                if kind == AuthKind::Digest {
-                    return Ok(Some(Credential::Digest { username: Secret::new(username), password }));
-                }
-                let pair = self.keep_secret(BASE64_STANDARD.encode(format!("{username}:{}", password.reveal())));
-                self.header_credential("Authorization", format!("Basic {}", pair.reveal()), auth.span)?
-            }
-            Some(AuthKind::OAuth2) => {
-                let token_url = auth.token_url.as_ref().or(auth.token_endpoint.as_ref());
-                let token_url =
-                    self.required(token_url, "tokenUrl", &owner, auth.span).and_then(|url| self.url_setting(url));
-                let id = self
-                    .required(auth.client_id.as_ref(), "clientId", &owner, auth.span)
-                    .and_then(|id| self.credential_text(id));
-                let client_secret = secret(self, auth.client_secret.as_ref(), "clientSecret");
-                Credential::ClientCredentials(Box::new(ClientCredentials {
-                    token_url: token_url?,
-                    client_id: Secret::new(id?),
-                    client_secret: client_secret?,
-                    scopes: auth.scopes.iter().map(Text::to_string).collect(),
-                    audience: auth.audience.as_ref().map_or(Ok(None), |text| self.setting(text))?,
-                    resource: auth.resource.as_ref().map_or(Ok(None), |text| self.setting(text))?,
-                    client_auth: auth.client_auth,
-                }))
-            }
-        }))
+pub fn credential(context: &Context<'_>, auth: &Authentication, report: &mut Report) -> Checked<Option<Credential>> {
+    sound(auth.fault)?;
+    match auth.kind {
+        None | Some(AuthKind::None) => return Ok(None),
+        Some(AuthKind::Bearer) => bearer(context, auth, report),
+        Some(AuthKind::ApiKey) => api_key(context, auth, report),
+        Some(AuthKind::Basic | AuthKind::Digest) => user_and_password(context, auth, report),
+        Some(AuthKind::OAuth2) => client_credentials(context, auth, report),
     }
+    .map(Some)
+}
 
-    /// APIs that take their key as the user name take no password, or a filler such as `x`.
-    fn upstream_password(&mut self, auth: &Authentication) -> Checked<Secret> {
-        match &auth.password {
-            None => Ok(Secret::new("")),
-            Some(filler) if filler.eq_ignore_ascii_case("x") => Ok(Secret::new(&**filler)),
-            Some(password) => self.secret_text(password),
-        }
+fn bearer(context: &Context<'_>, auth: &Authentication, report: &mut Report) -> Checked<Credential> {
+    if auth.placement.is_some_and(|placement| placement != Placement::Header) {
+        let message = "`placement` does nothing here: a bearer token goes in the `Authorization` header";
+        report.warn(Code::NoEffect, auth.span, message, "use `type: apikey` to send it elsewhere");
     }
+    let token = secret(context, auth, auth.token.as_ref().or(auth.value.as_ref()), "token", report)?;
+    header("Authorization", with_scheme("Bearer", &token), auth.span, report)
+}
 
-    pub fn key_name(&mut self, written: &Text, placement: Option<Placement>) -> Checked<String> {
-        let name = self.setting(written)?.unwrap_or_else(|| "unknown".to_owned());
-        if placement.is_none_or(|placement| placement == Placement::Header) {
-            self.header_name(&Text::new(&name, written.span))?;
-        }
-        Ok(name)
+fn api_key(context: &Context<'_>, auth: &Authentication, report: &mut Report) -> Checked<Credential> {
+    let placement = auth.placement.unwrap_or(Placement::Header);
+    let name = field(auth, auth.key.as_ref(), "key", report);
+    let value = secret(context, auth, auth.value.as_ref(), "value", report);
+    let (name, value) = (binds::key_name(context, name?, placement == Placement::Header, report)?, value?);
+    match placement {
+        Placement::Header => header(&name, value, auth.span, report),
+        _ => Ok(Credential::Key { name, placement, value: value.keep(report) }),
     }
+}
 
-    fn header_credential(&mut self, name: &str, value: String, span: Span) -> Checked<Credential> {
-        if value.contains(char::is_control) {
-            let message = "the credential holds a line break or another control character";
-            return self.fail(Code::InvalidValue, span, message, "set it again, as one line");
-        }
-        Ok(Credential::Key { name: name.to_owned(), placement: Placement::Header, value: Secret::new(value) })
+fn user_and_password(context: &Context<'_>, auth: &Authentication, report: &mut Report) -> Checked<Credential> {
+    let username = field(auth, auth.username.as_ref(), "username", report);
+    let username = username.and_then(|name| binds::credential_text(context, name, report));
+    // APIs that take their key as the user name take no password, or a filler such as `x`.
+    let password = match auth.password.clone().unwrap_or_default() {
+        filler if filler.eq_ignore_ascii_case("x") => binds::credential_text(context, &filler, report),
+        password => binds::secret_text(context, &password, report),
+    };
+    let (username, password) = (username?, password?);
+    if auth.kind == Some(AuthKind::Digest) {
+        return Ok(Credential::Digest { username: username.keep(report), password: password.keep(report) });
     }
+    let encoded = BASE64_STANDARD.encode(format!("{}:{}", username.value.reveal(), password.value.reveal()));
+    let name = SecretName::derived("base64", &[&username.name, &password.name], "");
+    let pair = NamedSecret::hide(context, name, &encoded, report);
+    header("Authorization", with_scheme("Basic", &pair), auth.span, report)
+}
+
+fn client_credentials(context: &Context<'_>, auth: &Authentication, report: &mut Report) -> Checked<Credential> {
+    let token_url = field(auth, auth.token_url.as_ref().or(auth.token_endpoint.as_ref()), "tokenUrl", report);
+    let token_url = token_url.and_then(|url| binds::url_setting(context, url, report));
+    let id = field(auth, auth.client_id.as_ref(), "clientId", report);
+    let id = id.and_then(|id| binds::credential_text(context, id, report));
+    let client_secret = secret(context, auth, auth.client_secret.as_ref(), "clientSecret", report);
+    let (token_url, client_id, client_secret) = (token_url?, id?.keep(report), client_secret?.keep(report));
+    let mut setting =
+        |text: &Option<Text>| text.as_ref().map_or(Ok(None), |text| binds::setting(context, text, report));
+    let grant = TokenGrant {
+        token_url,
+        scopes: auth.scopes.iter().map(Text::to_string).collect(),
+        audience: setting(&auth.audience)?,
+        resource: setting(&auth.resource)?,
+        client_auth: auth.client_auth,
+    };
+    Ok(Credential::ClientCredentials { client_id, client_secret, grant: Box::new(grant) })
+}
+
+fn field<'t>(auth: &Authentication, text: Option<&'t Text>, key: &str, report: &mut Report) -> Checked<&'t Text> {
+    report.required(text, key, &format!("`type: {}`", auth.kind.map_or("", AuthKind::name)), auth.span)
+}
+
+fn secret(
+    context: &Context<'_>,
+    auth: &Authentication,
+    text: Option<&Text>,
+    key: &str,
+    report: &mut Report,
+) -> Checked<NamedSecret> {
+    let text = field(auth, text.filter(|text| !text.is_empty()), key, report)?;
+    binds::secret_text(context, text, report)
+}
+
+fn with_scheme(scheme: &str, secret: &NamedSecret) -> NamedSecret {
+    let value = Secret::new(format!("{scheme} {}", secret.value.reveal()));
+    NamedSecret { name: SecretName::derived(scheme, &[&secret.name], ""), value }
+}
+
+fn header(name: &str, secret: NamedSecret, span: Span, report: &mut Report) -> Checked<Credential> {
+    if secret.value.reveal().contains(char::is_control) {
+        let message = "the credential holds a line break or another control character";
+        return report.fail(Code::InvalidValue, span, message, "set it again, as one line");
+    }
+    Ok(Credential::Key { name: name.to_owned(), placement: Placement::Header, value: secret.keep(report) })
 }

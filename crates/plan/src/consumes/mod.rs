@@ -1,185 +1,173 @@
-//! Upstream operations, and how a `call` finds one.
+//! The second pass: upstreams, and those of their operations that something calls.
+//!
+//! Each protocol turns an operation as the file declares it into a signature and a request. [`Consumer::request`] is
+//! the one place that picks the protocol.
 
-mod body;
-mod connector;
+mod base_uri;
 mod credential;
+mod frame;
 mod host;
-mod paginate;
-mod parameters;
-mod path;
-mod request;
+mod http;
+mod named;
+mod reply;
 
 use std::collections::HashMap;
 use std::rc::Rc;
-use std::sync::Arc;
 
-pub use body::takes_a_body;
-pub use host::Host;
-use naftiko_spec::model::{self, Document, Parameter, UpstreamKind};
-use naftiko_spec::{Code, Node, Pairs, Text, suggest};
-pub use path::Piece;
+use host::Host;
+pub use http::{Piece, pieces, takes_a_body};
+use naftiko_spec::model::{self, Forward, UpstreamKind};
+use naftiko_spec::{Code, Text, suggest};
 
-use crate::compiler::{Checked, Compiler, sound};
-use crate::want::Want;
-use crate::{Method, Target};
+use self::frame::{Draft, Frame};
+use crate::context::Context;
+use crate::link::{Address, Call, Declared, Links};
+use crate::report::{Checked, Deferred, Report, all, filled, sound};
+use crate::resolve::{Needs, Reference, input_in};
+use crate::{Callee, Id, Purpose, Request, Rows, Upstream};
 
-/// An upstream operation that can be called.
-pub struct Callee {
-    pub target: Target,
-    pub wants: Vec<Want>,
-    /// Parameters that are declared, but that a caller may not set.
-    pub hidden: Vec<Arc<str>>,
+pub struct Consumed {
+    pub upstreams: Rows<Upstream>,
+    pub callees: Rows<Callee>,
+    /// By the address of each `call`, and of the target of each `forward`.
+    targets: HashMap<Address, Deferred<Id<Callee>>>,
 }
 
-/// An operation, with what it is declared in.
-#[derive(Clone, Copy)]
-pub struct Declared<'a> {
-    pub upstream: &'a model::Upstream,
-    pub resource: &'a model::Resource,
-    pub operation: &'a model::Operation,
-}
-
-/// What tells apart operations that share a name.
-#[derive(Default)]
-pub struct Clues<'c> {
-    pub method: Option<Method>,
-    pub description: Option<&'c str>,
-    pub with: Option<&'c Pairs<Node>>,
-}
-
-pub struct Index<'a> {
-    operations: Vec<Declared<'a>>,
-    by_name: HashMap<String, Vec<Declared<'a>>>,
-    /// How often the adapter at hand has called each operation that shares its name.
-    pub turns: HashMap<naftiko_spec::Span, usize>,
-}
-
-impl<'a> Index<'a> {
-    pub fn new(document: &'a Document) -> Self {
-        let mut index = Index { operations: Vec::new(), by_name: HashMap::new(), turns: HashMap::new() };
-        for upstream in document.all_upstreams() {
-            for resource in &upstream.resources {
-                for operation in &resource.operations {
-                    let declared = Declared { upstream, resource, operation };
-                    index.operations.push(declared);
-                    index.by_name.entry(declared.name()).or_default().push(declared);
-                }
-            }
-        }
-        index
+impl Consumed {
+    pub fn find(&self, call: &Text, report: &mut Report) -> Checked<Id<Callee>> {
+        self.targets.get(&Address::of(call)).ok_or(Code::UnknownOperation)?.get(report)
     }
 }
 
-impl<'a> Declared<'a> {
-    pub fn name(&self) -> String {
-        format!("{}.{}", self.upstream.namespace, self.operation.name)
-    }
-
-    pub fn method(&self) -> Method {
-        self.operation.method.unwrap_or(Method::Get)
-    }
-
-    pub fn path(&self) -> Text {
-        let written = self.operation.path.as_ref().or(self.resource.path.as_ref());
-        written.cloned().unwrap_or_else(|| Text::new("", self.operation.span))
-    }
-
-    pub fn parameters(&self) -> impl Iterator<Item = &'a Parameter> + use<'a> {
-        self.upstream.inputs.iter().chain(&self.resource.inputs).chain(&self.operation.inputs)
-    }
+struct Consumer<'a> {
+    context: &'a Context<'a>,
+    consumed: Consumed,
+    hosts: HashMap<Address, Deferred<Rc<Host>>>,
+    operations: HashMap<Address, Deferred<Id<Callee>>>,
 }
 
-impl<'a> Compiler<'a> {
-    pub fn find_operation(&mut self, call: &Text, clues: &Clues<'_>) -> Checked<Declared<'a>> {
-        let mut named = self.index.by_name.get(&**call).cloned().unwrap_or_default();
-        if let [_, second, ..] = named.as_slice() {
-            let message = format!("`{call}` is defined {} times", named.len());
-            let help = "give each its own name; until then calls are matched by method, description, `with` and order";
-            self.warn(Code::AmbiguousOperation, second.operation.name.span, message, help);
-            let keys = || clues.with.iter().flat_map(|with| &with.0).map(|(key, _)| &**key);
-            narrow(&mut named, |it| clues.method == Some(it.method()));
-            narrow(&mut named, |it| {
-                clues.description.is_some() && it.operation.description.as_deref() == clues.description
-            });
-            narrow(&mut named, |it| {
-                keys().all(|key| it.parameters().any(|parameter| *parameter.name == *key) || it.path().contains(key))
-            });
-            let turns = &mut self.index.turns;
-            named.sort_by_key(|it| turns.get(&it.operation.span).copied().unwrap_or(0));
-            if let Some(chosen) = named.first() {
-                *turns.entry(chosen.operation.span).or_default() += 1;
-            }
-        }
-        named.first().copied().map_or_else(|| self.report_unknown_call(call), Ok)
+pub fn compile<'a>(context: &'a Context<'a>, links: &Links<'a>, report: &mut Report) -> Consumed {
+    let consumed =
+        Consumed { upstreams: Rows::new(context.file), callees: Rows::new(context.file), targets: HashMap::new() };
+    let mut consumer = Consumer { context, consumed, hosts: HashMap::new(), operations: HashMap::new() };
+    for call in &links.calls {
+        let callee = report.defer(|report| consumer.call(call, report));
+        consumer.consumed.targets.insert(Address::of(call.name), callee);
     }
+    for forward in &links.forwards {
+        let callee = report.defer(|report| consumer.forward(forward, report));
+        consumer.consumed.targets.insert(Address::of(&forward.target), callee);
+    }
+    if context.options.purpose == Purpose::Validate {
+        context.document.all_upstreams().for_each(|upstream| _ = consumer.host(upstream, report));
+        links.declared.iter().for_each(|declared| _ = consumer.operation(*declared, report));
+    }
+    consumer.consumed
+}
 
-    fn report_unknown_call<T>(&mut self, call: &Text) -> Checked<T> {
-        let (namespace, name) = call.split_once('.').unwrap_or(("", call));
-        let upstreams = self.capability.document.all_upstreams();
-        let upstream = upstreams.clone().find(|upstream| *upstream.namespace == *namespace);
-        // What could not be read has been reported already, and may well hold the operation.
-        let unread =
-            self.index.operations.iter().find(|it| it.operation.name.is_empty()).and_then(|it| it.operation.fault);
-        let nameless = upstreams.clone().find(|upstream| upstream.namespace.is_empty());
-        sound(self.failed_import(namespace).or(upstream.or(nameless).and_then(|upstream| upstream.fault)).or(unread))?;
-        let known =
-            self.index.operations.iter().filter(|it| upstream.is_none() || *it.upstream.namespace == *namespace);
-        let (message, help) = match upstream {
-            Some(_) => {
-                (format!("`{namespace}` has no operation `{name}`"), suggest(name, known.map(|it| &*it.operation.name)))
-            }
-            None if namespace.is_empty() => {
-                let same = known.filter(|it| *it.operation.name == *name).map(Declared::name).next();
-                let help = same.map_or_else(
-                    || "write `call: namespace.operation`".to_owned(),
-                    |full| format!("did you mean `{full}`?"),
-                );
-                (format!("the call `{call}` names no upstream"), help)
-            }
-            None => (
-                format!("the call `{call}` has no target: there is no upstream `{namespace}`"),
-                suggest(namespace, upstreams.map(|upstream| &*upstream.namespace)),
-            ),
+impl Consumer<'_> {
+    fn call(&mut self, call: &Call<'_>, report: &mut Report) -> Checked<Id<Callee>> {
+        let declared = call.operation.get(report)?;
+        let id = self.operation(declared, report)?;
+        // Published files pass on inputs that the operation forgets to declare.
+        let Callee { signature, request, .. } = &self.consumed.callees[id];
+        let Some(place) = request.as_http().and_then(http::place_for_undeclared) else { return Ok(id) };
+        let references: Vec<Reference> = signature.parameters.iter().map(Reference::to).collect();
+        let needs = Needs {
+            references: &references,
+            reserved: &signature.reserved,
+            callee: Some(call.name),
+            is_function: false,
         };
-        self.fail(Code::UnknownOperation, call.span, message, help)
+        let inputs =
+            call.with.0.iter().filter(|(_, value)| value.text().is_some_and(|text| input_in("", &text).is_some()));
+        let mut extra = Vec::new();
+        for (key, _) in inputs.filter(|(key, _)| !needs.knows(key)) {
+            needs.warn_unknown(key, &format!("it is sent in the {}", place.name()), report);
+            extra.push(model::Parameter { name: key.clone(), place: Some(place), ..model::Parameter::default() });
+        }
+        if extra.is_empty() { Ok(id) } else { self.callee(declared, &extra, report) }
     }
 
-    pub fn callee(&mut self, declared: Declared<'a>) -> Checked<Rc<Callee>> {
-        let key = (declared.operation.span, declared.upstream.namespace.value.clone());
-        self.once(|compiler| &mut compiler.callees, key, |compiler| compiler.callee_with(declared, &[]))
+    fn forward(&mut self, spec: &Forward, report: &mut Report) -> Checked<Id<Callee>> {
+        let upstreams = self.context.document.all_upstreams().filter(|it| protocol(it) == UpstreamKind::Http);
+        let Some(upstream) = upstreams.clone().find(|upstream| upstream.namespace.value == spec.target.value) else {
+            sound(self.context.failed_import(&spec.target))?;
+            let help = suggest(&spec.target, upstreams.map(|upstream| &*upstream.namespace));
+            let message = format!("there is no `http` upstream `{}`", spec.target);
+            return report.fail(Code::UnknownOperation, spec.target.span, message, help);
+        };
+        let trusted_headers = all(spec.trusted_headers.iter().map(|name| report.header_name(name)));
+        let operation =
+            model::Operation { name: Text::new("forward", spec.span), span: spec.span, ..Default::default() };
+        let id =
+            self.callee(Declared { upstream, resource: &Default::default(), operation: &operation }, &[], report)?;
+        let Callee { signature, request, .. } = &mut self.consumed.callees[id];
+        // The caller's request goes on as it is, with whatever method and parameters it has.
+        signature.writes = true;
+        signature.parameters.iter_mut().for_each(|parameter| parameter.required = false);
+        if let Request::Http(template) = request {
+            template.trusted_headers = Some(trusted_headers?);
+            template.query.iter_mut().for_each(|field| field.required = false);
+        }
+        Ok(id)
+    }
+
+    fn host(&mut self, spec: &model::Upstream, report: &mut Report) -> Checked<Rc<Host>> {
+        let (context, upstreams) = (self.context, &mut self.consumed.upstreams);
+        let compile = || report.defer(|report| host::host(context, spec, upstreams, report).map(Rc::new));
+        self.hosts.entry(Address::of(spec)).or_insert_with(compile).get(report)
+    }
+
+    fn operation(&mut self, declared: Declared<'_>, report: &mut Report) -> Checked<Id<Callee>> {
+        let address = Address::of(declared.operation);
+        if let Some(known) = self.operations.get(&address) {
+            return known.get(report);
+        }
+        let compiled = report.defer(|report| self.callee(declared, &[], report));
+        self.operations.entry(address).or_insert(compiled).get(report)
     }
 
     /// Compiles an operation as if it also declared `extra`.
-    pub fn callee_with(&mut self, declared: Declared<'_>, extra: &[Parameter]) -> Checked<Callee> {
-        let host = self.host(declared.upstream);
-        let first_variable = self.variables.len();
+    fn callee(
+        &mut self,
+        declared: Declared<'_>,
+        extra: &[model::Parameter],
+        report: &mut Report,
+    ) -> Checked<Id<Callee>> {
+        let Declared { resource, operation, .. } = declared;
+        let host = self.host(declared.upstream, report);
+        let first_variable = report.variables.len();
+        let mut frame = Frame::new(self.context, declared.name());
         // A mistake in the upstream must not hide those in its operations.
-        let usable = host.clone().unwrap_or_default();
-        let callee = match declared.upstream.kind {
-            Some(UpstreamKind::Sdk) => self.connector_call(declared, &usable),
-            _ => self.request(declared, &usable, extra),
-        };
-        usable.upstream.variables.add(&self.variables.split_off(first_variable));
-        sound(declared.resource.fault.or(declared.operation.fault))?;
+        let draft = Self::request(&mut frame, declared, host.as_deref().ok(), extra, report);
+        let reply = reply::format(self.context, operation, report);
+        let outputs = frame.outputs(&operation.outputs, report);
+        sound(resource.fault.or(operation.fault))?;
         // What is broken for good is named before what a flag or a variable would mend.
-        callee.and_then(|callee| host.map(|_| callee))
+        let (draft, reply, outputs, upstream) = (draft?, reply?, outputs?, host?.upstream);
+        let variables = report.variables.iter().skip(first_variable).map(|(_, variable)| variable.clone());
+        self.consumed.upstreams[upstream].variables.extend(variables);
+        let (signature, request, outputs) = frame.close(draft, outputs);
+        let tags = operation.tags.iter().chain(&resource.tags).map(|tag| tag.value.clone()).collect();
+        let (name, description) = (declared.name().into(), filled(&operation.description));
+        Ok(self.consumed.callees.push(Callee { name, upstream, signature, request, reply, outputs, description, tags }))
     }
 
-    pub fn check_every_upstream(&mut self) {
-        for upstream in self.capability.document.all_upstreams() {
-            self.host(upstream).ok();
-        }
-        for declared in self.index.operations.clone() {
-            if !self.callees.contains_key(&(declared.operation.span, declared.upstream.namespace.value.clone())) {
-                self.callee(declared).ok();
-            }
+    fn request(
+        frame: &mut Frame<'_>,
+        declared: Declared<'_>,
+        host: Option<&Host>,
+        extra: &[model::Parameter],
+        report: &mut Report,
+    ) -> Checked<Draft> {
+        match protocol(declared.upstream) {
+            UpstreamKind::Http => http::request(frame, declared, host, extra, report),
+            UpstreamKind::Sdk => named::request(frame, declared, report),
         }
     }
 }
 
-/// Keeps those that fit, unless none does.
-fn narrow(candidates: &mut Vec<Declared<'_>>, fits: impl Fn(&Declared<'_>) -> bool) {
-    if candidates.iter().any(&fits) {
-        candidates.retain(fits);
-    }
+fn protocol(upstream: &model::Upstream) -> UpstreamKind {
+    upstream.kind.unwrap_or(UpstreamKind::Http)
 }

@@ -2,37 +2,39 @@
 
 use naftiko_spec::model::Adapter;
 use naftiko_spec::{Code, Text};
-use naftiko_template::{Meaning, Template};
+use naftiko_template::{Resolved, Template};
 
-use crate::compiler::{Checked, Compiler, all};
+use crate::Expr;
+use crate::report::{Checked, Report, all};
+use crate::resolve::Names;
 
-impl Compiler<'_> {
-    pub fn attachments(&mut self, uris: &[Text], inputs: &[&str], adapter: &Adapter) -> Checked<Vec<Template>> {
-        all(uris.iter().map(|uri| self.attachment(uri, inputs, adapter)))
-    }
+pub fn attachments(
+    uris: &[Text],
+    inputs: &Names,
+    adapter: &Adapter,
+    report: &mut Report,
+) -> Checked<Vec<Template<Expr>>> {
+    all(uris.iter().map(|uri| attachment(uri, inputs, adapter, report)))
+}
 
-    fn attachment(&mut self, uri: &Text, inputs: &[&str], adapter: &Adapter) -> Checked<Template> {
-        let mut template = match Template::parse(uri) {
-            Ok(template) => template,
-            Err(error) => return self.fail(Code::BadTemplate, uri.span, error.message, error.help),
-        };
-        let mut unknown = None;
-        template.resolve(&mut |name, in_section, _| {
-            if !in_section && !inputs.contains(&name) {
-                unknown = Some(format!("`{name}` is not an input"));
-            }
-            Meaning::Scope(name.into())
-        });
-        if let Some(message) = unknown {
-            return self.fail(Code::UnknownInput, uri.span, message, "declare it, or write a fixed URI");
+fn attachment(uri: &Text, inputs: &Names, adapter: &Adapter, report: &mut Report) -> Checked<Template<Expr>> {
+    let mut unknown = None;
+    let template = report.parsed(Template::parse(uri), Code::BadTemplate, uri.span)?.resolve(&mut |mention| {
+        let value = inputs.iter().find(|(name, _)| name == mention.name).map(|(_, value)| value.clone());
+        if value.is_none() && !mention.in_section {
+            unknown = Some(format!("`{}` is not an input", mention.name));
         }
-        // Folders and templates are only known by how they start.
-        let start = |uri: &Text| uri.split('{').next().unwrap_or_default().to_owned();
-        let mut declared = adapter.mcp_resources.iter().filter_map(|resource| resource.uri.as_ref().map(start));
-        if !declared.any(|known| uri.starts_with(&known) || (uri.contains('{') && known.starts_with(&start(uri)))) {
-            let message = format!("this adapter has no resource `{uri}`");
-            return self.fail(Code::UnknownOperation, uri.span, message, "declare it under `resources`");
-        }
-        Ok(template)
+        Resolved::Plain(value.unwrap_or_default())
+    });
+    if let Some(message) = unknown {
+        return report.fail(Code::UnknownInput, uri.span, message, "declare it, or write a fixed URI");
     }
+    // Folders and templates are only known by how they start.
+    let start = |uri: &Text| uri.split('{').next().unwrap_or_default().to_owned();
+    let mut declared = adapter.mcp_resources.iter().filter_map(|resource| resource.uri.as_ref().map(start));
+    if !declared.any(|known| uri.starts_with(&known) || (uri.contains('{') && known.starts_with(&start(uri)))) {
+        let message = format!("this adapter has no resource `{uri}`");
+        return report.fail(Code::UnknownOperation, uri.span, message, "declare it under `resources`");
+    }
+    Ok(template)
 }

@@ -1,25 +1,37 @@
-//! The adapters of one file, before they are merged with other files' by port.
+//! The last pass: the adapters of one file, before they are merged with other files' by port.
 
 mod attach;
 mod control;
 mod guard;
-mod inputs;
 mod mcp;
 mod operation;
+mod prompt;
 mod rest;
+mod route_inputs;
 mod skill;
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 pub use control::{scripting, scripting_block};
 use naftiko_spec::model::{Adapter, Transport};
-use naftiko_spec::{Code, Span};
+use naftiko_spec::{Code, Span, Text};
 pub use rest::route_shape;
-pub use skill::{PendingSkill, PendingTool};
+pub use skill::{PendingSkill, PendingSource, PendingTool};
 
-use crate::compiler::{Checked, Compiler, shared, sound};
+use crate::context::Context;
 use crate::merge::prefixed;
-use crate::{About, AdapterKind, CacheScope, Control, Guard, LeftOut, Operation, Prompt, Purpose, Resource, Route};
+use crate::report::{Checked, Report, filled, sound};
+use crate::resolve::Callables;
+use crate::{
+    About, AdapterKind, CacheScope, Control, Guard, LeftOut, Operation, Prompt, Purpose, Resource, Route, Rows, binds,
+};
+
+pub struct ExposedFile {
+    pub adapters: Vec<Exposed>,
+    pub operations: Rows<Operation, Arc<Operation>>,
+    pub left_out: Vec<LeftOut>,
+}
 
 #[derive(Clone)]
 pub struct Exposed {
@@ -47,132 +59,149 @@ pub struct Offer {
     pub control: Option<Control>,
 }
 
-impl<'a> Compiler<'a> {
-    pub fn adapters(&mut self) -> Vec<Exposed> {
-        let document = &self.capability.document;
-        if let Some(sections) = &document.capability {
-            if let Some(workflow) = &sections.workflow {
-                self.warn(
-                    Code::NoEffect,
-                    workflow.span,
-                    "`workflow` and `orchestration` are not run",
-                    "write it as `steps` of a tool",
-                );
-            }
-            let is_empty = |it: &Adapter| {
-                let offered = it.tools.len() + it.mcp_resources.len() + it.prompts.len() + it.rest_resources.len();
-                offered + it.skills.len() == 0 && it.fault.is_none() && it.kind != Some(AdapterKind::Control)
-            };
-            if sections.exposes.iter().all(is_empty)
-                && sections.fault.is_none()
-                && self.capability.failed_imports.is_empty()
-            {
-                self.warn(
-                    Code::NothingExposed,
-                    sections.span,
-                    "this capability exposes nothing",
-                    "add an `mcp` adapter with `tools`, or a `rest` one with `resources`, under `exposes`",
-                );
-            }
+/// The inputs of this pass, and the parts of its output that every kind of adapter adds to.
+struct Exposer<'a> {
+    context: &'a Context<'a>,
+    callables: Callables<'a>,
+    operations: Rows<Operation, Arc<Operation>>,
+    left_out: Vec<LeftOut>,
+}
+
+/// The adapters that this load serves. Skills come last, since they name the others' operations.
+pub fn served_adapters<'a>(context: &Context<'a>) -> Vec<&'a Adapter> {
+    let document = context.document;
+    // Adapters at the top of a file are for other files to import, and mean nothing by themselves.
+    let is_library = document.capability.is_none() && document.all_upstreams().next().is_none();
+    let needs_a_port = |spec: &Adapter| matches!(spec.kind, Some(AdapterKind::Rest | AdapterKind::Control));
+    let adapters = document.all_adapters().filter(|spec| !(is_library || context.options.stdio && needs_a_port(spec)));
+    let mut adapters: Vec<&Adapter> = adapters.collect();
+    adapters.sort_by_key(|spec| spec.kind == Some(AdapterKind::Skill));
+    adapters
+}
+
+pub fn compile<'a>(
+    context: &'a Context<'a>,
+    specs: &[&'a Adapter],
+    callables: Callables<'a>,
+    report: &mut Report,
+) -> ExposedFile {
+    warn_if_idle(context, report);
+    let mut exposer = Exposer { context, callables, operations: Rows::new(context.file), left_out: Vec::new() };
+    let mut adapters = Vec::new();
+    for spec in specs {
+        let compiled = adapter(&mut exposer, spec, &adapters, report);
+        adapters.extend(compiled);
+    }
+    ExposedFile { adapters, operations: exposer.operations, left_out: exposer.left_out }
+}
+
+fn warn_if_idle(context: &Context<'_>, report: &mut Report) {
+    let Some(sections) = &context.document.capability else { return };
+    if let Some(workflow) = &sections.workflow {
+        let message = "`workflow` and `orchestration` are not run";
+        report.warn(Code::NoEffect, workflow.span, message, "write it as `steps` of a tool");
+    }
+    let is_empty = |it: &Adapter| {
+        let offered = it.tools.len() + it.mcp_resources.len() + it.prompts.len() + it.rest_resources.len();
+        offered + it.skills.len() == 0 && it.fault.is_none() && it.kind != Some(AdapterKind::Control)
+    };
+    if sections.exposes.iter().all(is_empty) && sections.fault.is_none() && context.capability.failed_imports.is_empty()
+    {
+        let help = "add an `mcp` adapter with `tools`, or a `rest` one with `resources`, under `exposes`";
+        report.warn(Code::NothingExposed, sections.span, "this capability exposes nothing", help);
+    }
+}
+
+fn adapter<'a>(
+    exposer: &mut Exposer<'a>,
+    spec: &'a Adapter,
+    siblings: &[Exposed],
+    report: &mut Report,
+) -> Option<Exposed> {
+    let context = exposer.context;
+    let stem = || context.capability.path.file_stem().unwrap_or_default().to_string_lossy().into();
+    let namespace: Arc<str> = filled(&spec.namespace).unwrap_or_else(stem);
+    let Some(kind) = spec.kind else {
+        exposer.leave_out(&namespace, spec.fault.unwrap_or(Code::MissingKey));
+        return None;
+    };
+    // On stdio an adapter is as private as the process that was started, so it needs no guard.
+    let has_port = !context.options.stdio && spec.transport != Some(Transport::Stdio);
+    let guard =
+        spec.authentication.as_ref().filter(|_| has_port).map_or(Ok(None), |it| guard::guard(context, it, report));
+    let port = match spec.port {
+        None if has_port && spec.fault.is_none() => {
+            let help = "add `port:`, or `transport: stdio` for MCP";
+            report.fail(Code::MissingKey, spec.span, "an adapter needs `port`", help)
         }
-        // Adapters at the top of a file are for other files to import, and mean nothing by themselves.
-        let mut specs: Vec<&Adapter> = document
-            .all_adapters()
-            .filter(|_| document.capability.is_some() || document.all_upstreams().count() > 0)
-            .collect();
-        specs
-            .retain(|spec| !self.options.stdio || !matches!(spec.kind, Some(AdapterKind::Rest | AdapterKind::Control)));
-        // Skills name the other adapters' operations.
-        specs.sort_by_key(|spec| spec.kind == Some(AdapterKind::Skill));
-        let mut exposed = Vec::new();
-        for spec in specs {
-            self.index.turns.clear();
-            let adapter = self.adapter(spec, &exposed);
-            exposed.extend(adapter);
+        port => Ok(port.filter(|_| has_port).map(|port| port.value)),
+    };
+    let address = spec.address.as_ref().filter(|_| has_port).map_or(Ok(None), |it| binds::setting(context, it, report));
+    let offer = match kind {
+        AdapterKind::Mcp => mcp::offer(exposer, spec, &namespace, report),
+        AdapterKind::Rest => {
+            rest::offer(exposer, spec, &namespace, guard.as_ref().ok().and_then(Option::as_ref), report)
         }
-        exposed
+        AdapterKind::Skill => skill::skills(exposer, spec, siblings, report),
+        AdapterKind::Control => exposer.entry(&namespace, None, report, |exposer, report| {
+            let control = control::control(context, spec, exposer.callables.scripting.0, report)?;
+            Ok(Offer { control: Some(control), ..Offer::default() })
+        })?,
+    };
+    let document = context.document;
+    let fault = spec.fault.or(document.capability.as_ref().and_then(|sections| sections.fault)).or(document.fault);
+    let opening = sound(fault).and_then(|()| Ok((guard?, port?, address?)));
+    let (guard, port, address) = opening.map_err(|cause| exposer.leave_all_out(&namespace, &offer, cause)).ok()?;
+    let (description, span) = (filled(&spec.description), spec.port.map_or(spec.span, |port| port.span));
+    Some(Exposed { kind, namespace, description, about: context.about.clone(), port, address, guard, span, offer })
+}
+
+impl Exposer<'_> {
+    /// Compiles one exposed thing, which is left out if it fails. With a `namespace`, `--only` and `--exclude` apply
+    /// to it. What they drop is still compiled, so that the others keep their names, but nothing is said of it.
+    fn entry<T>(
+        &mut self,
+        name: &str,
+        namespace: Option<&str>,
+        report: &mut Report,
+        compile: impl FnOnce(&mut Self, &mut Report) -> Checked<T>,
+    ) -> Option<T> {
+        let before = report.diagnostics.len();
+        let result = compile(self, report);
+        let options = self.context.options;
+        let is_dropped =
+            |namespace| options.filter.has_globs() && !options.filter.picks(&[name, &prefixed(namespace, name)]);
+        if options.purpose != Purpose::Validate && namespace.is_some_and(is_dropped) {
+            report.diagnostics.truncate(before);
+            return result.ok();
+        }
+        result.map_err(|cause| self.leave_out(name, cause)).ok()
     }
 
-    fn adapter(&mut self, spec: &'a Adapter, siblings: &[Exposed]) -> Option<Exposed> {
-        let stem = || self.capability.path.file_stem().unwrap_or_default().to_string_lossy().into();
-        let namespace: Arc<str> = shared(&spec.namespace).unwrap_or_else(stem);
-        let Some(kind) = spec.kind else {
-            self.leave_out(&namespace, spec.fault.unwrap_or(Code::MissingKey));
-            return None;
-        };
-        let on_stdio = self.options.stdio || spec.transport == Some(Transport::Stdio);
-        let guard = match &spec.authentication {
-            // A skill over stdio is as private as the process that was started.
-            Some(auth) if !on_stdio => self.guard(auth),
-            _ => Ok(None),
-        };
-        self.variables.clear();
-        let port = match spec.port {
-            _ if on_stdio => Ok(None),
-            Some(port) => Ok(Some(port.value)),
-            None if spec.fault.is_some() => Ok(None),
-            None => self.fail(
-                Code::MissingKey,
-                spec.span,
-                "an adapter needs `port`",
-                "add `port:`, or `transport: stdio` for MCP",
-            ),
-        };
-        let address = spec.address.as_ref().filter(|_| !on_stdio).map_or(Ok(None), |address| self.setting(address));
-        let offer = match kind {
-            AdapterKind::Mcp => Ok(self.mcp(spec, &namespace)),
-            AdapterKind::Rest => Ok(self.rest(spec, &namespace, guard.as_ref().ok().and_then(Option::as_ref))),
-            AdapterKind::Skill => Ok(self.skills(spec, siblings)),
-            AdapterKind::Control => {
-                self.control(spec).map(|control| Offer { control: Some(control), ..Offer::default() })
-            }
-        };
-        let fault = spec
-            .fault
-            .or(self.capability.document.capability.as_ref().and_then(|sections| sections.fault))
-            .or(self.capability.document.fault);
-        let opening = sound(fault).and_then(|()| Ok((guard?, port?, address?)));
-        let offer = self.entry(&namespace, "", |_| offer)?;
-        let (guard, port, address) = opening.map_err(|cause| self.close(&namespace, &offer, cause)).ok()?;
-        let span = spec.port.map_or(spec.span, |port| port.span);
-        Some(Exposed {
-            kind,
-            namespace,
-            description: shared(&spec.description),
-            about: self.about.clone(),
-            port,
-            address,
-            guard,
-            span,
-            offer,
-        })
+    /// Adds an operation that was made with the next id.
+    fn add(&mut self, operation: Operation) -> Arc<Operation> {
+        let id = self.operations.push(Arc::new(operation));
+        self.operations[id].clone()
     }
 
-    /// Leaves out all that an adapter offers, as it cannot open.
-    fn close(&mut self, namespace: &str, offer: &Offer, cause: Code) {
+    fn leave_out(&mut self, name: &str, cause: Code) {
+        self.left_out.push(LeftOut { name: name.to_owned(), file: self.context.about.file.clone(), cause });
+    }
+
+    /// For an adapter that cannot open.
+    fn leave_all_out(&mut self, namespace: &str, offer: &Offer, cause: Code) {
         let operations = offer.tools.iter().chain(offer.routes.iter().map(|route| &route.operation));
         let names: Vec<&str> = operations.map(|operation| &*operation.name).collect();
         for name in if names.is_empty() { vec![namespace] } else { names } {
             self.leave_out(name, cause);
         }
     }
+}
 
-    fn leave_out(&mut self, name: &str, cause: Code) {
-        self.left_out.push(LeftOut { name: name.to_owned(), file: self.about.file.clone(), cause });
+fn check_unique(things: &str, name: &Text, seen: &mut HashSet<Arc<str>>, report: &mut Report) -> Checked<()> {
+    if seen.insert(name.value.clone()) {
+        return Ok(());
     }
-
-    /// Compiles one exposed thing. What the filter drops is still compiled, so that the others keep their
-    /// names, but nothing is said of it.
-    fn entry<T>(&mut self, name: &str, namespace: &str, compile: impl FnOnce(&mut Self) -> Checked<T>) -> Option<T> {
-        let before = self.out.0.len();
-        let result = compile(self);
-        if self.options.purpose != Purpose::Validate
-            && !namespace.is_empty()
-            && !self.options.filter.picks(&[name, &prefixed(namespace, name)])
-        {
-            self.out.0.truncate(before);
-            return result.ok();
-        }
-        result.map_err(|cause| self.leave_out(name, cause)).ok()
-    }
+    let message = format!("two {things} of this adapter are named `{name}`");
+    report.fail(Code::DuplicateName, name.span, message, "rename one; the first is served")
 }

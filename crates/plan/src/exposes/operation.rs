@@ -5,12 +5,23 @@ use std::sync::Arc;
 use naftiko_spec::model::{self, Adapter};
 use naftiko_spec::{Code, Text};
 
-use crate::compiler::{Compiler, shared};
-use crate::flow::{Compiled, output_schema};
-use crate::{Hints, Input, Operation};
+use super::Exposer;
+use crate::report::{Checked, Report, filled};
+use crate::resolve::output_schema;
+use crate::{Callee, Flow, Function, Hints, Input, Operation, OperationKind, Purpose, RawFormat, parameter};
 
 const WRITE_VERBS: [&str; 12] =
     ["create", "update", "delete", "remove", "add", "set", "put", "patch", "cancel", "upload", "send", "start"];
+
+/// An action, with the adapter that exposes it.
+#[derive(Clone, Copy)]
+pub struct Exposure<'e> {
+    pub kind: OperationKind,
+    pub name: &'e str,
+    pub spec: &'e model::Action,
+    pub adapter: &'e Adapter,
+    pub namespace: &'e Arc<str>,
+}
 
 /// With `ref`, the name may be left to the function.
 pub fn action_name(spec: &model::Action) -> Option<Text> {
@@ -20,62 +31,75 @@ pub fn action_name(spec: &model::Action) -> Option<Text> {
     spec.name.clone().filter(|name| !name.is_empty()).or_else(inherited)
 }
 
-impl Compiler<'_> {
-    pub fn operation(
-        &mut self,
-        name: &str,
-        spec: &model::Action,
-        (adapter, namespace): (&Adapter, &Arc<str>),
-        compiled: Compiled<'_>,
-        inputs: Vec<Input>,
-    ) -> Operation {
-        let Compiled { flow, function, called, .. } = compiled;
-        let inherited = function.as_ref().map(|function| function.hints).unwrap_or_default();
-        let own = spec.hints.clone().unwrap_or_default();
-        let hints = Hints {
-            read_only: own.read_only.or(inherited.read_only),
-            destructive: own.destructive.or(inherited.destructive),
-            idempotent: own.idempotent.or(inherited.idempotent),
-            open_world: own.open_world,
-        };
-        let names_a_write =
-            name.split(['-', '_']).take(3).find(|word| WRITE_VERBS.contains(word) || ["get", "list"].contains(word));
-        if own.read_only == Some(true)
-            && names_a_write.is_some_and(|word| WRITE_VERBS.contains(&word))
-            && flow.targets().iter().any(|target| !target.is_read_only())
-        {
-            self.warn(
-                Code::WrongHint,
-                own.span,
-                format!("`{name}` is marked `readOnly`, but it writes"),
-                "set `readOnly: false`",
-            );
-        }
-        let upstream_tags = called.iter().flat_map(|it| it.operation.tags.iter().chain(&it.resource.tags));
-        let file_tags = self.capability.document.info.iter().flat_map(|info| &info.tags);
-        let tags = spec.tags.iter().chain(upstream_tags).chain(file_tags).map(|tag| tag.value.clone());
-        Operation {
-            name: name.into(),
-            namespace: namespace.clone(),
-            title: shared(&spec.label),
-            description: (shared(&spec.description).or_else(|| function.as_ref()?.description.clone()))
-                .or_else(|| shared(&called?.operation.description)),
-            tags: tags.chain(function.iter().flat_map(|function| function.tags.clone())).collect(),
-            hints,
-            inputs,
-            output_schema: output_schema(spec, &flow).or_else(|| function.as_ref()?.output_schema.clone()),
-            flow: Arc::new(flow),
-            max_binary_size: adapter.max_binary_size.map(|size| size.0),
-            about: self.about.clone(),
-            span: spec.name.as_ref().map_or(spec.span, |name| name.span),
-            ..Operation::default()
-        }
+/// Actions share one record, so a key of another kind of action is caught here.
+pub fn warn_misplaced(spec: &model::Action, noun: &str, keys: &[(&str, bool)], report: &mut Report) {
+    for (key, _) in keys.iter().filter(|(_, present)| *present) {
+        report.warn(Code::NoEffect, spec.span, format!("`{key}` does nothing on {noun}"), "remove it");
     }
+}
 
-    /// Actions share one record, so a key of another kind of action is caught here.
-    pub fn warn_misplaced(&mut self, spec: &model::Action, noun: &str, keys: &[(&str, bool)]) {
-        for (key, _) in keys.iter().filter(|(_, present)| *present) {
-            self.warn(Code::NoEffect, spec.span, format!("`{key}` does nothing on {noun}"), "remove it");
-        }
+pub fn operation(
+    exposer: &Exposer<'_>,
+    exposure: Exposure<'_>,
+    flow: Flow,
+    inputs: Vec<Input>,
+    report: &mut Report,
+) -> Checked<Operation> {
+    let (Exposer { context, callables, .. }, Exposure { kind, name, spec, adapter, namespace }) = (exposer, exposure);
+    let target = flow.invokes().next().map(|invoke| invoke.target).filter(|_| spec.steps.is_empty());
+    let (function, called) = (target.and_then(|it| callables.function(it)), target.and_then(|it| callables.callee(it)));
+    let ids = callables.callees(&flow);
+    let callees: Vec<&Callee> = ids.iter().map(|id| &callables.consumed.callees[*id]).collect();
+    let writes = callees.iter().any(|callee| callee.signature.writes);
+    let own_tags = spec.tags.iter().map(|tag| &tag.value);
+    let file_tags = context.document.info.iter().flat_map(|info| &info.tags).map(|tag| &tag.value);
+    let tags = own_tags
+        .chain(called.iter().flat_map(|it| &it.tags))
+        .chain(file_tags)
+        .chain(function.iter().flat_map(|it| &it.tags));
+    let operation = Operation {
+        title: filled(&spec.label),
+        description: filled(&spec.description)
+            .or_else(|| function?.description.clone())
+            .or_else(|| called?.description.clone()),
+        tags: tags.cloned().collect(),
+        hints: hints(name, spec, function, writes, report),
+        inputs,
+        output_schema: output_schema(spec, &flow, *callables).or_else(|| function?.output_schema.clone()),
+        writes,
+        runs_code: callees.iter().any(|callee| callee.signature.runs_code),
+        whole_body: callees.iter().flat_map(|callee| &callee.signature.parameters).find_map(|it| it.whole_body),
+        binary_media_type: flow.media_type.clone().or_else(|| match callees.as_slice() {
+            [only] if only.reply.format == Some(RawFormat::Binary) => {
+                only.reply.media_type.clone().or(Some("*/*".into()))
+            }
+            _ => None,
+        }),
+        flow: Arc::new(flow),
+        callees: ids,
+        max_binary_size: adapter.max_binary_size.map(|size| size.0),
+        about: context.about.clone(),
+        span: spec.name.as_ref().map_or(spec.span, |name| name.span),
+        ..Operation::new(exposer.operations.next_id(), kind, name, namespace)
+    };
+    // `inputSchema` may hold the definitions that the inputs refer to, and is checked together with them.
+    if context.options.purpose != Purpose::Validate && spec.input_schema.is_none() {
+        parameter::check_inputs(&operation.inputs, || operation.input_schema(), operation.span, report)?;
+    }
+    Ok(operation)
+}
+
+fn hints(name: &str, spec: &model::Action, function: Option<&Function>, writes: bool, report: &mut Report) -> Hints {
+    let (own, inherited) = (spec.hints.clone().unwrap_or_default(), function.map(|it| it.hints).unwrap_or_default());
+    let verb = name.split(['-', '_']).take(3).find(|word| WRITE_VERBS.contains(word) || ["get", "list"].contains(word));
+    if own.read_only == Some(true) && writes && verb.is_some_and(|word| WRITE_VERBS.contains(&word)) {
+        let message = format!("`{name}` is marked `readOnly`, but it writes");
+        report.warn(Code::WrongHint, own.span, message, "set `readOnly: false`");
+    }
+    Hints {
+        read_only: own.read_only.or(inherited.read_only),
+        destructive: own.destructive.or(inherited.destructive),
+        idempotent: own.idempotent.or(inherited.idempotent),
+        open_world: own.open_world,
     }
 }

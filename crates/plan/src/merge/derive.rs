@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::Merger;
 use super::skills::skill_name;
-use crate::exposes::{Exposed, Offer, PendingSkill, PendingTool};
-use crate::{AdapterKind, Input, InputSource, Method, Operation, Route, Skill, SkillSource};
+use crate::exposes::{Exposed, Offer, PendingSkill, PendingSource, PendingTool};
+use crate::{AdapterKind, Input, InputSource, Method, Operation, OperationKind, Route, Skill, SkillSource};
 
 fn derived(from: &Exposed, kind: AdapterKind, port: u16, offer: Offer) -> Exposed {
     Exposed { kind, port: Some(port), offer, ..from.clone() }
@@ -16,46 +16,33 @@ impl Merger<'_> {
         self.options.expose.iter().filter(move |(wanted, _)| *wanted == kind).map(|(_, port)| *port)
     }
 
-    pub(super) fn derive_rest(&self, adapters: &[Exposed]) -> Vec<Exposed> {
-        let route = |tool: &Arc<Operation>| {
-            let SkillSource::Tool { name, .. } = self.served.get(&Arc::as_ptr(tool))? else { return None };
-            let inputs = tool
-                .inputs
-                .iter()
-                .map(|input| Input { sources: vec![InputSource::BodyField(input.name.clone())], ..input.clone() });
-            let operation = Operation {
-                attach: Vec::new(),
-                input_rules: tool.input_rules.clone(),
-                name: name.clone(),
-                namespace: tool.namespace.clone(),
-                title: tool.title.clone(),
-                description: tool.description.clone(),
-                tags: tool.tags.clone(),
-                inputs: inputs.collect(),
-                output_schema: tool.output_schema.clone(),
-                flow: tool.flow.clone(),
-                about: tool.about.clone(),
-                validator: Default::default(),
-                ..**tool
-            };
-            let (path, operation) = (format!("/tools/{name}"), Arc::new(operation));
-            Some(Route {
-                method: Some(Method::Post),
-                path,
-                spans_slashes: false,
-                operation,
-                binary_status: None,
-                binary_media_type: None,
-            })
-        };
-        let sources = || adapters.iter().filter(|adapter| adapter.kind == AdapterKind::Mcp);
-        let offer = |adapter: &Exposed| Offer {
-            routes: adapter.offer.tools.iter().filter_map(route).collect(),
-            ..Offer::default()
-        };
-        self.ports(AdapterKind::Rest)
-            .flat_map(|port| sources().map(move |adapter| derived(adapter, AdapterKind::Rest, port, offer(adapter))))
-            .collect()
+    pub(super) fn derive_rest(&mut self, adapters: &[Exposed]) -> Vec<Exposed> {
+        let mut rest = Vec::new();
+        for port in self.ports(AdapterKind::Rest).collect::<Vec<_>>() {
+            for adapter in adapters.iter().filter(|adapter| adapter.kind == AdapterKind::Mcp) {
+                let routes = adapter.offer.tools.iter().filter_map(|tool| self.route_to(tool)).collect();
+                rest.push(derived(adapter, AdapterKind::Rest, port, Offer { routes, ..Offer::default() }));
+            }
+        }
+        rest
+    }
+
+    /// `POST /tools/NAME`, with the arguments as its body.
+    fn route_to(&mut self, tool: &Operation) -> Option<Route> {
+        let SkillSource::Tool { name, .. } = self.served.get(&tool.id)? else { return None };
+        let in_body =
+            |input: &Input| Input { sources: vec![InputSource::BodyField(input.name.clone())], ..input.clone() };
+        let operation = Arc::new(Operation {
+            id: self.generated.operations.next_id(),
+            kind: OperationKind::Route,
+            name: name.clone(),
+            inputs: tool.inputs.iter().map(in_body).collect(),
+            attach: Vec::new(),
+            ..tool.clone()
+        });
+        self.generated.operations.push(operation.clone());
+        let (method, path) = (Some(Method::Post), format!("/tools/{name}"));
+        Some(Route { method, path, spans_slashes: false, operation, binary_status: None, binary_media_type: None })
     }
 
     /// One skill for each MCP adapter, or for each REST adapter of a file that has none.
@@ -80,7 +67,7 @@ fn skill_of(adapter: &Exposed) -> PendingSkill {
     let tools = operations.map(|operation| PendingTool {
         name: operation.name.clone(),
         description: None,
-        source: Ok(operation.clone()),
+        source: PendingSource::Operation(operation.clone()),
     });
     let name = skill_name(
         ["-mcp", "-rest"]

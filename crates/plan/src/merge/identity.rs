@@ -1,60 +1,73 @@
 //! Whether two operations are the same: the same inputs, requests, credentials and result.
 
-use std::fmt::Write;
+use std::fmt::{Debug, Write};
 
-use crate::{Action, Flow, Operation, StepKind, Target};
+use crate::{Callee, Expr, Flow, Node, Operation, Secrets, Tables, Target};
 
-/// Equal for operations that differ only in their file, namespaces and prose.
-pub fn identity(operation: &Operation) -> String {
-    let mut text = String::new();
+/// Equal for operations that differ only in their file, namespaces, prose and limits.
+pub fn identity(operation: &Operation, tables: &Tables, secrets: &Secrets) -> String {
+    let mut identity = Identity { text: String::new(), tables, secrets };
     for input in &operation.inputs {
-        note(&mut text, &(&input.name, &input.key, input.kind, input.required, &input.keywords, &input.sources));
+        identity.note(&(&input.name, &input.key, input.kind, input.required, &input.keywords, &input.sources));
     }
-    note(&mut text, &(&operation.input_rules, &operation.attach));
-    note_flow(&mut text, &operation.flow);
-    text
+    identity.note(&(&operation.input_rules, &operation.attach));
+    identity.flow(&operation.flow);
+    identity.text
 }
 
-fn note(text: &mut String, value: &dyn std::fmt::Debug) {
-    // Writing to a string cannot fail.
-    write!(text, "{value:?}").ok();
+/// Ids differ from file to file, so what each stands for is written in its place.
+struct Identity<'i> {
+    text: String,
+    tables: &'i Tables,
+    secrets: &'i Secrets,
 }
 
-fn note_flow(text: &mut String, flow: &Flow) {
-    note(text, &(&flow.defaults, &flow.with, &flow.shape));
-    match &flow.action {
-        Action::Mock => {}
-        Action::Call(target) => note_target(text, target),
-        Action::Ref { flow, .. } => note_flow(text, flow),
-        Action::Forward { request, trusted_headers } => {
-            note(text, trusted_headers);
-            note_target(text, &Target::Http(request.clone()));
-        }
-        Action::Steps(steps) => steps.iter().for_each(|step| {
-            note(text, &(&step.name, &step.with));
-            match &step.kind {
-                StepKind::Call(target) => note_target(text, target),
-                other => note(text, other),
+impl Identity<'_> {
+    fn note(&mut self, value: &dyn Debug) {
+        // Writing to a string cannot fail.
+        write!(self.text, "{value:?}").ok();
+    }
+
+    fn flow(&mut self, flow: &Flow) {
+        self.note(&(&flow.with_keys, &flow.shape));
+        for step in &flow.steps {
+            self.note(&step.name);
+            match &step.node {
+                Node::Lookup(lookup) => self.note(lookup),
+                Node::Script(it) => {
+                    self.note(&(it.language, &it.files, &it.context, &self.tables.scripting[it.settings]))
+                }
+                Node::Invoke(invoke) => {
+                    invoke.arguments.iter().for_each(|argument| self.value(&argument.value));
+                    match invoke.target {
+                        Target::Function(id) => self.flow(&self.tables.functions[id].flow),
+                        Target::Callee(id) => self.callee(&self.tables.callees[id]),
+                    }
+                }
             }
-        }),
-    }
-}
-
-fn note_target(text: &mut String, target: &Target) {
-    let upstream = target.upstream();
-    // Without the secrets' values, as in `list` and `validate`, their names must tell credentials apart.
-    note(text, &(&upstream.origin, &upstream.credential, upstream.variables.iter().collect::<Vec<_>>()));
-    match target {
-        Target::Connector(call) => note(text, &(call.resource, call.operation, &call.arguments, &call.outputs)),
-        Target::Http(it) => {
-            note(
-                text,
-                &(it.method, &it.path, &it.written_query, &it.query, &it.headers, &it.cookies, &it.fixed, &it.body),
-            );
-            note(
-                text,
-                &(it.reply.format, &it.reply.schema, &it.outputs, &it.paginate, &it.forward_headers, &it.defaults),
-            );
         }
+    }
+
+    fn value(&mut self, value: &Expr) {
+        self.note(value);
+        value.walk(&mut |part| {
+            if let Expr::Bind(name) = part {
+                self.note(self.secrets.get(name));
+            }
+        });
+    }
+
+    fn callee(&mut self, callee: &Callee) {
+        let (upstream, secrets) = (&self.tables.upstreams[callee.upstream], self.secrets);
+        // Without the secrets' values, as in `list` and `validate`, their names must tell credentials apart.
+        self.note(&(
+            &upstream.origin,
+            upstream.credential.as_ref().map(|it| it.map(|name| secrets.get(name))),
+            &upstream.variables,
+        ));
+        self.note(&(callee.reply.format, &callee.reply.schema, &callee.outputs));
+        let mut request = callee.request.clone();
+        request.exprs_mut(&mut |expr| self.value(expr));
+        self.text += &request.fingerprint();
     }
 }

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use super::identity::identity;
 use super::naming::{Claim, Named};
 use super::{Merger, prefixed};
 use crate::exposes::Exposed;
@@ -56,6 +55,7 @@ impl Merger<'_> {
             .iter()
             .map(|(adapter, tool)| Claim { name: tool.name.to_string(), adapter, span: tool.span })
             .collect();
+        let identity = self.identity();
         let named = self.settle_names(
             "tool",
             &claims,
@@ -66,7 +66,7 @@ impl Merger<'_> {
             if self.options.filter.keeps(tool, &name) {
                 let name: Arc<str> = name.into();
                 surface.add(adapter, |view| _ = view.tools.entry(name.clone()).or_insert_with(|| tool.clone()));
-                self.served.insert(Arc::as_ptr(tool), SkillSource::Tool { name, port, operation: tool.clone() });
+                self.served.insert(tool.id, SkillSource::Tool { name, port, operation: tool.clone() });
             }
         }
     }
@@ -76,6 +76,7 @@ impl Merger<'_> {
             group.iter().flat_map(|adapter| adapter.offer.resources.iter().map(move |it| (*adapter, it))).collect();
         let claims: Vec<_> =
             resources.iter().map(|(adapter, it)| Claim { name: it.uri.clone(), adapter, span: adapter.span }).collect();
+        let identity = self.identity();
         let identity = |index: usize| match resources.get(index).map(|(_, resource)| &resource.source) {
             Some(ResourceSource::Operation(operation)) => identity(operation),
             other => format!("{other:?}"),

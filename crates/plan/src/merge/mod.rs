@@ -1,5 +1,6 @@
 //! Joins the adapters of all files into one listener for each port.
 
+mod built_in;
 mod derive;
 mod identity;
 mod mcp;
@@ -8,52 +9,52 @@ mod rest;
 mod skills;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::sync::Arc;
 
 use naftiko_spec::{Code, Diagnostics};
 pub use naming::{fit_name, prefixed};
 
-use crate::compiler::CompiledFile;
 use crate::exposes::Exposed;
-use crate::locations::is_loopback;
+use crate::file::{CompiledFile, FileRows};
 use crate::{
-    Action, AdapterKind, Catalogue, Filter, Listener, Operation, Options, ResourceSource, SkillSource, Surface,
+    AdapterKind, Catalogue, Filter, Guard, Id, Listener, Operation, Options, Purpose, Secrets, SkillSource, Surface,
+    Tables, is_loopback,
 };
 
 struct Merger<'a> {
     options: &'a Options<'a>,
+    tables: &'a Tables,
+    secrets: &'a Secrets,
     out: &'a mut Diagnostics,
-    /// How each operation came to be served, by its address.
-    served: HashMap<*const Operation, SkillSource>,
+    /// How each operation came to be served.
+    served: HashMap<Id<Operation>, SkillSource>,
+    /// What no file declares, such as the routes of `--expose`. It goes into the tables as one more file.
+    generated: FileRows,
 }
 
-pub fn merge(files: Vec<CompiledFile>, options: &Options<'_>, out: &mut Diagnostics) -> Catalogue {
-    let mut catalogue = Catalogue::default();
-    let mut adapters = Vec::new();
+pub fn merge(files: Vec<CompiledFile>, options: &Options<'_>, out: &mut Diagnostics) -> (Catalogue, Secrets) {
+    let (mut catalogue, mut secrets, mut adapters) = (Catalogue::default(), Secrets::default(), Vec::new());
+    let generated = FileRows::new(files.len());
     for file in files {
-        file.secrets.iter().for_each(|secret| catalogue.redactor.add(secret));
+        add_rows(&mut catalogue.tables, file.rows);
+        secrets.add(file.report.secrets, &file.report.masked);
+        out.0.extend(file.report.diagnostics);
         catalogue.left_out.extend(file.left_out);
         adapters.extend(file.adapters);
     }
-    let mut merger = Merger { options, out, served: HashMap::new() };
-    // Derived routes need the tools' final names, and skills need both.
-    let mut listeners = merger.listen(AdapterKind::Mcp, &adapters, Merger::mcp);
-    adapters.extend(merger.derive_rest(&adapters));
-    listeners.extend(merger.listen(AdapterKind::Rest, &adapters, Merger::rest));
-    adapters.extend(merger.derive_skills(&adapters));
-    merger.add_skills_to_mcp(&adapters, &mut listeners);
-    if !options.stdio {
-        listeners.extend(merger.listen(AdapterKind::Skill, &adapters, Merger::skills));
-    }
-    listeners.extend(merger.listen(AdapterKind::Control, &adapters, |_, _, group| {
-        group.first()?.offer.control.clone().map(Surface::Control)
-    }));
-    let clashing = merger.clashing_ports(&adapters);
-    listeners.retain(|listener| !clashing.contains(&listener.port));
-    listeners.sort_by_key(|listener| listener.port);
+    let mut merger =
+        Merger { options, tables: &catalogue.tables, secrets: &secrets, out, served: HashMap::new(), generated };
+    let (listeners, generated) = (merger.listeners(adapters), merger.generated);
     catalogue.listeners = listeners;
-    catalogue.upstreams = used_upstreams(&catalogue);
-    catalogue
+    add_rows(&mut catalogue.tables, generated);
+    (catalogue, secrets)
+}
+
+fn add_rows(tables: &mut Tables, rows: FileRows) {
+    tables.operations.add(rows.operations);
+    tables.functions.add(rows.functions);
+    tables.callees.add(rows.callees);
+    tables.upstreams.add(rows.upstreams);
+    tables.scripting.add(rows.scripting);
 }
 
 fn by_port<'e>(adapters: impl Iterator<Item = &'e Exposed>) -> BTreeMap<Option<u16>, Vec<&'e Exposed>> {
@@ -62,7 +63,42 @@ fn by_port<'e>(adapters: impl Iterator<Item = &'e Exposed>) -> BTreeMap<Option<u
     groups
 }
 
-impl Merger<'_> {
+impl<'a> Merger<'a> {
+    fn listeners(&mut self, mut adapters: Vec<Exposed>) -> Vec<Listener> {
+        // Derived routes need the tools' final names, and skills need both.
+        let mut listeners = self.listen(AdapterKind::Mcp, &adapters, Merger::mcp);
+        adapters.extend(self.derive_rest(&adapters));
+        listeners.extend(self.listen(AdapterKind::Rest, &adapters, Merger::rest));
+        adapters.extend(self.derive_skills(&adapters));
+        self.add_skills_to_mcp(&adapters, &mut listeners);
+        if !self.options.stdio {
+            listeners.extend(self.listen(AdapterKind::Skill, &adapters, Merger::skills));
+        }
+        listeners.extend(self.listen(AdapterKind::Control, &adapters, |_, _, group| {
+            group.first()?.offer.control.clone().map(Surface::Control)
+        }));
+        let clashing = self.clashing_ports(&adapters);
+        listeners.retain(|listener| !clashing.contains(&listener.port));
+        listeners.sort_by_key(|listener| listener.port);
+        self.add_built_in_tools(&mut listeners);
+        // It goes last, so that the telemetry settings of a declared control adapter win.
+        if let Some(port) = self.options.control_port.filter(|port| listeners.iter().all(|it| it.port != Some(*port))) {
+            listeners.push(built_in::control_listener(port, &listeners));
+        }
+        listeners
+    }
+
+    fn identity(&self) -> impl Fn(&Operation) -> String + Sync + use<'a> {
+        let (tables, secrets) = (self.tables, self.secrets);
+        move |operation| identity::identity(operation, tables, secrets)
+    }
+
+    /// `validate` reads no variable, so to it two names are two secrets.
+    fn is_same_guard(&self, one: &Option<Guard>, other: &Option<Guard>) -> bool {
+        let with_values = |guard: &Option<Guard>| guard.as_ref().map(|it| it.map(|name| self.secrets.get(name)));
+        if self.options.purpose == Purpose::Validate { one == other } else { with_values(one) == with_values(other) }
+    }
+
     fn listen(
         &mut self,
         kind: AdapterKind,
@@ -97,7 +133,7 @@ impl Merger<'_> {
                 let differences = [
                     ("type", first.kind != adapter.kind),
                     ("address", address(first) != address(adapter)),
-                    ("authentication", first.guard != adapter.guard),
+                    ("authentication", !self.is_same_guard(&first.guard, &adapter.guard)),
                 ];
                 if let Some((what, _)) = differences.iter().find(|(_, differs)| *differs) {
                     let other = self.options.sources.locate(first.span);
@@ -112,6 +148,10 @@ impl Merger<'_> {
 }
 
 impl Filter {
+    pub(crate) fn has_globs(&self) -> bool {
+        self.only.is_some() || self.exclude.is_some()
+    }
+
     /// Whether something known by any of `names` is to be served.
     pub(crate) fn picks(&self, names: &[&str]) -> bool {
         let matches = |globs: &globset::GlobSet| names.iter().any(|name| globs.is_match(name));
@@ -120,28 +160,10 @@ impl Filter {
 
     fn keeps(&self, operation: &Operation, served_name: &str) -> bool {
         // Hints are often wrong, so they can only take an operation away.
-        let reads = || {
-            operation.hints.read_only != Some(false)
-                && operation.hints.destructive != Some(true)
-                && !matches!(operation.flow.action, Action::Forward { .. })
-                && operation.flow.targets().iter().all(|target| target.is_read_only())
-        };
-        let has_globs = self.only.is_some() || self.exclude.is_some();
-        (!has_globs || self.picks(&[&operation.name, served_name, &prefixed(&operation.namespace, &operation.name)]))
-            && (!self.read_only || reads())
+        let reads =
+            !operation.writes && operation.hints.read_only != Some(false) && operation.hints.destructive != Some(true);
+        let is_picked =
+            || self.picks(&[&operation.name, served_name, &prefixed(&operation.namespace, &operation.name)]);
+        (!self.has_globs() || is_picked()) && (!self.read_only || reads)
     }
-}
-
-fn used_upstreams(catalogue: &Catalogue) -> Vec<Arc<crate::Upstream>> {
-    let resources = catalogue.listeners.iter().flat_map(|listener| match &listener.surface {
-        Surface::Mcp(mcp) => mcp.all.resources.as_slice(),
-        _ => &[],
-    });
-    let resources = resources.filter_map(|resource| {
-        if let ResourceSource::Operation(operation) = &resource.source { Some(operation) } else { None }
-    });
-    let operations = catalogue.tools().chain(catalogue.routes().map(|route| &route.operation)).chain(resources);
-    let mut seen = HashSet::new();
-    let upstreams = operations.flat_map(|operation| operation.flow.targets()).map(|target| target.upstream().clone());
-    upstreams.filter(|upstream| seen.insert(Arc::as_ptr(upstream))).collect()
 }

@@ -83,7 +83,7 @@ impl Merger<'_> {
         let mut rivals: HashMap<usize, usize> = HashMap::new();
         for (round, prefix) in prefixes.iter().enumerate() {
             let mut clashed = false;
-            let groups = namesakes(&named);
+            let groups = sharing_a_name(&named);
             let unknown: Vec<usize> = groups.concat().into_iter().filter(|at| !identities.contains_key(at)).collect();
             identities.par_extend(unknown.into_par_iter().map(|index| (index, identity(index))));
             for group in groups {
@@ -105,7 +105,7 @@ impl Merger<'_> {
                 break;
             }
         }
-        for group in namesakes(&named) {
+        for group in sharing_a_name(&named) {
             let first = group.first().copied().unwrap_or(0);
             group.iter().for_each(|&index| named.get_mut(index).into_iter().for_each(|slot| slot.original = first));
         }
@@ -129,7 +129,7 @@ impl Merger<'_> {
 }
 
 /// The indices of each set of claims that share a name.
-fn namesakes(named: &[Named]) -> Vec<Vec<usize>> {
+fn sharing_a_name(named: &[Named]) -> Vec<Vec<usize>> {
     let mut groups: HashMap<&str, Vec<usize>> = HashMap::new();
     named.iter().enumerate().for_each(|(index, slot)| groups.entry(&slot.name).or_default().push(index));
     groups.into_values().filter(|group| group.len() > 1).collect()

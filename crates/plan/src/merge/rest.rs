@@ -1,10 +1,8 @@
 //! One REST listener from several adapters.
 
 use std::collections::HashSet;
-use std::sync::Arc;
 
 use super::Merger;
-use super::identity::identity;
 use super::naming::Claim;
 use crate::exposes::{Exposed, route_shape};
 use crate::{Method, RestSurface, Route, SkillSource, Surface};
@@ -19,6 +17,7 @@ impl Merger<'_> {
             .iter()
             .map(|(adapter, route)| Claim { name: title(route), adapter, span: route.operation.span })
             .collect();
+        let identity = self.identity();
         let identity =
             |index: usize| declared.get(index).map(|(_, route)| identity(&route.operation)).unwrap_or_default();
         let named = self
@@ -29,7 +28,7 @@ impl Merger<'_> {
                 let path = named.prefix.map_or_else(|| route.path.clone(), |prefix| format!("/{prefix}{}", route.path));
                 let route = Route { path, ..(*route).clone() };
                 routes.extend(taken.insert(named.original).then(|| route.clone()));
-                self.served.insert(Arc::as_ptr(&route.operation), SkillSource::Route { port: port?, route });
+                self.served.insert(route.operation.id, SkillSource::Route { port: port?, route });
             }
         }
         (!routes.is_empty()).then_some(Surface::Rest(RestSurface { routes }))

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::naming::Claim;
 use super::{Merger, fit_name};
-use crate::exposes::{Exposed, PendingSkill};
+use crate::exposes::{Exposed, PendingSkill, PendingSource};
 use crate::{AdapterKind, Listener, Skill, SkillSource, SkillTool, Surface};
 
 impl Merger<'_> {
@@ -24,9 +24,9 @@ impl Merger<'_> {
                     .iter()
                     .filter(move |it| it.kind == AdapterKind::Mcp && it.port == port && Arc::ptr_eq(&it.about, &about))
             };
-            let offered = adapters
-                .iter()
-                .filter(|it| it.kind == AdapterKind::Skill && (it.guard.is_none() || it.guard == listener.guard));
+            let offered = adapters.iter().filter(|it| {
+                it.kind == AdapterKind::Skill && (it.guard.is_none() || self.is_same_guard(&it.guard, &listener.guard))
+            });
             let offered: Vec<&Exposed> = offered.filter(|skills| siblings(skills).next().is_some()).collect();
             let before = self.out.0.len();
             for (adapter, skill) in self.name_skills(&offered) {
@@ -77,8 +77,10 @@ impl Merger<'_> {
     fn finish(&self, pending: &PendingSkill) -> Option<Skill> {
         let tools = pending.tools.iter().filter_map(|tool| {
             let (source, inherited) = match &tool.source {
-                Ok(operation) => (self.served.get(&Arc::as_ptr(operation))?.clone(), operation.description.clone()),
-                Err(path) => (SkillSource::Instruction(path.clone()), None),
+                PendingSource::Operation(operation) => {
+                    (self.served.get(&operation.id)?.clone(), operation.description.clone())
+                }
+                PendingSource::Instruction(path) => (SkillSource::Instruction(path.clone()), None),
             };
             Some(SkillTool {
                 name: tool.name.clone(),

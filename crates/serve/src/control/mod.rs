@@ -14,12 +14,12 @@ use serde_json::json;
 
 pub(crate) use self::health::Vitals;
 pub(crate) use self::observation::set_up_telemetry;
-use crate::Limits;
+use crate::lifecycle::Runner;
 
-pub(crate) fn router(control: &Control, vitals: Arc<Vitals>, limits: &Limits) -> Router {
+pub(crate) fn router(control: &Control, vitals: Arc<Vitals>, runner: &Runner) -> Router {
     health::router(control, vitals)
         .merge(observation::router(control))
-        .merge(scripting::router(control, limits.clone()))
+        .merge(scripting::router(control, runner))
         .fallback(async || {
             let help = "no such route is on; `management` and `observability` of the control adapter turn routes on";
             refusal(StatusCode::NOT_FOUND, help)

@@ -64,9 +64,8 @@ pub(crate) fn set_up_telemetry(catalogue: &Catalogue, engine: &Engine) -> Result
         buffer_size: control.trace_buffer.unwrap_or(0),
         collector: Collector::find(control.otlp_endpoint.as_deref(), label)?,
     };
-    let operations = catalogue.tools().chain(catalogue.routes().map(|route| &route.operation));
-    let files = operations.map(|operation| &operation.about).chain([&control.about]);
+    let files = catalogue.operations().map(|operation| &operation.about).chain([&control.about]);
     let labels: BTreeSet<_> = files.filter_map(|about| about.label.as_deref()).chain([label]).collect();
-    Telemetry::install(settings, engine.transport()).set_active_capabilities(labels);
+    Telemetry::install(settings, engine.transport().clone()).set_active_capabilities(labels);
     Ok(())
 }

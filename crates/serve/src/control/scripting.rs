@@ -12,12 +12,14 @@ use naftiko_plan::{Control, Language, Scripting};
 use serde_json::{Map, Value, json};
 
 use super::refusal;
+use crate::body;
+use crate::lifecycle::Runner;
 use crate::problem::Problem;
-use crate::{Limits, body};
 
-pub(super) fn router(control: &Control, limits: Limits) -> Router {
-    let Some(declared) = &control.scripting else { return Router::new() };
-    let (shown, changed) = (Policy::of(declared), Policy::of(declared));
+pub(super) fn router(control: &Control, runner: &Runner) -> Router {
+    let Some(declared) = control.scripting else { return Router::new() };
+    let (policy, limits) = (runner.engine.script_policy(declared), runner.lifecycle.settings.limits.clone());
+    let (shown, changed) = (policy.clone(), policy.clone());
     let put = async move |sent: Body| {
         let text = body::json_text(body::read(sent, &limits).await?, &limits)?;
         Ok::<_, Problem>(match change(&changed, &text) {

@@ -2,17 +2,10 @@
 
 use super::content;
 use super::view::View;
-use naftiko_engine::{Arguments, Call};
-use naftiko_template::{Escape, Template};
+use naftiko_engine::Call;
 use rmcp::ErrorData;
 use rmcp::model::{CallToolResult, ContentBlock};
 use std::sync::Arc;
-
-/// An argument stays within its segment, unless it is the whole URI.
-pub(super) fn uris(templates: &[Template], arguments: &Arguments) -> Result<Vec<String>, String> {
-    let escape = |template: &Template| if template.sole_name().is_some() { Escape::None } else { Escape::PathSegment };
-    templates.iter().map(|template| template.render(arguments, escape(template))).collect()
-}
 
 impl View {
     pub async fn attachment(self: &Arc<Self>, uri: &str, call: &Call) -> Result<ContentBlock, ErrorData> {

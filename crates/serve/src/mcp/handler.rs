@@ -1,12 +1,10 @@
 //! Answers rmcp's requests from the current view.
 
-use super::attach;
 use super::resources::{not_found, unreadable};
 use super::sessions::{Session, Tracked};
 use super::tools::{self, Era};
 use super::view::View;
 use crate::folder::blocking;
-use crate::guard::Caller;
 use arc_swap::ArcSwap;
 use http::request::Parts;
 use naftiko_engine::{Call, Entrance};
@@ -85,18 +83,15 @@ impl ServerHandler for Handler {
         let head = context.extensions.get::<Parts>();
         let streams = head.is_none_or(|head| head.extensions.get::<JsonOnly>().is_none());
         let (call, _tracked) = begin(&mut context);
-        let attached = match attach::uris(&operation.attach, &arguments) {
-            Ok(uris) => (!uris.is_empty()).then(|| (uris, call.clone())),
-            Err(cause) => return Ok(tools::failure(cause).into()),
+        let mut outcome = match context.meta.get_progress_token().filter(|_| streams) {
+            Some(token) => Box::pin(view.invoke_reporting(operation, arguments, &call, &context.peer, token)).await,
+            None => view.runner.invoke(operation, arguments, &call).await,
         };
-        let outcome = match context.meta.get_progress_token().filter(|_| streams) {
-            Some(token) => Box::pin(view.invoke_reporting(operation, arguments, call, &context.peer, token)).await,
-            None => view.runner.invoke(operation, arguments, call).await,
-        };
+        let attached = outcome.as_mut().map(|outcome| std::mem::take(&mut outcome.attachments)).unwrap_or_default();
         let mut result =
             outcome.map_or_else(tools::failure, |outcome| tools::result(operation, outcome, era(&context)));
-        if let Some((uris, call)) = attached.filter(|_| result.is_error != Some(true)) {
-            Box::pin(view.attach_to(&mut result, &uris, &call)).await;
+        if !attached.is_empty() && result.is_error != Some(true) {
+            Box::pin(view.attach_to(&mut result, &attached, &call)).await;
         }
         Ok(result.into())
     }
@@ -217,13 +212,11 @@ fn era(context: &Context) -> Era {
 }
 
 fn begin(context: &mut Context) -> (Call, Option<Tracked>) {
-    let mut call = Call { entrance: Entrance::Mcp, cancel: context.ct.clone(), ..Call::default() };
-    let mut session = None;
-    if let Some(mut head) = context.extensions.remove::<Parts>() {
-        call.headers = head.headers;
-        call.caller = head.extensions.remove().map(|Caller(name)| name);
-        session = head.extensions.remove::<Arc<Session>>();
-    }
+    let (headers, caller, session) = match context.extensions.remove::<Parts>() {
+        Some(mut head) => (head.headers, head.extensions.remove(), head.extensions.remove::<Arc<Session>>()),
+        None => Default::default(),
+    };
+    let mut call = Call { cancel: context.ct.clone(), ..Call::new(Entrance::Mcp, headers, caller) };
     for (name, value) in
         [("traceparent", context.meta.get_traceparent()), ("tracestate", context.meta.get_tracestate())]
     {

@@ -1,12 +1,12 @@
 //! Prompts.
 
-use super::attach;
 use super::view::{View, owned};
-use naftiko_engine::Call;
+use naftiko_engine::{Call, CallError, Frame};
 use naftiko_plan::{Prompt, Role};
 use naftiko_template::Escape;
 use rmcp::ErrorData;
 use rmcp::model::{self, GetPromptResult, JsonObject, PromptArgument, PromptMessage};
+use std::borrow::Cow;
 use std::sync::Arc;
 
 impl View {
@@ -27,12 +27,15 @@ impl View {
         if let Some(missing) = prompt.arguments.iter().find(|argument| argument.required && is_absent(&argument.name)) {
             return Err(refuse(format!("the prompt `{name}` needs the argument `{}`", missing.name)));
         }
+        let inputs = prompt.arguments.iter().map(|argument| arguments.get(&*argument.name).map(Cow::Borrowed));
+        let frame = Frame::new(inputs.collect(), self.runner.engine.secrets());
+        let unrendered = |error: CallError| refuse(error.to_string());
         let mut messages = Vec::new();
         for message in &prompt.messages {
             let role = || if message.role == Role::User { model::Role::User } else { model::Role::Assistant };
             messages
-                .push(PromptMessage::new_text(role(), message.text.render(arguments, Escape::None).map_err(refuse)?));
-            for uri in attach::uris(&message.attach, arguments).map_err(refuse)? {
+                .push(PromptMessage::new_text(role(), frame.render(&message.text, Escape::None).map_err(unrendered)?));
+            for uri in frame.uris(&message.attach).map_err(unrendered)? {
                 messages.push(PromptMessage::new(role(), self.attachment(&uri, call).await?));
             }
         }

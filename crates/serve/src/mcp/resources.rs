@@ -4,7 +4,7 @@ use super::content;
 use super::view::{View, owned};
 use crate::folder::{self, blocking};
 use crate::pattern::{decode, encode_path};
-use naftiko_engine::{Arguments, Call, CallError, Payload};
+use naftiko_engine::{Arguments, Call, ErrorKind, Payload};
 use naftiko_plan::{Operation, Resource, ResourceSource};
 use naftiko_spec::MediaType;
 use rmcp::ErrorData;
@@ -87,10 +87,10 @@ impl View {
         let found = computed.ok_or_else(|| not_found(uri))?;
         let ResourceSource::Operation(operation) = &found.value.source else { return Err(not_found(uri)) };
         let arguments = arguments(operation, &found.variables).ok_or_else(|| not_found(uri))?;
-        let outcome = self.runner.invoke(operation, arguments, call).await.map_err(|error| match error {
-            CallError::BadArguments(message) => ErrorData::invalid_params(message, None),
-            CallError::Upstream { status: http::StatusCode::NOT_FOUND, .. } => not_found(uri),
-            other => ErrorData::internal_error(other.to_string(), None),
+        let outcome = self.runner.invoke(operation, arguments, &call).await.map_err(|error| match error.kind {
+            ErrorKind::BadArguments => ErrorData::invalid_params(error.to_string(), None),
+            ErrorKind::Upstream if error.status() == http::StatusCode::NOT_FOUND => not_found(uri),
+            _ => ErrorData::internal_error(error.to_string(), None),
         })?;
         let declared = found.value.mime_type.as_deref();
         let json = "application/json".to_owned();

@@ -63,7 +63,7 @@ impl View {
         &self,
         operation: &Operation,
         arguments: Arguments,
-        call: Call,
+        call: &Call,
         peer: &Peer<RoleServer>,
         token: ProgressToken,
     ) -> Result<Outcome, CallError> {
@@ -79,7 +79,11 @@ impl View {
                 peer.notify_progress(note).await.ok();
             }
         };
-        join(self.runner.invoke(operation, arguments, Call { progress: Some(sender), ..call }), report).await.0
+        // The report ends when the sender is dropped, so that goes with the call.
+        let work = async move {
+            self.runner.invoke(operation, arguments, &Call { progress: Some(sender), ..call.clone() }).await
+        };
+        join(work, report).await.0
     }
 }
 

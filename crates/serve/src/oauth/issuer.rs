@@ -6,7 +6,7 @@ use std::time::Duration;
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use http::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE};
 use http::{HeaderMap, HeaderValue, Method};
-use naftiko_engine::{HttpRequest, Transport};
+use naftiko_engine::{HttpRequest, Occasion, Transport};
 use naftiko_template::Secret;
 use serde_json::Value;
 use tokio::sync::OnceCell;
@@ -107,7 +107,14 @@ impl Issuer {
 
 fn get(url: Url) -> HttpRequest {
     let headers = HeaderMap::from_iter([(ACCEPT, HeaderValue::from_static("application/json"))]);
-    HttpRequest { operation: "oauth".into(), method: Method::GET, url, headers, body: Default::default() }
+    HttpRequest {
+        operation: "oauth".into(),
+        method: Method::GET,
+        url,
+        headers,
+        body: Default::default(),
+        occasion: Occasion::First,
+    }
 }
 
 fn form_encoded(text: &str) -> String {

@@ -10,18 +10,21 @@ use axum::response::{IntoResponse, Response};
 use http::header::{RETRY_AFTER, WWW_AUTHENTICATE};
 use http::request::Parts;
 use http::{HeaderValue, StatusCode};
-use naftiko_engine::Transport;
+use naftiko_engine::{Caller, Transport};
 use naftiko_plan::{OAuthGuard, TokenValidation};
+use naftiko_template::Secret;
 use serde_json::{Value, json};
 
 use self::issuer::Issuer;
 use self::keys::Keys;
-use crate::guard::{Caller, take_authorization};
+use crate::guard::take_authorization;
 
 const METADATA_PATH: &str = "/.well-known/oauth-protected-resource";
 
 pub(crate) struct ResourceServer {
     settings: OAuthGuard,
+    /// Our id and secret, for introspection.
+    client: Option<(Secret, Secret)>,
     issuer: Issuer,
     keys: Keys,
 }
@@ -36,8 +39,8 @@ enum Refusal {
 
 impl ResourceServer {
     /// Sends nothing: the issuer is first asked when a token arrives, so it need not start before we do.
-    pub fn new(settings: OAuthGuard, transport: Arc<dyn Transport>) -> Self {
-        Self { issuer: Issuer::new(settings.issuer.clone(), transport), keys: Keys::default(), settings }
+    pub fn new(settings: OAuthGuard, client: Option<(Secret, Secret)>, transport: Arc<dyn Transport>) -> Self {
+        Self { issuer: Issuer::new(settings.issuer.clone(), transport), keys: Keys::default(), settings, client }
     }
 
     /// The reply to send in place of serving the request, if there is one.
@@ -48,7 +51,7 @@ impl ResourceServer {
         let token = take_authorization(&mut request.headers, "Bearer");
         match self.admit(token.as_deref()).await {
             Ok(caller) => {
-                request.extensions.insert(caller);
+                request.extensions.insert(Arc::new(caller));
                 None
             }
             Err(refusal) => Some(self.refuse(&refusal)),
@@ -58,11 +61,12 @@ impl ResourceServer {
     async fn admit(&self, token: Option<&str>) -> Result<Caller, Refusal> {
         let token = token.ok_or(Refusal::NoToken)?;
         let claims = match self.settings.validation {
-            TokenValidation::Introspection => self.issuer.introspect(token, self.settings.client.as_ref()).await?,
+            TokenValidation::Introspection => self.issuer.introspect(token, self.client.as_ref()).await?,
             TokenValidation::Jwks => self.keys.verify(token, &self.issuer).await?,
         };
         self.check_claims(&claims)?;
-        Ok(Caller(["sub", "client_id"].iter().find_map(|name| claims[name].as_str()).unwrap_or_default().into()))
+        let name = ["sub", "client_id"].iter().find_map(|name| claims[name].as_str()).unwrap_or_default().to_owned();
+        Ok(Caller { name, claims: if let Value::Object(claims) = claims { claims } else { Default::default() } })
     }
 
     fn check_claims(&self, claims: &Value) -> Result<(), Refusal> {

@@ -7,7 +7,7 @@ use base64::prelude::{BASE64_STANDARD, Engine as _};
 use bytes::Bytes;
 use http::HeaderMap;
 use http::header::CONTENT_TYPE;
-use naftiko_plan::{Body, BodyEncoding, Operation, Target};
+use naftiko_plan::{BodyEncoding, Operation};
 use serde_json::{Value, json};
 
 pub(super) type Pairs = Vec<(String, String)>;
@@ -39,7 +39,7 @@ impl Content {
             return multipart(bytes, headers).await.map(Self::Form);
         }
         if !says_json {
-            match whole_body_encoding(operation) {
+            match operation.whole_body {
                 Some(BodyEncoding::Binary) => return Ok(Self::Value(BASE64_STANDARD.encode(&bytes).into())),
                 Some(BodyEncoding::Text) => return text(&bytes),
                 _ => {}
@@ -69,19 +69,6 @@ fn text(bytes: &[u8]) -> Result<Content, Problem> {
     let text =
         crate::folder::text_of(bytes).ok_or_else(|| Problem::bad_request("the request body is not UTF-8 text"))?;
     Ok(Content::Value(text.into()))
-}
-
-fn whole_body_encoding(operation: &Operation) -> Option<BodyEncoding> {
-    operation.flow.targets().iter().find_map(|target| match target {
-        Target::Http(request) => {
-            if let Body::Whole { encoding, .. } = request.body {
-                Some(encoding)
-            } else {
-                None
-            }
-        }
-        Target::Connector(_) => None,
-    })
 }
 
 async fn multipart(bytes: Bytes, headers: &HeaderMap) -> Result<Form, Problem> {

@@ -22,7 +22,7 @@ pub(super) async fn stream(runner: Runner, route: &Route, arguments: Arguments, 
     let (sender, mut output) = mpsc::channel(16);
     let called = route.clone();
     let mut running = Some(
-        async move { runner.invoke_route(&called, arguments, Call { progress: Some(sender), ..call }).await }.boxed(),
+        async move { runner.invoke_route(&called, arguments, &Call { progress: Some(sender), ..call }).await }.boxed(),
     );
     let mut ended = None;
     let mut reports = stream::poll_fn(move |cx| {

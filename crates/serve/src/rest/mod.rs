@@ -9,21 +9,20 @@ mod reply;
 
 pub(crate) use coerce::from_list;
 
-use crate::guard::Caller;
 use crate::lifecycle::Runner;
 use crate::pattern::{Match, PatternTree, REST_OF_PATH};
 use crate::problem::Problem;
 use crate::{Limits, body};
 use axum::body::Body;
 use axum::response::Response;
-use bytes::Bytes;
 use content::Content;
 use description::Description;
+use http::Method;
 use http::request::Parts;
-use http::{Method, Uri};
 use inputs::Received;
-use naftiko_engine::{Call, Entrance, Forwarded};
+use naftiko_engine::{Arguments, Call, Entrance, Forwarded};
 use naftiko_plan::{Guard, RestSurface, Route};
+use std::sync::Arc;
 
 pub(crate) struct RestSite {
     routes: PatternTree<Route>,
@@ -51,10 +50,12 @@ impl RestSite {
         let found = self.find(&method, uri.path()).ok_or_else(|| self.no_route(&method, uri.path()))?;
         let (route, limits) = (found.value, self.limits());
         let bytes = body::read(body, limits).await?;
-        let caller = extensions.remove().map(|Caller(name)| name);
-        let call = Call { entrance: Entrance::Rest, caller, headers, ..Call::default() };
+        let mut call = Call::new(Entrance::Rest, headers, extensions.remove());
         if route.method.is_none() {
-            return Ok(Box::pin(self.forward(&found, method, &uri, bytes, call)).await);
+            let path = found.variables.iter().find(|(name, _)| *name == REST_OF_PATH).map_or("", |(_, text)| text);
+            let query = uri.query().map(str::to_owned);
+            call.forwarded = Some(Arc::new(Forwarded { method, path: path.to_owned(), query, body: bytes }));
+            return Ok(reply::reply(route, self.runner.invoke_route(route, Arguments::new(), &call).await));
         }
         let operation = &route.operation;
         let content = if !bytes.is_empty() && inputs::reads_body(operation) {
@@ -68,7 +69,7 @@ impl RestSite {
         if body::prefers_events(&call.headers) {
             return Ok(Box::pin(events::stream(self.runner.clone(), route, arguments, call)).await);
         }
-        Ok(reply::reply(route, self.runner.invoke_route(route, arguments, call).await))
+        Ok(reply::reply(route, self.runner.invoke_route(route, arguments, &call).await))
     }
 
     fn limits(&self) -> &Limits {
@@ -97,26 +98,5 @@ impl RestSite {
             [] => format!("no route matches `{path}`; `naftiko-rs list` shows the routes"),
             _ => format!("`{path}` takes {}, and not {method}", others.join(", ")),
         })
-    }
-
-    async fn forward(
-        &self,
-        found: &Match<'_, '_, Route>,
-        method: Method,
-        uri: &Uri,
-        body: Bytes,
-        call: Call,
-    ) -> Response {
-        let path = found.variables.iter().find(|(name, _)| *name == REST_OF_PATH).map_or("", |(_, text)| text);
-        let sent = Forwarded { method, path: path.to_owned(), query: uri.query().map(str::to_owned), body };
-        let work = self.runner.engine.forward(&found.value.operation, sent, &call);
-        match self.runner.on_route(found.value, &call, work, |reply| (reply.status, reply.is_error())).await {
-            Ok(upstream) => {
-                let mut response = Response::new(Body::from(upstream.body));
-                (*response.status_mut(), *response.headers_mut()) = (upstream.status, upstream.headers);
-                response
-            }
-            Err(error) => reply::reply(found.value, Err(error)),
-        }
     }
 }

@@ -6,7 +6,7 @@ use axum::response::{IntoResponse, Response};
 use bytes::Bytes;
 use http::header::{CONTENT_TYPE, RETRY_AFTER};
 use http::{HeaderName, HeaderValue, StatusCode};
-use naftiko_engine::{CallError, Outcome, Payload};
+use naftiko_engine::{CallError, ErrorReply, Outcome, Payload};
 use naftiko_plan::Route;
 use naftiko_spec::MediaType;
 
@@ -17,18 +17,29 @@ const NOTICE: HeaderName = HeaderName::from_static("naftiko-notice");
 pub(super) fn reply(route: &Route, ended: Result<Outcome, CallError>) -> Response {
     match ended {
         Ok(outcome) => success(route, outcome),
-        Err(CallError::Upstream { status, media_type, body, retry_after, .. }) => {
-            let mut response = respond(status, media_type.as_deref().and_then(header), body);
-            response.headers_mut().extend(retry_after.map(|seconds| (RETRY_AFTER, seconds.into())));
-            response
-        }
-        Err(error) => problem(&error).into_response(),
+        Err(error) => failure(&error),
     }
+}
+
+/// An upstream's error keeps its own status and body, so what we know of it goes in a header.
+fn failure(error: &CallError) -> Response {
+    let Some(ErrorReply { status, media_type, body }) = &error.upstream else { return problem(error).into_response() };
+    let mut response = respond(*status, media_type.as_deref().and_then(header), body.clone());
+    response.headers_mut().extend(error.retry_after.map(|seconds| (RETRY_AFTER, seconds.into())));
+    let what = error.step.as_ref().map_or_else(|| "the call".to_owned(), |step| format!("step `{step}`"));
+    let notice = error.circumstances().and_then(|circumstances| header(&format!("{what} failed {circumstances}")));
+    response.headers_mut().extend(notice.map(|notice| (NOTICE, notice)));
+    response
 }
 
 fn success(route: &Route, outcome: Outcome) -> Response {
     let status = outcome.status;
     let mut response = match outcome.payload {
+        Payload::Binary(media) if outcome.forwarded_headers.is_some() => {
+            let mut response = respond(status, None, media.bytes);
+            *response.headers_mut() = *outcome.forwarded_headers.unwrap_or_default();
+            response
+        }
         Payload::Empty => status.into_response(),
         Payload::Json(value) => {
             respond(with_content(status), Some(JSON), serde_json::to_vec(&value).unwrap_or_default().into())
@@ -56,12 +67,10 @@ fn with_content(status: StatusCode) -> StatusCode {
 
 pub(super) fn problem(error: &CallError) -> Problem {
     let problem = Problem::new(error.status(), error.to_string());
-    match (error, error.status()) {
-        (CallError::RateLimited { seconds, .. }, _) => problem.with_header(RETRY_AFTER, (*seconds).into()),
-        (_, StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE) => {
-            problem.with_header(RETRY_AFTER, 1.into())
-        }
-        _ => problem,
+    let is_busy = matches!(error.status(), StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE);
+    match error.retry_after.or(is_busy.then_some(1)) {
+        Some(seconds) => problem.with_header(RETRY_AFTER, seconds.into()),
+        None => problem,
     }
 }
 

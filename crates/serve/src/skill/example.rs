@@ -90,7 +90,7 @@ fn nest(object: &mut Map<String, Value>, keys: &[&str], value: Value) {
 fn curl(method: &str, path: &str, mut options: Vec<String>, body: Option<Value>, endpoint: &Endpoint) -> String {
     let credential = format!("\"${CREDENTIAL}\"");
     options.extend(endpoint.guard.as_ref().map(|guard| match guard {
-        Guard::Bearer(_) | Guard::OAuth(_) => format!("-H \"Authorization: Bearer ${CREDENTIAL}\""),
+        Guard::Bearer(_) | Guard::OAuth { .. } => format!("-H \"Authorization: Bearer ${CREDENTIAL}\""),
         Guard::Basic { .. } => format!("-u {credential}"),
         Guard::ApiKey { name, placement, .. } => match placement {
             Placement::Query => format!("--url-query {}{credential}", quote(&format!("{name}="))),

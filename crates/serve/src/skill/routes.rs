@@ -17,7 +17,7 @@ use std::io::{self, Cursor, Write};
 use std::sync::Arc;
 use zip::write::SimpleFileOptions;
 
-struct Shelf {
+struct Skills {
     skills: Vec<Arc<Skill>>,
     endpoints: Arc<Endpoints>,
 }
@@ -36,7 +36,7 @@ pub(crate) fn router(skills: &[Arc<Skill>], endpoints: Arc<Endpoints>) -> Router
             router.route(path, route.route_layer(from_fn_with_state(path, observe)))
         })
         .fallback(async || Problem::not_found("no such route; GET /skills lists the skills"))
-        .with_state(Arc::new(Shelf { skills: skills.to_vec(), endpoints }))
+        .with_state(Arc::new(Skills { skills: skills.to_vec(), endpoints }))
 }
 
 async fn observe(State(path): State<&'static str>, request: Request, next: Next) -> Response {
@@ -46,7 +46,7 @@ async fn observe(State(path): State<&'static str>, request: Request, next: Next)
     response
 }
 
-impl Shelf {
+impl Skills {
     fn find(&self, name: &str) -> Result<&Arc<Skill>, Problem> {
         let found = self.skills.iter().find(|skill| *skill.name == *name);
         found.ok_or_else(|| Problem::not_found(format!("there is no skill `{name}`; GET /skills lists them")))
@@ -65,7 +65,7 @@ impl Shelf {
     }
 }
 
-async fn list(State(shelf): State<Arc<Shelf>>) -> Json<Value> {
+async fn list(State(served): State<Arc<Skills>>) -> Json<Value> {
     let summary = |skill: &Arc<Skill>| {
         let tools: Vec<&str> = skill.tools.iter().map(|tool| &*tool.name).collect();
         let license = skill.license.as_deref();
@@ -73,11 +73,11 @@ async fn list(State(shelf): State<Arc<Shelf>>) -> Json<Value> {
             json!({"name": *skill.name, "description": *skill.description, "license": license, "tools": tools}),
         )
     };
-    Json(json!({"count": shelf.skills.len(), "skills": shelf.skills.iter().map(summary).collect::<Value>()}))
+    Json(json!({"count": served.skills.len(), "skills": served.skills.iter().map(summary).collect::<Value>()}))
 }
 
-async fn describe(State(shelf): State<Arc<Shelf>>, Path(name): Path<String>) -> Result<Json<Value>, Problem> {
-    let skill = shelf.find(&name)?;
+async fn describe(State(served): State<Arc<Skills>>, Path(name): Path<String>) -> Result<Json<Value>, Problem> {
+    let skill = served.find(&name)?;
     let metadata: Map<_, _> = skill.metadata.iter().map(|(key, value)| (key.to_string(), json!(**value))).collect();
     Ok(Json(without_nulls(json!({
         "name": name,
@@ -113,15 +113,15 @@ fn without_nulls(mut object: Value) -> Value {
     object
 }
 
-async fn contents(State(shelf): State<Arc<Shelf>>, Path(name): Path<String>) -> Result<Json<Value>, Problem> {
-    let files = shelf.on_disk(&name, skill_files).await?;
+async fn contents(State(served): State<Arc<Skills>>, Path(name): Path<String>) -> Result<Json<Value>, Problem> {
+    let files = served.on_disk(&name, skill_files).await?;
     let entry =
         |file: &OfferedFile| json!({"path": file.path, "size": file.size, "type": folder::media_type(&file.path)});
     Ok(Json(json!({"name": name, "files": files.iter().map(entry).collect::<Value>()})))
 }
 
 async fn file(
-    State(shelf): State<Arc<Shelf>>,
+    State(served): State<Arc<Skills>>,
     Path((name, path)): Path<(String, String)>,
 ) -> Result<impl IntoResponse, Problem> {
     if !folder::is_safe(&path) {
@@ -137,11 +137,11 @@ async fn file(
     let read = move |skill: &Skill, endpoints: &Endpoints| {
         skill_file(skill, endpoints, &path)?.map(|file| file.read()).transpose()
     };
-    Ok((headers, shelf.on_disk(&name, read).await?.ok_or(missing)?))
+    Ok((headers, served.on_disk(&name, read).await?.ok_or(missing)?))
 }
 
-async fn download(State(shelf): State<Arc<Shelf>>, Path(name): Path<String>) -> Result<impl IntoResponse, Problem> {
-    let archive = shelf.on_disk(&name, |skill, endpoints| zip(&skill_files(skill, endpoints)?)).await?;
+async fn download(State(served): State<Arc<Skills>>, Path(name): Path<String>) -> Result<impl IntoResponse, Problem> {
+    let archive = served.on_disk(&name, |skill, endpoints| zip(&skill_files(skill, endpoints)?)).await?;
     let disposition = format!("attachment; filename=\"{}.zip\"", crate::pattern::encode(&name));
     Ok(([(CONTENT_TYPE, "application/zip".to_owned()), (CONTENT_DISPOSITION, disposition)], archive))
 }

@@ -4,7 +4,7 @@ use super::consumes::METHODS;
 use super::{Method, Output, Parameter};
 use crate::key::{Form, extension, key, label};
 use crate::record::{choice, record};
-use crate::{Node, Pairs, Text, Version};
+use crate::{Node, Pairs, Period, Text, Version};
 
 choice! { StepKind else Unsupported { Call = "call", Lookup = "lookup", Script = "script", } }
 choice! { Language { JavaScript = "javascript" | "js", Python = "python", Groovy = "groovy", } }
@@ -38,6 +38,8 @@ record! {
         mappings: Vec<Mapping> = key("mappings"),
         /// The shape of the result. Without it the reply passes through.
         outputs: Vec<Output> = key("outputParameters").keyed().or_list(),
+        /// The longest that all its steps together may take. There is none by default.
+        deadline: Option<Period> = extension("deadline"),
         /// On a tool: what clients may assume about it.
         hints: Option<Hints> = key("hints").since(Version::Alpha2).official_in(&["tool"]),
         /// On a tool: URIs of its adapter's resources, which follow its result. They may use its inputs.

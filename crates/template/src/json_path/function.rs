@@ -33,6 +33,10 @@ impl Function {
         split.unwrap_or((path, None))
     }
 
+    pub fn suffix(self) -> &'static str {
+        SUFFIXES.iter().find(|(_, function)| *function == self).map_or("", |(suffix, _)| suffix)
+    }
+
     pub fn of_value(self, value: &Value) -> Option<Value> {
         match (self, value) {
             (_, Value::Array(items)) => self.of_list(&items.iter().collect::<Vec<_>>()),

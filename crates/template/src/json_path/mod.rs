@@ -2,21 +2,27 @@
 
 mod function;
 mod jayway;
+mod segments;
 
+use std::borrow::Cow;
+use std::fmt;
 use std::sync::Arc;
 
 use serde_json::Value;
 
-use crate::{ParseError, Scope};
+use crate::{ParseError, descend};
 use function::Function;
+use segments::Segment;
 
-#[derive(Clone, Debug, Default)]
+/// The default is `$`.
+#[derive(Clone, Default, PartialEq)]
 pub struct JsonPath {
     /// The plain keys that it starts with, which need no query engine.
     keys: Vec<Arc<str>>,
-    rest: Option<Arc<serde_json_path::JsonPath>>,
+    /// What follows them, with its text.
+    query: Option<Arc<(serde_json_path::JsonPath, String)>>,
     /// Whether it can match several nodes, and so always gives an array.
-    indefinite: bool,
+    is_indefinite: bool,
     function: Option<Function>,
     /// Whether the keys are followed by a selector of a list's elements.
     expects_list: bool,
@@ -28,155 +34,132 @@ const FUNCTIONS_HELP: &str = "a path may end in one of length(), keys(), first()
 
 impl JsonPath {
     pub fn parse(text: &str) -> Result<JsonPath, ParseError> {
-        let broken = |cause: &str| {
-            let calls_function = text.contains("()") || text.trim_end().ends_with(')');
-            ParseError::new(
-                format!("`{text}` is not a JSONPath: {cause}"),
-                if calls_function { FUNCTIONS_HELP } else { HELP },
-            )
-        };
-        let Some(body) = text.trim().strip_prefix('$') else { return broken("it does not start with `$`") };
-        let (mut rest, function) = Function::split_off(if body == "." { "" } else { body });
-        let mut path = JsonPath { function, ..JsonPath::default() };
-        let mut query = String::new();
-        while !rest.is_empty() {
-            if let Some(after) = rest.strip_prefix("..") {
-                query += "..";
-                path.indefinite = true;
-                rest = after;
-            } else if let Some(after) = rest.strip_prefix('.') {
-                rest = after;
-            } else if !rest.starts_with('[') {
-                return broken("expected `.` or `[`");
-            }
-            if rest.starts_with('[') {
-                let (selector, plain, after) = match split_any_selector(rest) {
-                    Ok(split) => split,
-                    Err(cause) => return broken(&cause),
-                };
-                path.indefinite |= plain.contains(['*', '?', ':', ',']);
-                path.expects_list |=
-                    query.is_empty() && !path.keys.is_empty() && plain.contains(|c| !"[], ".contains(c));
-                query += &selector;
-                rest = after;
-                continue;
-            }
-            let (name, after) = rest.split_at(rest.find(['.', '[']).unwrap_or(rest.len()));
-            rest = after;
-            match name {
-                "" => return broken("a name is missing after `.`"),
-                "*" => (query, path.indefinite) = (query + "[*]", true),
-                _ if name.contains([']', '(', ')', '{', '}']) => return broken("a name with brackets needs `['…']`"),
-                _ if query.is_empty() => path.keys.push(name.into()),
-                _ => query += &format!("[{}]", Value::from(name)),
-            }
-        }
-        if !query.is_empty() {
-            // `$` inside a filter means the whole document, so the keys cannot be walked first.
-            if query.contains('$') {
-                query = path.keys.drain(..).map(|key| format!("[{}]", Value::from(&*key))).collect::<String>() + &query;
-            }
-            match serde_json_path::JsonPath::parse(&format!("${query}")) {
-                Ok(parsed) => path.rest = Some(Arc::new(parsed)),
-                Err(error) => return broken(error.message()),
-            }
-        }
-        Ok(path)
+        JsonPath::read(text).or_else(|cause| {
+            let help = if text.contains("()") || text.trim_end().ends_with(')') { FUNCTIONS_HELP } else { HELP };
+            ParseError::new(format!("`{text}` is not a JSONPath: {cause}"), help)
+        })
+    }
+
+    fn read(text: &str) -> Result<JsonPath, String> {
+        let body = text.trim().strip_prefix('$').ok_or("it does not start with `$`")?;
+        let (body, function) = Function::split_off(if body == "." { "" } else { body });
+        let segments = segments::parse(body)?;
+        // `$` inside a filter means the whole document, so the keys cannot be walked first.
+        let reads_root = segments.iter().any(|segment| matches!(segment, Segment::Several { reads_root: true, .. }));
+        let keys = segments.iter().map_while(|segment| match segment {
+            Segment::Key(name) if !reads_root => Some(Arc::from(name.as_str())),
+            _ => None,
+        });
+        let keys: Vec<Arc<str>> = keys.collect();
+        let rest = &segments[keys.len()..];
+        let query = (!rest.is_empty()).then(|| {
+            let text: String = rest.iter().map(Segment::standard).collect();
+            let parsed = serde_json_path::JsonPath::parse(&format!("${text}"));
+            parsed.map(|parsed| Arc::new((parsed, text))).map_err(|error| error.message().to_owned())
+        });
+        Ok(JsonPath {
+            query: query.transpose()?,
+            is_indefinite: rest.iter().any(|segment| !matches!(segment, Segment::Key(_) | Segment::Index(_))),
+            expects_list: !keys.is_empty()
+                && matches!(rest.first(), Some(Segment::Index(_) | Segment::Several { picks_elements: true, .. })),
+            keys,
+            function,
+            is_over_xml: false,
+        })
+    }
+
+    /// The path that follows these keys down, and does nothing else.
+    pub fn of_keys<'k>(keys: impl IntoIterator<Item = &'k str>) -> JsonPath {
+        JsonPath { keys: keys.into_iter().map(Arc::from).collect(), ..JsonPath::default() }
     }
 
     /// Its keys, if it is made of nothing else.
     pub fn keys(&self) -> Option<Vec<&str>> {
-        (self.rest.is_none() && self.function.is_none()).then(|| self.keys.iter().map(|key| &**key).collect())
+        (self.query.is_none() && self.function.is_none()).then(|| self.keys.iter().map(|key| &**key).collect())
     }
 
     pub fn is_root(&self) -> bool {
-        self.keys.is_empty() && self.rest.is_none() && self.function.is_none()
+        self.keys.is_empty() && self.query.is_none() && self.function.is_none()
     }
 
-    pub fn first_key(&self) -> Option<&Arc<str>> {
-        self.keys.first()
+    /// Its first key, and the path that goes on from the value there.
+    pub fn split_first(&self) -> Option<(&Arc<str>, JsonPath)> {
+        let (first, rest) = self.keys.split_first()?;
+        Some((first, JsonPath { keys: rest.to_vec(), ..self.clone() }))
     }
 
-    /// None where a definite path matches nothing.
-    pub fn select(&self, root: &Value) -> Option<Value> {
-        self.select_from(root, &self.keys, self.is_over_xml)
-    }
-
-    /// As [`select`](Self::select), for a tree from XML, which cannot tell a list of one from a single value.
-    pub fn select_in_xml(&self, root: &Value) -> Option<Value> {
-        self.select_from(root, &self.keys, true)
-    }
-
-    /// The same path, for a tree that is known beforehand to come from XML.
+    /// The same path, for a tree from XML, which cannot tell a list of one from a single value.
     pub fn over_xml(self) -> Self {
         JsonPath { is_over_xml: true, ..self }
     }
 
-    pub fn select_in(&self, scope: &Scope) -> Option<Value> {
-        match self.keys.split_first() {
-            Some((first, keys)) => self.select_from(scope.get(&**first)?, keys, self.is_over_xml),
-            None => self.select(&scope.clone().into()),
+    /// None where a definite path matches nothing. One that can match several nodes always gives an array.
+    pub fn select(&self, root: &Value) -> Option<Value> {
+        self.find(Some(root), false).map(Cow::into_owned)
+    }
+
+    /// As [`select`](Self::select), without a copy where none is needed. `from_xml` does what
+    /// [`over_xml`](Self::over_xml) does.
+    pub fn find<'v>(&self, root: Option<&'v Value>, from_xml: bool) -> Option<Cow<'v, Value>> {
+        match root.and_then(|root| self.start_in(root)) {
+            Some(one) if (from_xml || self.is_over_xml) && self.expects_list && !one.is_array() => {
+                self.finish(&Value::Array(vec![one.clone()])).map(|found| Cow::Owned(found.into_owned()))
+            }
+            Some(start) => self.finish(start),
+            None if self.is_indefinite => self.of_matches(Vec::new()),
+            None => None,
         }
+    }
+
+    /// Whether the plain keys that it starts with lead anywhere.
+    pub fn starts_in(&self, root: &Value) -> bool {
+        self.start_in(root).is_some()
     }
 
     /// The node itself, where the path is only plain keys.
     pub fn find_mut<'v>(&self, root: &'v mut Value) -> Option<&'v mut Value> {
-        let plain = self.rest.is_none() && self.function.is_none();
-        self.keys.iter().try_fold(root, |value, key| value.get_mut(&**key)).filter(|_| plain)
+        self.keys()?.into_iter().try_fold(root, |value, key| value.get_mut(key))
     }
 
-    fn select_from(&self, start: &Value, keys: &[Arc<str>], from_xml: bool) -> Option<Value> {
-        let step = |value, key: &Arc<str>| Value::get(value, &**key).or_else(|| value.get(key.parse::<usize>().ok()?));
-        let start = keys.iter().try_fold(start, step)?;
-        let is_lone = from_xml && self.expects_list && !start.is_array();
-        let wrapped = is_lone.then(|| Value::Array(vec![start.clone()]));
-        let start = wrapped.as_ref().unwrap_or(start);
-        let found = match &self.rest {
+    fn start_in<'v>(&self, root: &'v Value) -> Option<&'v Value> {
+        descend(root, self.keys.iter().map(|key| &**key))
+    }
+
+    fn finish<'v>(&self, start: &'v Value) -> Option<Cow<'v, Value>> {
+        let found = match self.query.as_deref() {
             None => start,
-            Some(query) if self.indefinite => {
-                let all = query.query(start);
-                return match self.function {
-                    Some(function) => function.of_list(&all.all()),
-                    None => Some(all.into_iter().cloned().collect()),
-                };
-            }
-            Some(query) => query.query(start).first()?,
+            Some((query, _)) if self.is_indefinite => return self.of_matches(query.query(start).all()),
+            Some((query, _)) => query.query(start).first()?,
         };
-        self.function.map_or_else(|| Some(found.clone()), |function| function.of_value(found))
+        self.function.map_or(Some(Cow::Borrowed(found)), |function| function.of_value(found).map(Cow::Owned))
     }
-}
 
-/// As `split_selector`, with a filter put into its standard form.
-fn split_any_selector(text: &str) -> Result<(String, String, &str), String> {
-    if !text.trim_start_matches(['[', ' ']).starts_with('?') {
-        let (selector, plain, rest) = split_selector(text)?;
-        return Ok((selector.to_owned(), plain, rest));
-    }
-    let (filter, rest) = jayway::split_filter(text)?;
-    match split_selector(&filter)? {
-        (_, plain, "") => Ok((filter, plain, rest)),
-        _ => Err("its brackets do not pair up".into()),
-    }
-}
-
-/// Splits `[…]rest` into the selector, its text outside quotes, and the rest.
-fn split_selector(text: &str) -> Result<(&str, String, &str), &'static str> {
-    let (mut depth, mut quote, mut escaped, mut plain) = (0_usize, None, false, String::new());
-    for (at, c) in text.char_indices() {
-        match (quote, c) {
-            (Some(open), _) if c == open && !escaped => quote = None,
-            (Some(_), _) => {}
-            (None, '\'' | '"') => quote = Some(c),
-            (None, '[' | '(') if depth >= jayway::DEEPEST => return Err(jayway::TOO_DEEP),
-            (None, '[' | '(') => depth += 1,
-            (None, ']') if depth <= 1 => {
-                let (selector, rest) = text.split_at(at + 1);
-                return Ok((selector, plain, rest));
-            }
-            (None, ']' | ')') => depth = depth.saturating_sub(1),
-            (None, _) => plain.push(c),
+    fn of_matches<'v>(&self, matches: Vec<&Value>) -> Option<Cow<'v, Value>> {
+        match self.function {
+            Some(function) => function.of_list(&matches).map(Cow::Owned),
+            None => Some(Cow::Owned(matches.into_iter().cloned().collect())),
         }
-        escaped = c == '\\' && !escaped;
     }
-    Err(jayway::NEVER_CLOSED)
+
+    /// What follows the `$`.
+    pub fn tail(&self) -> String {
+        let key = |key: &Arc<str>| match key.is_empty() || key.contains(['.', '[', ']', '(', ')', '{', '}', '*']) {
+            true => format!("[{}]", Value::from(&**key)),
+            false => format!(".{key}"),
+        };
+        let query = self.query.as_deref().map_or("", |(_, text)| text);
+        self.keys.iter().map(key).collect::<String>() + query + self.function.map_or("", Function::suffix)
+    }
+}
+
+impl fmt::Display for JsonPath {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "${}", self.tail())
+    }
+}
+
+impl fmt::Debug for JsonPath {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{self}{}", if self.is_over_xml { " over XML" } else { "" })
+    }
 }

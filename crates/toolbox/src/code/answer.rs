@@ -3,19 +3,19 @@
 use std::borrow::Cow;
 
 use http::StatusCode;
-use naftiko_engine::{Call, CallError, Engine, Payload};
+use naftiko_engine::{Call, CallError, Engine, ErrorReply, Payload};
 use naftiko_template::Redactor;
 use serde_json::{Value, json};
 
 use super::signature;
+use crate::directory::Directory;
 use crate::result::json_value;
-use crate::shelf::Shelf;
 
 const MASKED: &str = "the result held the value of a bind, which code sees as `***`";
 
 pub(super) struct Answerer<'a> {
     pub engine: &'a Engine,
-    pub shelf: &'a Shelf,
+    pub directory: &'a Directory,
     pub call: &'a Call,
 }
 
@@ -26,22 +26,22 @@ impl Answerer<'_> {
 
     async fn result(&self, name: &Value, arguments: Value) -> Result<Value, CallError> {
         let (Some(name), Value::Object(arguments)) = (name.as_str(), arguments) else {
-            return Err(CallError::BadArguments("a call takes a tool's name and an object of arguments".to_owned()));
+            return Err(CallError::bad_arguments("a call takes a tool's name and an object of arguments".to_owned()));
         };
-        let (name, operation) = self.shelf.function(name)?;
-        if !self.shelf.is_open_to_code(operation) {
+        let (name, operation) = self.directory.function(name)?;
+        if !self.directory.is_open_to_code(operation) {
             let message = format!("`{name}` works on sandboxes, so code cannot call it: use `call-tool`");
-            return Err(CallError::Refused { status: StatusCode::FORBIDDEN, message });
+            return Err(CallError::refused(StatusCode::FORBIDDEN, message));
         }
         let arguments = signature::declared_names(operation, arguments);
         let outcome = self.engine.invoke(operation, arguments, self.call).await?;
-        let redactor = self.shelf.redactor();
+        let redactor = self.directory.redactor();
         let mut result = match outcome.payload {
             Payload::Binary(media) => {
                 let text = String::from_utf8_lossy(&media.bytes);
                 if redactor.mask(&text) != text {
                     let message = format!("the reply of `{name}` holds a credential, so it stays out of the sandbox");
-                    return Err(CallError::Refused { status: StatusCode::BAD_GATEWAY, message });
+                    return Err(CallError::refused(StatusCode::BAD_GATEWAY, message));
                 }
                 media.to_json()
             }
@@ -56,16 +56,13 @@ impl Answerer<'_> {
 
 pub(super) fn past_the_cap(max_calls: usize) -> Value {
     let message = format!("one run may make {max_calls} tool calls: carry on in another, with the same sandboxID");
-    failure(&CallError::Refused { status: StatusCode::TOO_MANY_REQUESTS, message })
+    failure(&CallError::refused(StatusCode::TOO_MANY_REQUESTS, message))
 }
 
 fn failure(error: &CallError) -> Value {
-    let body = match error {
-        CallError::Upstream { body, .. } => {
-            serde_json::from_slice(body).unwrap_or_else(|_| Value::from(String::from_utf8_lossy(body)))
-        }
-        _ => Value::Null,
-    };
+    let body = error.upstream.as_ref().map(|ErrorReply { body, .. }| {
+        serde_json::from_slice(body).unwrap_or_else(|_| Value::from(String::from_utf8_lossy(body)))
+    });
     json!({ "error": { "message": error.to_string(), "status": error.status().as_u16(), "body": body } })
 }
 

@@ -15,7 +15,7 @@ use tokio::sync::mpsc;
 use answer::Answerer;
 pub(crate) use turns::Turns;
 
-use crate::shelf::Shelf;
+use crate::directory::Directory;
 
 /// How many calls of one run are in flight at once.
 const WINDOW: usize = 16;
@@ -33,7 +33,7 @@ struct Message {
 pub(crate) struct Run<'a> {
     pub runner: &'a dyn CodeRunner,
     pub engine: &'a Engine,
-    pub shelf: &'a Shelf,
+    pub directory: &'a Directory,
     pub call: &'a Call,
     pub max_calls: usize,
 }
@@ -41,7 +41,7 @@ pub(crate) struct Run<'a> {
 impl Run<'_> {
     pub(crate) async fn start(&self, arguments: Arguments) -> Result<Outcome, CallError> {
         let mut token = [0; 16];
-        getrandom::fill(&mut token).map_err(|error| CallError::Internal(format!("no random numbers: {error}")))?;
+        getrandom::fill(&mut token).map_err(|error| CallError::internal(format!("no random numbers: {error}")))?;
         let token = hex::encode(token);
         let settings =
             json!({ "run": token, "prefix": reply_prefix(&token), "mediaType": Bridge::MEDIA_TYPE, "window": WINDOW });
@@ -60,7 +60,7 @@ impl Run<'_> {
 
     async fn serve(&self, token: &str, mut incoming: mpsc::Receiver<Value>, outgoing: mpsc::Sender<(String, Bytes)>) {
         let call = Call { entrance: Entrance::Nested, progress: None, ..self.call.clone() };
-        let answerer = Answerer { engine: self.engine, shelf: self.shelf, call: &call };
+        let answerer = Answerer { engine: self.engine, directory: self.directory, call: &call };
         let (answerer, outgoing) = (&answerer, &outgoing);
         let mut in_flight = FuturesUnordered::new();
         let mut count = 0;

@@ -4,41 +4,47 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use async_trait::async_trait;
 use naftiko_engine::{
-    Arguments, Call, CallError, Connector, ConnectorRequest, Engine, HttpReply, HttpRequest, Outcome, Settings,
+    Arguments, Call, CallError, Clock, Connector, HttpReply, HttpRequest, Invocation, Occasion, Reply, Settings,
     Transport, TransportError,
 };
-use naftiko_plan::{Operation, Signature, Target};
-use naftiko_template::Redactor;
+use naftiko_plan::Operation;
 use serde_json::Value;
 
+use crate::engine::engine;
 use crate::error::{Error, Result};
+use crate::load::Loaded;
 use crate::logs;
 use crate::output::print;
 
+#[derive(Default)]
 struct Recorder {
-    signatures: Vec<Signature>,
     requests: Mutex<Vec<String>>,
 }
 
-pub async fn run(operation: &Operation, arguments: Arguments, redactor: &Redactor) -> Result<()> {
-    let targets = operation.flow.targets();
-    let signatures = targets.iter().filter_map(|target| match target {
-        Target::Connector(call) => {
-            Some(Signature { resource: call.resource, operation: call.operation, ..Signature::default() })
-        }
-        Target::Http(_) => None,
-    });
-    let recorder = Arc::new(Recorder { signatures: signatures.collect(), requests: Mutex::default() });
-    let settings = Settings { transport: recorder.clone(), connectors: vec![recorder.clone()], ..Settings::default() };
-    let ending = Engine::new(settings).invoke(operation, arguments, &Call::default()).await;
+/// Stands in for a connector that does not go through the transport.
+struct RecordingConnector {
+    protocol: &'static str,
+    recorder: Arc<Recorder>,
+}
+
+pub async fn run(loaded: &Loaded, operation: &Operation, arguments: Arguments) -> Result<()> {
+    let (recorder, redactor) = (Arc::new(Recorder::default()), loaded.secrets.redactor());
+    let mut settings =
+        Settings { transport: recorder.clone(), clock: Arc::new(Clock::skipping()), ..Settings::default() };
+    for (upstream, _) in loaded.catalogue.callees(operation) {
+        settings
+            .connectors
+            .push(Arc::new(RecordingConnector { protocol: upstream.protocol, recorder: recorder.clone() }));
+    }
+    let ending = engine(loaded, settings, Default::default()).invoke(operation, arguments, &Call::default()).await;
 
     let requests = recorder.requests.lock().unwrap_or_else(PoisonError::into_inner);
     if requests.is_empty() {
-        ending.map_err(|error| Error::failed(redactor.mask(&error.to_string())))?;
+        ending.map_err(Error::failed)?;
         logs::notice(&format!("`{}` sends no request", operation.name));
     }
     print(&*redactor.mask(&requests.join("\n")))?;
-    if (1..targets.len()).contains(&requests.len()) {
+    if (1..operation.callees.len()).contains(&requests.len()) {
         logs::notice("Later steps wait for this reply, so their requests are not shown.");
     }
     Ok(())
@@ -53,6 +59,9 @@ impl Recorder {
 #[async_trait]
 impl Transport for Recorder {
     async fn send(&self, request: HttpRequest, _: usize) -> Result<HttpReply, TransportError> {
+        if request.occasion == Occasion::Token {
+            return Ok(HttpReply::masked_token());
+        }
         let headers = request.headers.iter();
         let headers = headers.map(|(name, value)| format!("{name}: {}\n", String::from_utf8_lossy(value.as_bytes())));
         let body = match str::from_utf8(&request.body) {
@@ -66,16 +75,19 @@ impl Transport for Recorder {
 }
 
 #[async_trait]
-impl Connector for Recorder {
-    fn signatures(&self) -> Vec<Signature> {
-        self.signatures.clone()
+impl Connector for RecordingConnector {
+    fn protocol(&self) -> &'static str {
+        self.protocol
     }
 
-    async fn call(
-        &self,
-        ConnectorRequest { target, arguments, .. }: ConnectorRequest<'_>,
-    ) -> Result<Outcome, CallError> {
-        self.record(format!("SDK {}.{}\n\n{}\n", target.resource, target.operation, Value::Object(arguments)));
-        Err(CallError::Cancelled)
+    async fn call(&self, invocation: &Invocation<'_>) -> Result<Reply, CallError> {
+        let ((request, arguments), protocol) = (invocation.named()?, self.protocol.to_uppercase());
+        self.recorder.record(format!(
+            "{protocol} {}.{}\n\n{}\n",
+            request.resource,
+            request.operation,
+            Value::Object(arguments)
+        ));
+        Err(CallError::cancelled())
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use naftiko_plan::{Catalogue, Operation, Surface};
+use naftiko_plan::{Catalogue, Operation};
 use naftiko_spec::suggest;
 
 use crate::error::{Error, Result};
@@ -35,12 +35,9 @@ pub fn find(loading: &mut Loading<'_>, sandboxes: Option<&Sandboxes>, name: &str
 }
 
 fn operations(catalogue: &Catalogue) -> impl Iterator<Item = (&str, &Arc<Operation>)> {
-    let tools = catalogue.listeners.iter().filter_map(|listener| match &listener.surface {
-        Surface::Mcp(mcp) => Some(mcp.all.tools.iter().map(|(name, tool)| (&**name, tool))),
-        _ => None,
-    });
+    let tools = catalogue.tools().map(|(name, tool)| (&**name, tool));
     let routes = catalogue.routes().filter(|route| route.method.is_some());
-    tools.flatten().chain(routes.map(|route| (&*route.operation.name, &route.operation)))
+    tools.chain(routes.map(|route| (&*route.operation.name, &route.operation)))
 }
 
 fn absence(mut loaded: Loaded, name: &str, known: &[String]) -> Error {

@@ -12,7 +12,7 @@ use naftiko_engine::{Arguments, Call, Engine, Outcome, Payload, Progress};
 use naftiko_plan::{Operation, Purpose};
 use serde_json::Value;
 
-use crate::engine::UpstreamFlags;
+use crate::engine::{UpstreamFlags, engine};
 use crate::error::{Error, Result};
 use crate::load::{LoadFlags, Loading};
 use crate::logs;
@@ -58,16 +58,15 @@ pub async fn run(mut args: Args) -> Result<()> {
     let (loaded, operation) = lookup::find(&mut loading, (!args.dry_run).then_some(&sandboxes), &args.tool)?;
     let arguments = arguments::collect(&args.arguments, &operation)?;
     if args.dry_run {
-        return dry_run::run(&operation, arguments, &loaded.catalogue.redactor).await;
+        return dry_run::run(&loaded, &operation, arguments).await;
     }
     let mut settings = args.upstream.settings()?;
-    settings.redactor = loaded.catalogue.redactor.clone();
     settings.connectors.push(sandboxes.connector());
     let start = |file: Option<PathBuf>| {
-        record::Recording::start(file.as_deref(), &operation, &arguments, &loaded.catalogue, &mut settings)
+        record::Recording::start(file.as_deref(), &operation, &arguments, &loaded.secrets, &mut settings)
     };
     let recording = args.record.map(start).transpose()?;
-    let outcome = invoke(&Engine::new(settings.clone()), &operation, arguments).await;
+    let outcome = invoke(&engine(&loaded, settings.clone(), Default::default()), &operation, arguments).await;
     sandboxes.leave().await;
     let recorded = match recording {
         Some(recording) => recording.finish(&args.load, &settings, outcome.is_err()).await,

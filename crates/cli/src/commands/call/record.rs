@@ -2,10 +2,11 @@
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use naftiko_cases::{Recorder, Subject, Suite};
 use naftiko_engine::{Arguments, Settings};
-use naftiko_plan::{Catalogue, Operation};
+use naftiko_plan::{Operation, Secrets};
 use serde_json::json;
 
 use crate::builtin;
@@ -29,7 +30,7 @@ impl Recording {
         file: Option<&Path>,
         operation: &Operation,
         arguments: &Arguments,
-        catalogue: &Catalogue,
+        secrets: &Secrets,
         settings: &mut Settings,
     ) -> Result<Self> {
         let own = &*operation.about.file;
@@ -38,8 +39,10 @@ impl Recording {
         if !is_test_cases(&file) {
             return Err(Error::Usage(format!("`test` would not find {}: end its name in .test.yaml", file.display())));
         }
+        let recorder = Recorder::new(secrets.redactor().clone());
+        settings.subscribers.push(Arc::new(recorder.clone()));
         let recording = Recording {
-            recorder: Recorder::attach(settings, catalogue),
+            recorder,
             file,
             capability: own.into(),
             tool: operation.name.to_string(),
@@ -54,11 +57,7 @@ impl Recording {
         // `test` sends nothing, so it will be run without --base-uri.
         let check = CheckFlags { overlays: flags.check.overlays.clone(), ..CheckFlags::default() };
         let loaded = load_for_cases(self.capability.clone(), check)?;
-        let subject = Subject {
-            catalogue: &loaded.catalogue,
-            signatures: naftiko_e2b::signatures(),
-            python: settings.python.clone(),
-        };
+        let subject = Subject { catalogue: loaded.catalogue, secrets: loaded.secrets, python: settings.python.clone() };
         let case = self.recorder.case(&subject, &self.tool, &self.arguments, failed).await.map_err(not_recorded)?;
         let text = Suite::append(&self.text_so_far()?, &case).map_err(not_recorded)?;
         replace(&self.file, &text)

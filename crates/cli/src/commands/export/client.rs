@@ -65,8 +65,7 @@ pub fn run(args: Args) -> Result<()> {
     let mut variables = variables(&catalogue);
     let mut env_files = args.load.env_files.clone();
     // A built-in connector can run without its key, and should not fail for want of a file.
-    let needs_one =
-        catalogue.upstreams.iter().any(|own| !own.origin.is_empty() && own.variables.iter().next().is_some());
+    let needs_one = catalogue.upstreams().any(|own| !own.origin.is_empty() && !own.variables.is_empty());
     if env_files.is_empty() && !args.client.passes_variables() && needs_one && !variables.is_empty() {
         let path = if first.is_dir() { first.join(".env") } else { first.with_file_name(".env") };
         let names = variables.iter().cloned().collect::<Vec<_>>().join(", ");
@@ -90,7 +89,7 @@ pub fn run(args: Args) -> Result<()> {
 }
 
 fn variables(catalogue: &Catalogue) -> BTreeSet<String> {
-    let all = catalogue.upstreams.iter().flat_map(|upstream| upstream.variables.iter());
+    let all = catalogue.upstreams().flat_map(|upstream| upstream.variables.iter());
     all.filter(|variable| variable.file.is_none()).map(|variable| variable.name.to_string()).collect()
 }
 

@@ -85,7 +85,7 @@ fn declared(catalogue: &Catalogue) -> Vec<Skill> {
 fn derived(catalogue: &Catalogue, declared: &[Skill]) -> Vec<Skill> {
     let taught: HashSet<&str> =
         declared.iter().flat_map(|skill| &skill.tools).filter_map(|tool| file_of(&tool.source)).collect();
-    let with_tools: HashSet<&str> = catalogue.tools().map(|tool| &*tool.about.file).collect();
+    let with_tools: HashSet<&str> = catalogue.tools().map(|(_, tool)| &*tool.about.file).collect();
     let mut skills: IndexMap<Arc<str>, Skill> = IndexMap::new();
     let mut teach = |name: &Arc<str>, operation: &Operation, source: SkillSource| {
         if !taught.contains(&*operation.about.file) {

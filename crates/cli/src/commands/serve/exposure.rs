@@ -1,6 +1,6 @@
 //! Listeners that other machines can reach, and that ask callers for nothing.
 
-use naftiko_plan::{Listener, Surface};
+use naftiko_plan::Listener;
 use naftiko_serve::Settings;
 use naftiko_spec::{Code, Diagnostic};
 
@@ -11,13 +11,13 @@ const CURE: &str = "give the adapter `authentication`, in the file or with --ove
 
 /// Adds a warning for each, and refuses one that runs code unless that is allowed.
 pub fn check(loaded: &mut Loaded, settings: &Settings, may_run_code: bool) -> Result<()> {
-    for listener in loaded.catalogue.listeners.iter().filter(|listener| listener.guard.is_none()) {
+    for listener in loaded.catalogue.clone().listeners.iter().filter(|it| it.guard.is_none() && it.is_declared()) {
         let Some(port) = listener.port else { continue };
         let address = settings.address_of(listener.address.as_deref(), port).map_err(Error::failed)?;
         if address.ip().is_loopback() {
             continue;
         }
-        if runs_code(listener) && !may_run_code {
+        if listener.operations().any(|operation| operation.runs_code) && !may_run_code {
             loaded.explain(false);
             return Err(Error::Failed(format!(
                 "anyone who can reach {address} could run code there: {CURE}. \
@@ -36,18 +36,4 @@ pub fn is_exposed(listener: &Listener, settings: &Settings) -> bool {
         let address = settings.address_of(listener.address.as_deref(), port);
         settings.public_url.is_some() || address.is_ok_and(|address| !address.ip().is_loopback())
     })
-}
-
-fn runs_code(listener: &Listener) -> bool {
-    match &listener.surface {
-        Surface::Mcp(mcp) => {
-            let resources = mcp.all.resources.iter().filter_map(|resource| match &resource.source {
-                naftiko_plan::ResourceSource::Operation(operation) => Some(operation),
-                naftiko_plan::ResourceSource::Location(_) => None,
-            });
-            mcp.all.tools.values().chain(resources).any(|operation| operation.runs_code())
-        }
-        Surface::Rest(rest) => rest.routes.iter().any(|route| route.operation.runs_code()),
-        Surface::Skill(_) | Surface::Control(_) => false,
-    }
 }

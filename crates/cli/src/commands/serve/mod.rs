@@ -2,7 +2,6 @@
 
 mod exposure;
 mod flags;
-mod probes;
 mod summary;
 mod tools;
 mod watch;
@@ -13,14 +12,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use naftiko_engine::Engine;
-use naftiko_plan::Purpose;
+use naftiko_http::Limiters;
+use naftiko_plan::{BuiltInTools, McpView, Purpose, Surface};
 use naftiko_serve::Server;
 use naftiko_spec::Code;
 
 use self::flags::ListenFlags;
 use self::tools::ToolFlags;
 use self::watch::Watch;
-use crate::engine::UpstreamFlags;
+use crate::engine::{self, UpstreamFlags};
 use crate::error::{Error, Result};
 use crate::load::{LoadFlags, Loaded, Loading};
 use crate::logs;
@@ -67,6 +67,7 @@ type Mistake = (String, Code, String);
 struct Service {
     args: Args,
     engine: naftiko_engine::Settings,
+    limiters: Limiters,
     sandboxes: Sandboxes,
     watch: Option<Watch>,
     /// The errors of the version being served. An edit that adds none is good.
@@ -86,7 +87,8 @@ pub async fn run(mut args: Args) -> Result<()> {
     let sandboxes = Sandboxes::new(&args.sandbox, &environment, args.upstream.network()?, args.listen.stateless)?;
     engine.connectors.push(sandboxes.connector());
     let watch = args.watch.then(|| Watch::new(&args.paths));
-    let mut service = Service { args, engine, sandboxes, watch, tolerated: BTreeSet::new() };
+    let mut service =
+        Service { args, engine, limiters: Limiters::default(), sandboxes, watch, tolerated: BTreeSet::new() };
 
     let loaded = service.load()?.accept()?;
     let mut signals = Signals::listen()?;
@@ -123,7 +125,10 @@ pub async fn run(mut args: Args) -> Result<()> {
 impl Service {
     fn load(&mut self) -> Result<Loaded> {
         let Args { paths, listen, load, .. } = &self.args;
+        let toolbox = self.args.tools.mode().map(|mode| move |view: &McpView| naftiko_toolbox::tools(view, mode));
         let mut loading = Loading::new(paths, load, Purpose::Run)?;
+        loading.built_in = toolbox.as_ref().map(|tools| BuiltInTools { protocol: naftiko_toolbox::PROTOCOL, tools });
+        loading.control_port = listen.control_port;
         loading.stdio = listen.stdio;
         loading.expose = listen.expose.clone();
         loading.moved_ports = listen.moved_ports();
@@ -133,21 +138,20 @@ impl Service {
         }
         let mut loaded = loaded?;
         let is_exposed = |listener: &_| exposure::is_exposed(listener, &listen.settings());
-        self.args.tools.apply(&mut loaded.catalogue, &self.sandboxes, &loading.environment, is_exposed)?;
+        self.args.tools.check(&loaded.catalogue, &self.sandboxes, &loading.environment, is_exposed)?;
         exposure::check(&mut loaded, &listen.settings(), listen.allow_unauthenticated)?;
-        if let Some(port) = listen.control_port {
-            probes::add(&mut loaded.catalogue, port)?;
+        let mut listeners =
+            loaded.catalogue.listeners.iter().filter(|listener| !matches!(listener.surface, Surface::Control(_)));
+        if let Some(port) = listen.control_port.filter(|port| listeners.any(|listener| listener.port == Some(*port))) {
+            return Err(Error::Usage(format!("a file uses port {port} already: give --control-port another")));
         }
         Ok(loaded)
     }
 
     fn engine_for(&self, loaded: &Loaded) -> Arc<Engine> {
-        let redactor = loaded.catalogue.redactor.clone();
-        let mut settings = naftiko_engine::Settings { redactor, ..self.engine.clone() };
-        Arc::new_cyclic(|engine| {
-            settings.connectors.push(self.args.tools.connector(engine.clone(), self.sandboxes.connector()));
-            Engine::new(settings)
-        })
+        let mut settings = self.engine.clone();
+        settings.connectors.extend(self.args.tools.connector(loaded, &self.sandboxes));
+        Arc::new(engine::engine(loaded, settings, self.limiters.clone()))
     }
 
     /// The server holds all that it needs by now, so the files' texts are let go.

@@ -1,13 +1,13 @@
 //! `--tools`: list every tool, or put search and code mode in their place.
 
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 
-use naftiko_engine::{CodeRunner, Connector, Engine};
+use naftiko_engine::Connector;
 use naftiko_plan::{Catalogue, Listener, Surface};
 use naftiko_toolbox::{Mode, Toolbox};
 
 use crate::error::Result;
-use crate::load::Environment;
+use crate::load::{Environment, Loaded};
 use crate::logs;
 use crate::sandboxes::Sandboxes;
 use crate::values::positive;
@@ -37,30 +37,36 @@ pub struct ToolFlags {
 }
 
 impl ToolFlags {
-    /// `is_exposed` says whether callers beyond loopback can reach a listener.
-    pub fn apply(
+    /// None where every tool is listed.
+    pub fn mode(&self) -> Option<Mode> {
+        match self.listing {
+            Listing::All => None,
+            Listing::Search => Some(Mode::Search),
+            Listing::Code => Some(Mode::Code),
+        }
+    }
+
+    /// Fails if code has nowhere to run. `is_exposed` says whether callers beyond loopback can reach a listener.
+    pub fn check(
         &self,
-        catalogue: &mut Catalogue,
+        catalogue: &Catalogue,
         sandboxes: &Sandboxes,
         environment: &Environment,
         is_exposed: impl Fn(&Listener) -> bool,
     ) -> Result<()> {
-        let mode = match self.listing {
-            Listing::All => return Ok(()),
-            Listing::Search => Mode::Search,
-            Listing::Code => Mode::Code,
-        };
-        if mcp_listeners(catalogue).next().is_none() {
+        if self.mode().is_some() && mcp_listeners(catalogue).next().is_none() {
             logs::warning("--tools changes only MCP adapters, and none is served");
-        } else if mode == Mode::Code {
+        } else if self.mode() == Some(Mode::Code) {
             sandboxes.code_runner(environment, mcp_listeners(catalogue).any(|(listener, _)| is_exposed(listener)))?;
         }
-        naftiko_toolbox::install(catalogue, mode, sandboxes.remote_origin());
         Ok(())
     }
 
-    pub fn connector(&self, engine: Weak<Engine>, runner: Arc<dyn CodeRunner>) -> Arc<dyn Connector> {
-        Arc::new(Toolbox::new(engine, runner, self.max_tool_calls))
+    pub fn connector(&self, loaded: &Loaded, sandboxes: &Sandboxes) -> Option<Arc<dyn Connector>> {
+        let (runner, sandbox_origin) = (sandboxes.connector(), sandboxes.remote_origin());
+        let settings =
+            naftiko_toolbox::Settings { mode: self.mode()?, runner, max_calls: self.max_tool_calls, sandbox_origin };
+        Some(Arc::new(Toolbox::new(&loaded.catalogue, &loaded.secrets, settings)))
     }
 }
 

@@ -1,0 +1,95 @@
+//! What a call says of itself while it runs. The log, traces, metrics and `--record` all subscribe to this.
+//!
+//! A call is a tree of parts: functions, steps and requests. When a part begins, each subscriber of the part around it
+//! says who is to follow it. Those then hear all that happens directly in it, and its end. A part that is cut short
+//! drops its subscribers with no last event, but a call always ends with [`Event::CallEnded`].
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use http::{HeaderMap, StatusCode};
+use naftiko_plan::{Function, Line, Operation, Step};
+use naftiko_template::{JsonPath, Secret};
+
+use crate::{Call, CallError, HttpReply, HttpRequest, Invocation, Outcome, TransportError};
+
+/// Requests and replies are given as they are, so a subscriber that shows one must mask it.
+pub enum Event<'e> {
+    CallBegun {
+        operation: &'e Operation,
+        call: &'e Call,
+    },
+    CallEnded {
+        operation: &'e Operation,
+        call: &'e Call,
+        ending: Ending<'e>,
+        took: Duration,
+    },
+    FunctionBegun(&'e Function),
+    FunctionEnded(Ending<'e>),
+    /// Only for the steps of `steps`. What `call` does happens directly in the call.
+    StepBegun {
+        operation: &'e Operation,
+        step: &'e Step,
+    },
+    StepEnded(Ending<'e>),
+    /// One HTTP request. A retry, a redirect and a further page are each one more.
+    RequestSent {
+        invocation: &'e Invocation<'e>,
+        request: &'e HttpRequest,
+    },
+    ReplyCome(Result<&'e HttpReply, &'e TransportError>),
+    /// A connector has done its work. An HTTP body is not read yet.
+    Invoked {
+        invocation: &'e Invocation<'e>,
+        outcome: &'e Outcome,
+    },
+    /// An OAuth token is in use, which is a secret that no file names.
+    TokenUsed(&'e Secret),
+    MappingMissed {
+        path: &'e JsonPath,
+        line: &'e Line,
+    },
+}
+
+#[derive(Clone, Copy)]
+pub struct Ending<'e>(pub Result<&'e Outcome, &'e CallError>);
+
+pub trait Subscriber: Send + Sync {
+    /// A part begins. Gives who is to follow it, if anybody.
+    fn follow(&self, begun: &Event<'_>) -> Option<Arc<dyn Subscriber>>;
+
+    fn hear(&self, _: &Event<'_>) {}
+
+    /// For one who follows a request: adds the headers that carry a trace upstream.
+    fn add_headers(&self, _: &mut HeaderMap) {}
+}
+
+/// Those who follow one part of a call. With none, an event costs no allocation.
+#[derive(Clone, Default)]
+pub struct Subscribers(pub Vec<Arc<dyn Subscriber>>);
+
+impl Subscribers {
+    pub fn begin(&self, event: &Event<'_>) -> Subscribers {
+        Subscribers(self.0.iter().filter_map(|subscriber| subscriber.follow(event)).collect())
+    }
+
+    pub fn tell(&self, event: &Event<'_>) {
+        self.0.iter().for_each(|subscriber| subscriber.hear(event));
+    }
+
+    pub fn add_headers(&self, headers: &mut HeaderMap) {
+        self.0.iter().for_each(|subscriber| subscriber.add_headers(headers));
+    }
+}
+
+impl Ending<'_> {
+    /// A fixed word for how it failed, if it did. A result can be a failure too, as when a caller's code raised.
+    pub fn failure(self) -> Option<&'static str> {
+        self.0.map_or_else(|error| Some(error.word()), |outcome| outcome.failed.then_some("failed"))
+    }
+
+    pub fn status(self) -> StatusCode {
+        self.0.map_or_else(CallError::status, |outcome| outcome.status)
+    }
+}

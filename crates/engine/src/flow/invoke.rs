@@ -1,0 +1,116 @@
+//! Calls an upstream's operation or a function, with an argument list of its own that has been checked.
+
+use std::borrow::Cow;
+use std::sync::PoisonError;
+
+use futures_util::future::BoxFuture;
+use naftiko_plan::{Argument, Expr, Function, Invoke, Parameter, Signature, Step, Tables, Target};
+use serde_json::Value;
+
+use super::Run;
+use crate::frame::Inputs;
+use crate::{CallError, Ending, Event, Frame, Invocation, Reply, Write};
+
+impl<'r> Run<'r> {
+    pub(super) async fn invoke(
+        self,
+        step: &Step,
+        invoke: &Invoke,
+        frame: &Frame<'_>,
+        for_model: bool,
+    ) -> Result<Reply, CallError> {
+        let Run { engine, operation, call, subscribers, deadline, .. } = self;
+        let tables = &engine.catalogue().tables;
+        let (name, signature) = target(tables, invoke);
+        let inputs =
+            signature.parameters.iter().zip(&invoke.arguments).map(|(it, argument)| checked(name, it, argument, frame));
+        let inputs = inputs.collect::<Result<Inputs<'_>, _>>()?;
+        let callee_id = match invoke.target {
+            Target::Function(id) => return self.function(&tables.functions[id], inputs, for_model).await,
+            Target::Callee(id) => id,
+        };
+        let callee = &tables.callees[callee_id];
+        let (upstream, arguments) = (&tables.upstreams[callee.upstream], &Frame::new(inputs, engine.secrets()));
+        let connector = engine.connectors[callee.upstream].as_ref();
+        let connector = connector.ok_or_else(|| CallError::internal(format!("no connector runs `{name}` here")))?;
+        let invocation = &Invocation {
+            engine,
+            operation,
+            call,
+            upstream,
+            callee,
+            callee_id,
+            arguments,
+            deadline,
+            subscribers,
+            for_model,
+        };
+        let reply = connector.call(invocation).await?;
+        subscribers.tell(&Event::Invoked { invocation, outcome: &reply.outcome });
+        if signature.writes && !reply.outcome.failed {
+            let write = Write { step: step.name.clone(), callee: callee.name.clone() };
+            self.writes.lock().unwrap_or_else(PoisonError::into_inner).push(write);
+        }
+        Ok(reply)
+    }
+
+    fn function<'f>(
+        self,
+        function: &'f Function,
+        inputs: Inputs<'f>,
+        for_model: bool,
+    ) -> BoxFuture<'f, Result<Reply, CallError>>
+    where
+        'r: 'f,
+    {
+        Box::pin(async move {
+            let subscribers = &self.subscribers.begin(&Event::FunctionBegun(function));
+            let run = Run { subscribers, ..self };
+            let reply = run.flow(&function.flow, &run.frame(&function.flow, inputs), for_model).await;
+            subscribers.tell(&Event::FunctionEnded(Ending(reply.as_ref().map(|reply| &reply.outcome))));
+            reply
+        })
+    }
+
+    /// Checks the required arguments that no step has a part in, so that a call which is bound to fail writes nothing.
+    pub(super) fn check_ahead(self, invoke: &Invoke, frame: &Frame<'_>) -> Result<(), CallError> {
+        let (name, signature) = target(&self.engine.catalogue().tables, invoke);
+        let arguments = signature.parameters.iter().zip(&invoke.arguments);
+        let mut known = arguments.filter(|(parameter, argument)| parameter.required && !argument.value.reads_a_step());
+        known.try_for_each(|(parameter, argument)| checked(name, parameter, argument, frame).map(drop))
+    }
+}
+
+fn target<'t>(tables: &'t Tables, invoke: &Invoke) -> (&'t str, &'t Signature) {
+    match invoke.target {
+        Target::Callee(id) => (&tables.callees[id].name, &tables.callees[id].signature),
+        Target::Function(id) => (&tables.functions[id].name, &tables.functions[id].signature),
+    }
+}
+
+/// A required filter that is left out would make a request about everything, so its absence fails the call.
+fn checked<'v>(
+    target: &str,
+    parameter: &Parameter,
+    argument: &'v Argument,
+    frame: &'v Frame<'_>,
+) -> Result<Option<Cow<'v, Value>>, CallError> {
+    let value = frame.evaluate(&argument.value)?;
+    let has_value = || value.as_ref().is_some_and(|value| !value.is_null() || parameter.takes_null());
+    if !parameter.required || (has_value() && !has_gap(&argument.value, frame)?) {
+        return Ok(value);
+    }
+    let why = argument.written.as_ref().map(|written| format!(": `{written}` found nothing")).unwrap_or_default();
+    Err(CallError::bad_arguments(format!("`{}` is required by `{target}`, and has no value{why}", parameter.name)))
+}
+
+/// Whether it is text such as `user:{{hit.id}}`, in which a step's value is missing.
+fn has_gap(expr: &Expr, frame: &Frame<'_>) -> Result<bool, CallError> {
+    let Expr::Template(template) = expr else { return Ok(false) };
+    for part in template.gaps().filter(|part| part.reads_a_step()) {
+        if frame.given(part)?.is_none() {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}

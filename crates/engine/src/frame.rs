@@ -1,0 +1,99 @@
+//! Evaluates expressions. A frame holds the values of one run of an operation, a function or a callee.
+
+use std::borrow::Cow;
+use std::sync::OnceLock;
+
+use naftiko_plan::{Expr, InputId, Secrets, StepId};
+use naftiko_template::{Escape, Template, Values};
+use serde_json::{Map, Value};
+
+use crate::CallError;
+
+/// An argument is borrowed from the caller's frame wherever it can be, so a large value is not copied from step to step.
+pub(crate) type Inputs<'f> = Vec<Option<Cow<'f, Value>>>;
+
+pub struct Frame<'f> {
+    inputs: Inputs<'f>,
+    /// Each is set at most once, and only if something reads it.
+    steps: Vec<OnceLock<Value>>,
+    secrets: &'f Secrets,
+}
+
+impl<'f> Frame<'f> {
+    pub fn new(inputs: Inputs<'f>, secrets: &'f Secrets) -> Self {
+        Frame { inputs, steps: Vec::new(), secrets }
+    }
+
+    pub(crate) fn with_steps(self, count: usize) -> Self {
+        Frame { steps: vec![OnceLock::new(); count], ..self }
+    }
+
+    /// The same inputs, but for one.
+    pub fn with_input(&self, InputId(index): InputId, value: Value) -> Frame<'_> {
+        let mut inputs: Inputs<'_> = self.inputs.iter().map(|input| input.as_deref().map(Cow::Borrowed)).collect();
+        if let Some(input) = inputs.get_mut(index) {
+            *input = Some(Cow::Owned(value));
+        }
+        Frame::new(inputs, self.secrets)
+    }
+
+    pub fn input(&self, InputId(index): InputId) -> Option<&Value> {
+        self.inputs.get(index)?.as_deref()
+    }
+
+    pub(crate) fn set_step(&self, StepId(index): StepId, result: Value) {
+        if let Some(slot) = self.steps.get(index) {
+            slot.get_or_init(|| result);
+        }
+    }
+
+    /// It fails only where a filter does.
+    pub fn evaluate<'v>(&'v self, expr: &'v Expr) -> Result<Option<Cow<'v, Value>>, CallError> {
+        self.value(expr).map_err(CallError::bad_arguments)
+    }
+
+    /// As [`Frame::evaluate`], with null counted as absent.
+    pub fn given<'v>(&'v self, expr: &'v Expr) -> Result<Option<Cow<'v, Value>>, CallError> {
+        Ok(self.evaluate(expr)?.filter(|value| !value.is_null()))
+    }
+
+    pub fn render(&self, template: &Template<Expr>, escape: Escape) -> Result<String, CallError> {
+        template.render(self, escape).map_err(CallError::bad_arguments)
+    }
+
+    /// The URIs of `attach`. A value stays within its segment, unless it is the whole URI.
+    pub fn uris(&self, templates: &[Template<Expr>]) -> Result<Vec<String>, CallError> {
+        let escape =
+            |it: &Template<Expr>| if it.sole_variable().is_some() { Escape::None } else { Escape::PathSegment };
+        templates.iter().map(|template| self.render(template, escape(template))).collect()
+    }
+}
+
+impl Values<Expr> for Frame<'_> {
+    fn value<'v>(&'v self, expr: &'v Expr) -> Result<Option<Cow<'v, Value>>, String> {
+        Ok(match expr {
+            Expr::Absent => None,
+            Expr::Const(value) => Some(Cow::Borrowed(&**value)),
+            Expr::Input(id) => self.input(*id).map(Cow::Borrowed),
+            Expr::Step(StepId(index)) => self.steps.get(*index).and_then(OnceLock::get).map(Cow::Borrowed),
+            Expr::Bind(name) => Some(Cow::Owned(self.secrets.get(name).reveal().into())),
+            Expr::Path(whole, path) => match self.value(whole)? {
+                Some(Cow::Borrowed(whole)) => path.find(Some(whole), false),
+                whole => path.find(whole.as_deref(), false).map(|part| Cow::Owned(part.into_owned())),
+            },
+            Expr::Or(first, second) => match self.value(first)? {
+                Some(value) if !value.is_null() => Some(value),
+                null_or_absent => self.value(second)?.or(null_or_absent),
+            },
+            Expr::Template(template) => template.value(self)?,
+            Expr::Tree(tree) => tree.render(self)?.map(Cow::Owned),
+            Expr::Names(names) => {
+                let mut object = Map::new();
+                for (name, value) in names {
+                    object.extend(self.value(value)?.map(|value| (name.to_string(), value.into_owned())));
+                }
+                Some(Cow::Owned(object.into()))
+            }
+        })
+    }
+}

@@ -1,0 +1,96 @@
+//! The connector for HTTP upstreams: builds a request from its arguments, and gets it answered.
+//!
+//! This crate is internal to naftiko-rs: its interface may change in any release.
+
+mod paginate;
+mod request;
+mod stack;
+
+use std::sync::{Arc, OnceLock};
+
+use async_trait::async_trait;
+use naftiko_engine::{CallError, Connector, Invocation, Media, Outcome, Payload, Reply, mask_body};
+use naftiko_plan::{AllowedHosts, Callee, Catalogue, Credential, HttpTemplate, Table, Upstream};
+use naftiko_template::Secret;
+
+pub use self::stack::Limiters;
+use self::stack::{Limiter, UpstreamState};
+
+/// What lasts from one catalogue to the next.
+#[derive(Clone, Default)]
+pub struct Settings {
+    pub limiters: Limiters,
+    /// The hosts that a redirect may lead to.
+    pub allowed_hosts: AllowedHosts,
+}
+
+/// Serves the HTTP upstreams of one catalogue. Their tokens and limiters are made on first use.
+pub struct Http {
+    settings: Settings,
+    upstreams: Table<Upstream, OnceLock<Box<UpstreamState>>>,
+    limiters: Table<Callee, OnceLock<Option<Arc<Limiter>>>>,
+}
+
+/// One invocation, with what this crate makes of it.
+struct Exchange<'e> {
+    http: &'e Http,
+    invocation: &'e Invocation<'e>,
+    template: &'e HttpTemplate,
+    credential: Option<Credential<&'e Secret>>,
+}
+
+impl Http {
+    pub fn new(catalogue: &Catalogue, settings: Settings) -> Self {
+        let tables = &catalogue.tables;
+        Http {
+            settings,
+            upstreams: tables.upstreams.map(|_| OnceLock::new()),
+            limiters: tables.callees.map(|_| OnceLock::new()),
+        }
+    }
+}
+
+#[async_trait]
+impl Connector for Http {
+    fn protocol(&self) -> &'static str {
+        "http"
+    }
+
+    async fn call(&self, invocation: &Invocation<'_>) -> Result<Reply, CallError> {
+        let Callee { name, request, .. } = invocation.callee;
+        let template =
+            request.as_http().ok_or_else(|| CallError::internal(format!("`{name}` is no HTTP operation")))?;
+        let exchange = Exchange { http: self, invocation, template, credential: invocation.credential() };
+        // All but one plain request is boxed, which keeps the common future small.
+        if let Some(trusted) = &template.trusted_headers {
+            return Box::pin(exchange.forward(trusted)).await;
+        }
+        let request = request::build(&exchange, invocation.arguments)?;
+        match &template.paginate {
+            Some(rule) => Box::pin(exchange.all_pages(request, rule)).await,
+            None => Reply::of_bytes(invocation.callee_id, exchange.send(request).await?),
+        }
+    }
+}
+
+impl Exchange<'_> {
+    /// `namespace.operation`, for errors.
+    fn name(&self) -> &Arc<str> {
+        &self.invocation.callee.name
+    }
+
+    /// The upstream's answer goes back as it is, whatever its status.
+    async fn forward(&self, trusted: &[http::HeaderName]) -> Result<Reply, CallError> {
+        let Invocation { call, operation, engine, .. } = self.invocation;
+        let not_a_request =
+            || CallError::bad_arguments(format!("`{}` forwards HTTP requests, and cannot be called", operation.name));
+        let reply = self
+            .send(request::forward::build(self, call.forwarded.as_ref().ok_or_else(not_a_request)?, trusted)?)
+            .await?;
+        let (failed, media_type) = (reply.is_error(), reply.content_type().unwrap_or_default().to_owned());
+        let bytes = if failed { mask_body(reply.body, engine.secrets().redactor()) } else { reply.body };
+        let forwarded_headers = Some(Box::new(request::forward::reply_headers(&reply.headers)));
+        let payload = Payload::Binary(Media { media_type, bytes });
+        Ok(Outcome { status: reply.status, payload, failed, forwarded_headers, ..Outcome::default() }.into())
+    }
+}

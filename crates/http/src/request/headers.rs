@@ -1,0 +1,122 @@
+//! The headers of a request. Later ones win: our defaults, the file's, the credential, those passed on.
+
+use bytes::Bytes;
+use http::{HeaderMap, HeaderName, HeaderValue, Method, header};
+use naftiko_engine::{CallError, Frame};
+use naftiko_plan::{Credential, Placement, RawFormat};
+use naftiko_spec::MediaType;
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
+
+use super::{refuse, style};
+use crate::Exchange;
+
+const USER_AGENT: &str = concat!("naftiko-rs/", env!("CARGO_PKG_VERSION"));
+const NOT_IN_COOKIE: &AsciiSet = &CONTROLS.add(b' ').add(b'"').add(b',').add(b';').add(b'\\');
+
+/// `trusted` are passed on from the caller too, but cannot replace what the file sets.
+pub(super) fn build(
+    exchange: &Exchange<'_>,
+    frame: &Frame<'_>,
+    content_type: Option<&str>,
+    trusted: &[HeaderName],
+) -> Result<HeaderMap, CallError> {
+    let caller = &exchange.invocation.call.headers;
+    let mut headers = HeaderMap::with_capacity(8 + exchange.template.headers.len());
+    headers.insert(header::USER_AGENT, HeaderValue::from_static(USER_AGENT));
+    headers.insert(header::ACCEPT, HeaderValue::from_static(accept(exchange.invocation.callee.reply.format)));
+    if let Some(value) = content_type.and_then(value_of) {
+        headers.insert(header::CONTENT_TYPE, value);
+    }
+    pass_on(&mut headers, caller, trusted);
+    for field in &exchange.template.headers {
+        let Some(value) = frame.given(&field.value)? else { continue };
+        let name = name_of(&field.name)?;
+        let mut text = style::joined(field, &value, &str::to_owned);
+        // Only we know the boundary.
+        if name == header::CONTENT_TYPE
+            && let Some(ours) = content_type.and_then(MediaType::parse)
+            && let Some(boundary) = ours.get_param("boundary")
+        {
+            text = format!("{}; boundary={boundary}", MediaType::parse(&text).as_ref().unwrap_or(&ours).essence_str());
+        }
+        if !frames_the_message(&name) {
+            let fault = || refuse(field, "is sent as a header, and cannot hold a line break or control character");
+            headers.insert(name, value_of(&text).ok_or_else(fault)?);
+        }
+    }
+    let mut cookies = Vec::new();
+    for field in &exchange.template.cookies {
+        if let Some(value) = frame.given(&field.value)? {
+            cookies.push(format!("{}={}", field.name, style::joined(field, &value, &cookie_value)));
+        }
+    }
+    match &exchange.credential {
+        Some(Credential::Key { name, placement: Placement::Header, value }) => {
+            headers.insert(name_of(name)?, secret_value(exchange, value.reveal())?);
+        }
+        Some(Credential::Key { name, placement: Placement::Cookie, value }) => {
+            cookies.push(format!("{name}={}", cookie_value(value.reveal())));
+        }
+        _ => {}
+    }
+    if !cookies.is_empty() {
+        let written = headers.get(header::COOKIE).and_then(|written| written.to_str().ok());
+        cookies.splice(..0, written.map(str::to_owned));
+        headers.insert(header::COOKIE, secret_value(exchange, &cookies.join("; "))?);
+    }
+    pass_on(&mut headers, caller, &exchange.template.forward_headers);
+    Ok(headers)
+}
+
+/// Some servers answer 411 to a POST that does not state its length, even a length of nothing.
+pub(super) fn state_empty_body(headers: &mut HeaderMap, method: &Method, body: &Bytes) {
+    if body.is_empty() && matches!(*method, Method::POST | Method::PUT | Method::PATCH) {
+        headers.insert(header::CONTENT_LENGTH, HeaderValue::from_static("0"));
+    }
+}
+
+fn pass_on(headers: &mut HeaderMap, caller: &HeaderMap, names: &[HeaderName]) {
+    for name in names {
+        if caller.contains_key(name) && !frames_the_message(name) && name != header::HOST {
+            headers.remove(name);
+            for value in caller.get_all(name) {
+                headers.append(name, value.clone());
+            }
+        }
+    }
+}
+
+fn frames_the_message(name: &HeaderName) -> bool {
+    matches!(name.as_str(), "content-length" | "transfer-encoding" | "connection" | "accept-encoding" | "upgrade")
+}
+
+fn accept(format: Option<RawFormat>) -> &'static str {
+    match format {
+        None | Some(RawFormat::Json) => "application/json, */*;q=0.8",
+        Some(RawFormat::Xml) => "application/xml, text/xml, */*;q=0.8",
+        Some(RawFormat::Csv) => "text/csv, */*;q=0.8",
+        Some(RawFormat::Html) => "text/html, */*;q=0.8",
+        Some(_) => "*/*",
+    }
+}
+
+fn cookie_value(text: &str) -> String {
+    utf8_percent_encode(text, NOT_IN_COOKIE).to_string()
+}
+
+fn name_of(name: &str) -> Result<HeaderName, CallError> {
+    HeaderName::try_from(name).map_err(|_| CallError::internal(format!("`{name}` cannot be the name of a header")))
+}
+
+fn value_of(text: &str) -> Option<HeaderValue> {
+    HeaderValue::from_bytes(text.as_bytes()).ok()
+}
+
+fn secret_value(exchange: &Exchange<'_>, text: &str) -> Result<HeaderValue, CallError> {
+    let mut value = value_of(text).ok_or_else(|| {
+        let namespace = &exchange.invocation.upstream.namespace;
+        CallError::internal(format!("the credential of `{namespace}` holds a line break or a control character"))
+    })?;
+    value.set_sensitive(true);
+    Ok(value)
+}

@@ -1,0 +1,107 @@
+//! Writes arrays and objects in the styles that OpenAPI names.
+
+use naftiko_plan::{Field, Style};
+use naftiko_template::{Escape, as_text};
+use serde_json::Value;
+
+/// How one parameter is written, in OpenAPI's terms.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Serialization {
+    style: Option<Style>,
+    explode: Option<bool>,
+}
+
+impl From<&Field> for Serialization {
+    fn from(field: &Field) -> Self {
+        Serialization { style: field.style, explode: field.explode }
+    }
+}
+
+/// A value as one text, for a path or a header. Separators are ours, so only what is between them is escaped.
+pub(super) fn joined(field: &Field, value: &Value, escape: &dyn Fn(&str) -> String) -> String {
+    let explode = field.explode.unwrap_or(false);
+    match field.style {
+        Some(Style::Json) => escape(&value.to_string()),
+        Some(Style::Label) => format!(".{}", pieces(value, explode, escape).join(if explode { "." } else { "," })),
+        Some(Style::Matrix) if explode && value.is_object() => format!(";{}", pieces(value, true, escape).join(";")),
+        Some(Style::Matrix) => {
+            let opening = format!(";{}=", escape(&field.name));
+            format!("{opening}{}", pieces(value, false, escape).join(if explode { &opening } else { "," }))
+        }
+        _ if !value.is_array() && !value.is_object() => escape(&as_text(value)),
+        _ => pieces(value, explode, escape).join(","),
+    }
+}
+
+/// Adds a value to a query or a form.
+pub(super) fn append_pairs(form: &mut String, name: &str, value: &Value, serialization: Serialization) {
+    let escape = |text: &str| Escape::Form.apply(text);
+    let delimiter = match serialization.style {
+        Some(Style::SpaceDelimited) => Some("%20"),
+        Some(Style::PipeDelimited) => Some("%7C"),
+        Some(Style::TabDelimited) => Some("%09"),
+        Some(Style::Simple) => Some(","),
+        _ => None,
+    };
+    let explode = serialization.explode.unwrap_or(delimiter.is_none());
+    match (serialization.style, value) {
+        (Some(Style::Json), _) => append(form, name, &escape(&value.to_string())),
+        (Some(Style::DeepObject), _) => append_nested(form, name, value),
+        (_, Value::Array(_) | Value::Object(_)) if !explode => {
+            let pieces = pieces(value, false, &escape);
+            if !pieces.is_empty() {
+                append(form, name, &pieces.join(delimiter.unwrap_or(",")));
+            }
+        }
+        (Some(Style::Form), Value::Object(members)) => {
+            members.iter().for_each(|(key, member)| append_pairs(form, key, member, Serialization::default()));
+        }
+        (_, Value::Array(items)) if !items.iter().any(|item| item.is_array() || item.is_object()) => {
+            items.iter().for_each(|item| append_nested(form, name, item));
+        }
+        _ => append_nested(form, name, value),
+    }
+}
+
+fn append_nested(form: &mut String, name: &str, value: &Value) {
+    match value {
+        Value::Null => {}
+        Value::Array(items) => {
+            items.iter().enumerate().for_each(|(at, item)| append_nested(form, &format!("{name}[{at}]"), item));
+        }
+        Value::Object(members) => {
+            members.iter().for_each(|(key, member)| append_nested(form, &format!("{name}[{key}]"), member));
+        }
+        scalar => append(form, name, &Escape::Form.apply(&as_text(scalar))),
+    }
+}
+
+/// Brackets in a name stay readable: servers take both spellings, and API docs show this one.
+pub(super) fn append(form: &mut String, name: &str, escaped_value: &str) {
+    if !form.is_empty() {
+        form.push('&');
+    }
+    form.extend(form_urlencoded::byte_serialize(name.as_bytes()).map(|piece| match piece {
+        "%5B" => "[",
+        "%5D" => "]",
+        other => other,
+    }));
+    form.push('=');
+    form.push_str(escaped_value);
+}
+
+fn pieces(value: &Value, explode: bool, escape: &dyn Fn(&str) -> String) -> Vec<String> {
+    let text = |value: &Value| escape(&as_text(value));
+    match value {
+        Value::Array(items) => items.iter().filter(|item| !item.is_null()).map(text).collect(),
+        Value::Object(members) => {
+            let members = members.iter().filter(|(_, member)| !member.is_null());
+            if explode {
+                members.map(|(key, member)| format!("{}={}", escape(key), text(member))).collect()
+            } else {
+                members.flat_map(|(key, member)| [escape(key), text(member)]).collect()
+            }
+        }
+        scalar => vec![text(scalar)],
+    }
+}

@@ -1,0 +1,160 @@
+//! The stack around a request: redirect, credential, retry, throttle, transport.
+
+mod credential;
+mod digest;
+mod oauth;
+mod redirect;
+mod retry;
+mod throttle;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use http::StatusCode;
+use naftiko_engine::{CallError, Event, HttpReply, HttpRequest, Invocation, TransportError};
+use naftiko_plan::RawFormat;
+use tokio::time::{Instant, timeout};
+
+use self::credential::Authenticate;
+use self::redirect::Redirect;
+use self::retry::Retry;
+use self::throttle::Throttle;
+pub use self::throttle::{Limiter, Limiters};
+use crate::Exchange;
+
+const DEFAULT_MAX_BINARY_BYTES: usize = 10 << 20;
+
+/// What the calls to one upstream share.
+pub struct UpstreamState {
+    limiter: Option<Arc<Limiter>>,
+    pending: AtomicUsize,
+    token: oauth::TokenCache,
+    challenge: digest::ChallengeCache,
+}
+
+/// What the layers know of one request's way through them.
+#[derive(Clone, Copy)]
+struct Trip<'t> {
+    exchange: &'t Exchange<'t>,
+    state: &'t UpstreamState,
+    /// No layer starts a wait that would end after this.
+    deadline: Instant,
+    /// A redirect has led to another origin. Once set it stays, so that this origin cannot aim our credential back at
+    /// a path of its choice.
+    left_origin: bool,
+}
+
+/// One layer, with all those below it.
+trait Layer: Sync {
+    /// The reply may have any status.
+    fn send(&self, trip: Trip<'_>, request: &HttpRequest) -> impl Future<Output = Result<HttpReply, Failure>> + Send;
+}
+
+enum Failure {
+    /// The retry layer may try again after one of these.
+    Transport(TransportError),
+    Call(CallError),
+}
+
+/// Redirects are outermost, since each hop decides afresh whether it gets the credential. The credential is above the
+/// retries, so that they reuse one token, and a 401 that brings a new one starts them over. The throttle is below
+/// them, so that every attempt counts against a limit, and a pause holds no place.
+const STACK: Redirect<Authenticate<Retry<Throttle<Wire>>>> = Redirect(Authenticate(Retry(Throttle(Wire))));
+
+impl Exchange<'_> {
+    /// One `timeout` covers the whole stack, so that all attempts share it.
+    pub async fn send(&self, request: HttpRequest) -> Result<HttpReply, CallError> {
+        let Invocation { engine, upstream, callee, deadline, .. } = self.invocation;
+        let state = self.http.upstreams[callee.upstream].get_or_init(|| {
+            let limiter = self.http.settings.limiters.get(&(&upstream.file, &upstream.namespace), upstream.throttle);
+            Box::new(UpstreamState {
+                limiter,
+                pending: 0.into(),
+                token: Default::default(),
+                challenge: Default::default(),
+            })
+        });
+        let _pending = self.count_pending(&state.pending)?;
+        let own_deadline = engine.clock().now() + self.template.timeout;
+        let deadline = deadline.map_or(own_deadline, |deadline| deadline.at.min(own_deadline));
+        let trip = Trip { exchange: self, state, deadline, left_origin: false };
+        timeout(self.template.timeout, STACK.follow(trip, request)).await.unwrap_or_else(|_| {
+            let (name, time) = (self.name(), humantime::format_duration(self.template.timeout));
+            Err(CallError::timed_out(format!("`{name}` got no full reply within its `timeout` of {time}")))
+        })
+    }
+
+    /// The most bytes that a reply may have, and the setting that says so.
+    pub fn reply_limit(&self) -> (usize, &'static str) {
+        let Invocation { engine, callee, operation, .. } = self.invocation;
+        let general = engine.limits().max_reply_bytes;
+        let binary = callee.reply.max_binary_size.or(operation.max_binary_size).unwrap_or(DEFAULT_MAX_BINARY_BYTES);
+        match callee.reply.format {
+            Some(RawFormat::Binary) if binary < general => (binary, "maxBinarySize"),
+            _ => (general, "--max-reply-size"),
+        }
+    }
+
+    /// The last eighth of the engine's slots is kept from any one upstream, so that a slow one cannot starve the rest.
+    fn count_pending<'c>(&self, count: &'c AtomicUsize) -> Result<Counted<'c>, CallError> {
+        let Invocation { engine, upstream, .. } = self.invocation;
+        let (before, pending) = (count.fetch_add(1, Ordering::Relaxed), Counted(count));
+        let slots = engine.limits().max_calls_in_flight;
+        let share = slots - slots / 8;
+        if before >= share && engine.calls_in_flight() > share {
+            let message = format!(
+                "{share} calls wait for `{}` already; try again soon, or raise `--max-calls`",
+                upstream.namespace
+            );
+            return Err(CallError::refused(StatusCode::SERVICE_UNAVAILABLE, message));
+        }
+        Ok(pending)
+    }
+
+    /// Names the host alone, since the rest of a URL may hold a key.
+    fn explain(&self, failure: Failure, request: &HttpRequest) -> CallError {
+        let (name, origin) = (self.name(), request.url.origin().ascii_serialization());
+        CallError::unreachable(match failure {
+            Failure::Call(error) => return error,
+            Failure::Transport(TransportError::NoConnection(cause)) => {
+                format!("`{name}` could not connect to {origin}: {cause}")
+            }
+            Failure::Transport(TransportError::NoReply(cause)) => {
+                format!("`{name}` got no reply from {origin}: {cause}")
+            }
+            Failure::Transport(TransportError::BrokenReply(cause)) => {
+                format!("the reply to `{name}` broke off: {cause}")
+            }
+            Failure::Transport(TransportError::Declined(message)) => message,
+            Failure::Transport(TransportError::TooLarge) => {
+                let (most, setting) = self.reply_limit();
+                let cure = format!("ask for less, or raise `{setting}`");
+                return CallError::bad_reply(format!("the reply to `{name}` is larger than {most} bytes; {cure}"));
+            }
+        })
+    }
+}
+
+/// The bottom of the stack, where a request leaves and subscribers hear of it.
+struct Wire;
+
+impl Layer for Wire {
+    async fn send(&self, Trip { exchange, .. }: Trip<'_>, request: &HttpRequest) -> Result<HttpReply, Failure> {
+        let invocation = exchange.invocation;
+        let subscribers = invocation.subscribers.begin(&Event::RequestSent { invocation, request });
+        let mut request = request.clone();
+        subscribers.add_headers(&mut request.headers);
+        let result = invocation.engine.transport().send(request, exchange.reply_limit().0).await;
+        subscribers.tell(&Event::ReplyCome(result.as_ref()));
+        result.map_err(Failure::Transport)
+    }
+}
+
+/// Takes one off its count when dropped.
+struct Counted<'c>(&'c AtomicUsize);
+
+impl Drop for Counted<'_> {
+    fn drop(&mut self) {
+        self.0.fetch_sub(1, Ordering::Relaxed);
+    }
+}

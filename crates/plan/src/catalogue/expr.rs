@@ -1,0 +1,130 @@
+//! Expressions: where a value comes from, with every name resolved.
+
+use std::fmt;
+use std::sync::Arc;
+
+use naftiko_template::{JsonPath, JsonTemplate, Template};
+use serde_json::Value;
+
+use crate::SecretName;
+
+/// A position among the inputs of the operation, function or callee that an expression is part of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct InputId(pub usize);
+
+/// A position among the steps of the flow that an expression is part of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct StepId(pub usize);
+
+/// It gives a JSON value, or none.
+#[derive(Clone, Default, PartialEq)]
+pub enum Expr {
+    #[default]
+    Absent,
+    Const(Arc<Value>),
+    Input(InputId),
+    Step(StepId),
+    Bind(SecretName),
+    /// A part of a value.
+    Path(Box<Expr>, Box<JsonPath>),
+    /// The first, unless it is absent or null. A default is the second.
+    Or(Box<Expr>, Box<Expr>),
+    /// Text, or the value of one variable with filters.
+    Template(Template<Expr>),
+    /// An object or array with templates in it.
+    Tree(Box<JsonTemplate<Expr>>),
+    /// An object of all the names in scope, for a script. Each enclosing scope adds its own as it is resolved.
+    Names(Vec<(Arc<str>, Expr)>),
+}
+
+impl Expr {
+    pub fn constant(value: impl Into<Value>) -> Expr {
+        Expr::Const(Arc::new(value.into()))
+    }
+
+    pub fn path(self, path: JsonPath) -> Expr {
+        match self {
+            _ if path.is_root() => self,
+            Expr::Absent if path.keys().is_some() => Expr::Absent,
+            _ => Expr::Path(Box::new(self), Box::new(path)),
+        }
+    }
+
+    pub fn or(self, other: Expr) -> Expr {
+        match (self, other) {
+            (only, Expr::Absent) | (Expr::Absent, only) => only,
+            (first, second) => Expr::Or(Box::new(first), Box::new(second)),
+        }
+    }
+
+    /// A template in its simplest form: `{{x}}` is just `x`, and plain text is a constant.
+    pub fn of_template(template: Template<Expr>) -> Expr {
+        match (template.sole_variable(), template.as_literal()) {
+            (Some(only), _) => only.clone(),
+            (None, Some(text)) => Expr::constant(text),
+            (None, None) => Expr::Template(template),
+        }
+    }
+
+    /// Whether its value can hold a secret. Such an expression may reach an upstream request, and nothing else.
+    pub fn holds_secret(&self) -> bool {
+        self.any(|part| matches!(part, Expr::Bind(_)))
+    }
+
+    pub fn reads_a_step(&self) -> bool {
+        self.any(|part| matches!(part, Expr::Step(_)))
+    }
+
+    fn any(&self, test: impl Fn(&Expr) -> bool) -> bool {
+        let mut found = false;
+        self.walk(&mut |part| found |= test(part));
+        found
+    }
+
+    /// Visits it and everything in it.
+    pub fn walk<'e>(&'e self, visit: &mut dyn FnMut(&'e Expr)) {
+        visit(self);
+        match self {
+            Expr::Absent | Expr::Const(_) | Expr::Input(_) | Expr::Step(_) | Expr::Bind(_) => {}
+            Expr::Path(whole, _) => whole.walk(visit),
+            Expr::Or(first, second) => [first, second].into_iter().for_each(|part| part.walk(visit)),
+            Expr::Template(template) => template.for_each_variable(&mut |part| part.walk(visit)),
+            Expr::Tree(tree) => tree.for_each_variable(&mut |part| part.walk(visit)),
+            Expr::Names(names) => names.iter().for_each(|(_, part)| part.walk(visit)),
+        }
+    }
+
+    /// Puts `values[n]` in place of each `Input(n)`, which moves the expression into the scope of those values.
+    pub(crate) fn substitute(&mut self, values: &[Expr]) {
+        let moved = |part: &mut Expr| {
+            part.substitute(values);
+            std::mem::take(part)
+        };
+        match self {
+            Expr::Absent | Expr::Const(_) | Expr::Step(_) | Expr::Bind(_) => {}
+            Expr::Input(InputId(index)) => *self = values.get(*index).cloned().unwrap_or_default(),
+            Expr::Path(whole, path) => *self = moved(whole).path(std::mem::take(path)),
+            Expr::Or(first, second) => *self = moved(first).or(moved(second)),
+            Expr::Template(template) => template.for_each_variable_mut(&mut |part| part.substitute(values)),
+            Expr::Tree(tree) => tree.for_each_variable_mut(&mut |part| part.substitute(values)),
+            Expr::Names(names) => names.iter_mut().for_each(|(_, part)| part.substitute(values)),
+        }
+    }
+}
+
+impl fmt::Debug for Expr {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Expr::Absent => f.write_str("nothing"),
+            Expr::Const(value) => write!(f, "{value}"),
+            Expr::Input(InputId(index)) => write!(f, "input[{index}]"),
+            Expr::Step(StepId(index)) => write!(f, "step[{index}]"),
+            Expr::Bind(name) => write!(f, "{name:?}"),
+            Expr::Path(whole, path) => write!(f, "({path:?} of {whole:?})"),
+            Expr::Or(first, second) => write!(f, "({first:?} or {second:?})"),
+            Expr::Template(template) => write!(f, "{template:?}"),
+            Expr::Tree(tree) => write!(f, "{tree:?}"),
+            Expr::Names(names) => f.debug_map().entries(names.iter().map(|(name, value)| (name, value))).finish(),
+        }
+    }
+}

@@ -1,0 +1,165 @@
+//! Upstreams, and the operations of theirs that can be called.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::{
+    ClientAuth, Expr, HttpTemplate, Id, Members, Parameter, Placement, Rate, RawFormat, SecretName, Signature,
+};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Upstream {
+    pub namespace: Arc<str>,
+    pub file: Arc<str>,
+    /// Its `type`, which picks the connector that runs its operations.
+    pub protocol: &'static str,
+    /// `scheme://host[:port]`, which no argument can change. Empty where the connector picks the host.
+    pub origin: String,
+    pub credential: Option<Credential>,
+    /// The variables and bind keys that its requests carry.
+    pub variables: BTreeSet<Variable>,
+    /// Whether the wiring replaced its credential.
+    pub stands_in: bool,
+    pub throttle: Throttle,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Variable {
+    /// The environment variable, or the key in `file`.
+    pub name: Arc<str>,
+    pub file: Option<Arc<str>>,
+    pub is_set: bool,
+}
+
+/// The catalogue has its secrets by name. [`Credential::map`] puts their values in.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Credential<S = SecretName> {
+    /// An API key, or a whole `Authorization` header for bearer and basic.
+    Key {
+        name: String,
+        placement: Placement,
+        value: S,
+    },
+    Digest {
+        username: S,
+        password: S,
+    },
+    ClientCredentials {
+        client_id: S,
+        client_secret: S,
+        grant: Box<TokenGrant>,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct TokenGrant {
+    pub token_url: String,
+    pub scopes: Vec<String>,
+    pub audience: Option<String>,
+    pub resource: Option<String>,
+    /// Without it: basic, then the body if that is refused.
+    pub client_auth: Option<ClientAuth>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Throttle {
+    pub rate: Option<Rate>,
+    pub max_concurrency: Option<u32>,
+}
+
+/// An upstream's operation. Its expressions read its own parameters, as [`Expr::Input`].
+#[derive(Clone, Debug, PartialEq)]
+pub struct Callee {
+    /// `namespace.operation`.
+    pub name: Arc<str>,
+    pub upstream: Id<Upstream>,
+    pub signature: Signature,
+    pub request: Request,
+    pub reply: ReplyFormat,
+    /// In steps: these replace an object reply, and are added to each element of an array.
+    pub outputs: Members,
+    pub description: Option<Arc<str>>,
+    pub tags: Vec<Arc<str>>,
+}
+
+/// What a connector is to send. Only that connector looks inside.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Request {
+    Http(Box<HttpTemplate>),
+    Named(NamedRequest),
+}
+
+/// An operation that the connector itself offers or discovers, and knows by name.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct NamedRequest {
+    /// Both as the connector spells them.
+    pub resource: Arc<str>,
+    pub operation: Arc<str>,
+    pub arguments: Vec<(Arc<str>, Expr)>,
+    /// Only where the file sets one.
+    pub timeout: Option<Duration>,
+}
+
+/// How a reply that comes as bytes is read.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ReplyFormat {
+    /// None where the file does not say: JSON if it parses, else by `Content-Type`.
+    pub format: Option<RawFormat>,
+    /// The CSS selector or heading prefix, or the text of the `.proto` or `.avsc` file.
+    pub schema: Option<Arc<str>>,
+    /// Of a binary reply.
+    pub media_type: Option<Arc<str>>,
+    pub max_binary_size: Option<usize>,
+}
+
+impl<S> Credential<S> {
+    pub fn map<T>(&self, change: impl Fn(&S) -> T) -> Credential<T> {
+        match self {
+            Credential::Key { name, placement, value } => {
+                Credential::Key { name: name.clone(), placement: *placement, value: change(value) }
+            }
+            Credential::Digest { username, password } => {
+                Credential::Digest { username: change(username), password: change(password) }
+            }
+            Credential::ClientCredentials { client_id, client_secret, grant } => Credential::ClientCredentials {
+                client_id: change(client_id),
+                client_secret: change(client_secret),
+                grant: grant.clone(),
+            },
+        }
+    }
+}
+
+impl Request {
+    pub fn as_http(&self) -> Option<&HttpTemplate> {
+        if let Request::Http(template) = self { Some(template) } else { None }
+    }
+
+    pub fn as_named(&self) -> Option<&NamedRequest> {
+        if let Request::Named(named) = self { Some(named) } else { None }
+    }
+
+    /// All that decides what is sent, without limits and timeouts, as text to compare.
+    pub fn fingerprint(&self) -> String {
+        match self {
+            Request::Http(template) => template.fingerprint(),
+            Request::Named(named) => format!("{:?}", (&named.resource, &named.operation, &named.arguments)),
+        }
+    }
+
+    /// Puts `values` in place of its references, now that its `parameters` are numbered.
+    pub(crate) fn close(&mut self, values: &[Expr], parameters: &[Parameter]) {
+        self.exprs_mut(&mut |expr| expr.substitute(values));
+        if let Request::Http(template) = self {
+            template.link_pages(parameters);
+        }
+    }
+
+    pub(crate) fn exprs_mut(&mut self, visit: &mut dyn FnMut(&mut Expr)) {
+        match self {
+            Request::Http(template) => template.exprs_mut(visit),
+            Request::Named(named) => named.arguments.iter_mut().for_each(|(_, value)| visit(value)),
+        }
+    }
+}

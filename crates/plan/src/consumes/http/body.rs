@@ -1,0 +1,146 @@
+//! The body of an upstream request.
+
+use naftiko_spec::model::{self, BodyKind, Place, TypedBody};
+use naftiko_spec::{Code, Node, Text, suggest};
+use naftiko_template::{Escape, JsonTemplate};
+
+use super::parameters::Fields;
+use crate::consumes::frame::Frame;
+use crate::link::Declared;
+use crate::report::{Checked, Report, all, filled, sound};
+use crate::resolve::Scope;
+use crate::{Body, BodyEncoding, Expr, Method, Part};
+
+const FORM: &str = "application/x-www-form-urlencoded";
+
+pub fn takes_a_body(method: Method) -> bool {
+    matches!(method, Method::Post | Method::Put | Method::Patch)
+}
+
+pub fn body(frame: &mut Frame<'_>, declared: Declared<'_>, fields: &Fields, report: &mut Report) -> Checked<Body> {
+    let operation = declared.operation;
+    let content_type = fields.headers.iter().find(|header| header.name.eq_ignore_ascii_case("content-type"));
+    let content_type = match content_type.map(|header| &header.value) {
+        Some(Expr::Const(value)) => value.as_str().unwrap_or("").to_ascii_lowercase(),
+        _ => String::new(),
+    };
+    let encoding = (operation.body_encoding.or(operation.input_raw_format).or(declared.upstream.body_encoding))
+        .or_else(|| content_type.starts_with(FORM).then_some(BodyEncoding::Form));
+    let Some(template) = &operation.body else { return Ok(from_fields(frame, fields, encoding)) };
+    let scope = &mut frame.scope;
+    let first = scope.references.len();
+    let body = match template {
+        model::Body::Raw(text) if content_type.contains("xml") => {
+            text_body(scope, text, Escape::Xml, "application/xml", report)
+        }
+        model::Body::Raw(text) if content_type.starts_with("text/") => {
+            text_body(scope, text, Escape::None, "text/plain", report)
+        }
+        model::Body::Raw(text) if encoding == Some(BodyEncoding::Form) && !text.trim_start().starts_with('{') => {
+            text_body(scope, text, Escape::Form, FORM, report)
+        }
+        model::Body::Raw(text) => json_body(scope, text, encoding, report),
+        model::Body::Typed(typed) => typed_body(scope, typed, encoding, report),
+    }?;
+    scope.references[first..].iter_mut().for_each(|reference| reference.parameter.place = Some(Place::Body));
+    let in_body = operation.inputs.iter().filter(|spec| spec.place == Some(Place::Body)).map(|spec| &spec.name);
+    for name in in_body.filter(|name| !frame.read_names().any(|read| read.reads(name))) {
+        let message = format!("`{name}` is never sent, since the `body` template does not use it");
+        report.warn(Code::NoEffect, name.span, message, format!("put `{{{{{name}}}}}` in the template, or remove it"));
+    }
+    Ok(body)
+}
+
+fn text_body(
+    scope: &mut Scope<'_>,
+    text: &Text,
+    escape: Escape,
+    content_type: &'static str,
+    report: &mut Report,
+) -> Checked<Body> {
+    Ok(Body::Text { template: scope.template(text, report)?, escape, content_type })
+}
+
+fn json_body(scope: &mut Scope<'_>, text: &Text, encoding: Option<BodyEncoding>, report: &mut Report) -> Checked<Body> {
+    let parsed = scope.parse(text, report)?;
+    if let Some(tree) = JsonTemplate::from_template(&parsed) {
+        let value = scope.resolve_tree(&tree, text.span, report)?;
+        return Ok(Body::Tree { value, encoding: encoding.unwrap_or(BodyEncoding::Json) });
+    }
+    let template = scope.resolve(&parsed, text.span, report)?;
+    if !parsed.has_sections() {
+        let message = "this body is sent as JSON, but is not JSON around its variables";
+        let help = "mend the JSON, or name another format with `body: {type: text, data: …}`";
+        report.warn(Code::SuspectBody, text.span, message, help);
+    }
+    Ok(Body::Text { template, escape: Escape::Json, content_type: "application/json" })
+}
+
+fn typed_body(
+    scope: &mut Scope<'_>,
+    body: &TypedBody,
+    encoding: Option<BodyEncoding>,
+    report: &mut Report,
+) -> Checked<Body> {
+    sound(body.fault)?;
+    let mut tree = |encoding| Ok(Body::Tree { value: scope.value(&body.data, report)?, encoding });
+    match (body.kind.unwrap_or(BodyKind::Json), body.data.text()) {
+        (BodyKind::Json, None) => tree(encoding.unwrap_or(BodyEncoding::Json)),
+        (BodyKind::Form, None) => tree(BodyEncoding::Form),
+        (BodyKind::Multipart, None) if body.data.is_map() => tree(BodyEncoding::Multipart),
+        (BodyKind::Multipart, None) => all(body.data.items().iter().map(|it| part(scope, it, report))).map(Body::Parts),
+        (BodyKind::Json, Some(text)) => json_body(scope, &text, encoding, report),
+        (BodyKind::Form, Some(text)) => text_body(scope, &text, Escape::Form, FORM, report),
+        (BodyKind::Text, Some(text)) => text_body(scope, &text, Escape::None, "text/plain; charset=utf-8", report),
+        (BodyKind::Xml, Some(text)) => text_body(scope, &text, Escape::Xml, "application/xml", report),
+        (BodyKind::Sparql, Some(text)) => text_body(scope, &text, Escape::Sparql, "application/sparql-query", report),
+        (kind, _) => {
+            let message = format!("the `data` of a `{}` body cannot be {}", kind.name(), body.data.describe());
+            report.fail(
+                Code::WrongType,
+                body.data.span,
+                message,
+                "multipart takes a list of parts, and the other formats text",
+            )
+        }
+    }
+}
+
+fn part(scope: &mut Scope<'_>, part: &Node, report: &mut Report) -> Checked<Part> {
+    const KEYS: [&str; 4] = ["name", "value", "filename", "contentType"];
+    for key in part.entries().iter().map(|entry| &entry.key).filter(|key| !KEYS.contains(&&***key)) {
+        report.warn(Code::UnknownKey, key.span, format!("unknown key `{key}` in a part"), suggest(key, KEYS));
+    }
+    let [name, value, filename, content_type] = KEYS.map(|key| part.text_at(key));
+    let value = report.required(value.as_ref(), "value", "a part", part.span);
+    Ok(Part {
+        name: report.required(name.as_ref(), "name", "a part", part.span)?.value.clone(),
+        value: Expr::of_template(scope.template(value?, report)?),
+        filename: filename.map(|text| scope.template(&text, report)).transpose()?,
+        content_type: filled(&content_type),
+    })
+}
+
+fn from_fields(frame: &mut Frame<'_>, fields: &Fields, encoding: Option<BodyEncoding>) -> Body {
+    let has = |place| fields.body.iter().any(|(its, _)| *its == place);
+    let encoding = match encoding {
+        Some(BodyEncoding::Binary) => BodyEncoding::Binary,
+        _ if fields.body.iter().any(|(_, field)| field.is_file) => BodyEncoding::Multipart,
+        Some(encoding) => encoding,
+        None if has(Place::FormData) => BodyEncoding::Multipart,
+        None if has(Place::Form) => BodyEncoding::Form,
+        None => BodyEncoding::Json,
+    };
+    let is_raw = matches!(encoding, BodyEncoding::Text | BodyEncoding::Binary);
+    match fields.body.as_slice() {
+        [] => Body::None,
+        [(Place::Body, field)] if &*field.name == "body" || is_raw => {
+            if let Expr::Input(input) = field.value {
+                let name = frame.scope.references[input.0].name();
+                frame.parameters.iter_mut().filter(|it| it.name == *name).for_each(|it| it.whole_body = Some(encoding));
+            }
+            Body::Whole { value: field.value.clone(), encoding }
+        }
+        several => Body::Fields { fields: several.iter().map(|(_, field)| field.clone()).collect(), encoding },
+    }
+}

@@ -1,0 +1,75 @@
+//! An HTTP operation as a request with holes.
+
+mod body;
+mod paginate;
+mod parameters;
+mod path;
+
+use std::time::Duration;
+
+pub use body::takes_a_body;
+use naftiko_spec::model::{self, Place};
+pub use path::{Piece, pieces};
+
+use super::frame::{Draft, Frame};
+use super::host::Host;
+use crate::link::Declared;
+use crate::report::{Checked, Report, all};
+use crate::{Body, HttpTemplate, Method, Request, Retry, Signature, Throttle};
+
+const TIMEOUT: Duration = Duration::from_secs(30);
+const RETRY: Retry = Retry { max: 2, backoff: Duration::from_millis(100), idempotent: None };
+
+/// `host` is none if the upstream is broken, and the operation is only being checked.
+pub fn request(
+    frame: &mut Frame<'_>,
+    declared: Declared<'_>,
+    host: Option<&Host>,
+    extra: &[model::Parameter],
+    report: &mut Report,
+) -> Checked<Draft> {
+    let Declared { upstream, operation, .. } = declared;
+    let no_base = Default::default();
+    let base = host.map_or(&no_base, |host| &host.base_path);
+    let (fields, sorted) = parameters::sort(frame, declared, extra, report);
+    let path = path::request_path(frame, declared, base, &fields.path, report);
+    let body = body::body(frame, declared, &fields, report);
+    let paginate = operation.paginate.as_ref().map(|spec| paginate::paginate(spec, frame, &fields, report)).transpose();
+    let forward_headers = upstream.forward_headers.iter().chain(&operation.forward_headers);
+    let forward_headers = all(forward_headers.map(|name| report.header_name(name)));
+    let ((), (path, written_query)) = (sorted?, path?);
+    let template = HttpTemplate {
+        method: declared.method(),
+        path,
+        bound_query: base.bound_query.clone(),
+        written_query,
+        query: fields.query,
+        headers: fields.headers,
+        cookies: fields.cookies,
+        body: body?,
+        paginate: paginate?,
+        timeout: operation.timeout.or(upstream.timeout).map_or(TIMEOUT, |period| period.0),
+        retry: upstream.retry.iter().chain(&operation.retry).fold(RETRY, |outer, model::Retry(rule)| Retry {
+            max: rule.max.unwrap_or(outer.max),
+            backoff: rule.backoff.map_or(outer.backoff, |period| period.0),
+            idempotent: rule.idempotent.or(outer.idempotent),
+        }),
+        throttle: Throttle {
+            rate: operation.rate_limit,
+            max_concurrency: operation.max_concurrency.filter(|cap| *cap > 0),
+        },
+        forward_headers: forward_headers?,
+        trusted_headers: None,
+    };
+    let writes = !matches!(template.method, Method::Get | Method::Head | Method::Options);
+    Ok(Draft { request: Request::Http(Box::new(template)), signature: Signature { writes, ..Signature::default() } })
+}
+
+/// Where a parameter that the operation does not declare can go. None if its body is a template, or one value.
+pub fn place_for_undeclared(template: &HttpTemplate) -> Option<Place> {
+    match template.body {
+        _ if !takes_a_body(template.method) => Some(Place::Query),
+        Body::None | Body::Fields { .. } => Some(Place::Body),
+        _ => None,
+    }
+}

@@ -1,0 +1,65 @@
+//! How a list's pages are followed.
+
+use naftiko_spec::Code;
+use naftiko_spec::model::{self, PageKind};
+use naftiko_template::JsonPath;
+
+use super::parameters::Fields;
+use crate::consumes::frame::Frame;
+use crate::report::{Checked, Report, filled, sound};
+use crate::resolve::json_path;
+use crate::{NextPage, Paginate};
+
+pub fn paginate(spec: &model::Paginate, frame: &Frame<'_>, fields: &Fields, report: &mut Report) -> Checked<Paginate> {
+    sound(spec.fault)?;
+    warn_idle_keys(spec, report);
+    let items = spec.items.as_ref().map_or(Ok(JsonPath::default()), |text| match json_path(text, report)? {
+        path if path.keys().is_some() => Ok(path),
+        _ => {
+            let help = "write a path such as `$.data.items`";
+            report.fail(Code::InvalidValue, text.span, "`items` must name one array by its keys", help)
+        }
+    });
+    let next = next_page(spec, report)?;
+    let is_stuck = |name: &&str| frame.is_fixed(name) && fields.query.iter().all(|field| *field.name != **name);
+    if let Some(parameter) = next.parameter().filter(is_stuck) {
+        let message = format!("`{parameter}` has a fixed `value`, so no other page can be asked for");
+        return report.fail(Code::InvalidValue, spec.span, message, "give it a `default` instead");
+    }
+    Ok(Paginate { next, items: items?, max_pages: spec.max_pages.unwrap_or(10).max(1), through: None })
+}
+
+fn next_page(spec: &model::Paginate, report: &mut Report) -> Checked<NextPage> {
+    Ok(match spec.kind {
+        Some(PageKind::Cursor) => {
+            let parameter =
+                report.required(spec.parameter.as_ref(), "parameter", "`type: cursor`", spec.span)?.value.clone();
+            match &spec.cursor_header {
+                Some(header) => NextPage::HeaderCursor { parameter, header: report.header_name(header)? },
+                None => {
+                    let cursor = report.required(spec.cursor.as_ref(), "cursor", "`type: cursor`", spec.span)?;
+                    NextPage::BodyCursor { parameter, cursor: json_path(cursor, report)? }
+                }
+            }
+        }
+        Some(PageKind::Page) => NextPage::Number {
+            parameter: filled(&spec.parameter).unwrap_or_else(|| "page".into()),
+            start: spec.start.unwrap_or(1),
+        },
+        Some(PageKind::Link) | None => NextPage::Link,
+    })
+}
+
+fn warn_idle_keys(spec: &model::Paginate, report: &mut Report) {
+    let Some(kind) = spec.kind else { return };
+    let idle = [
+        ("parameter", spec.parameter.is_some() && kind == PageKind::Link),
+        ("cursor", spec.cursor.is_some() && (kind != PageKind::Cursor || spec.cursor_header.is_some())),
+        ("cursorHeader", spec.cursor_header.is_some() && kind != PageKind::Cursor),
+        ("start", spec.start.is_some() && kind != PageKind::Page),
+    ];
+    for (key, _) in idle.into_iter().filter(|(_, is_idle)| *is_idle) {
+        let message = format!("`{key}` does nothing in this `paginate` of `type: {}`", kind.name());
+        report.warn(Code::NoEffect, spec.span, message, "remove it, or change `type`");
+    }
+}

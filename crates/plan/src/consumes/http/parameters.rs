@@ -1,0 +1,196 @@
+//! Sorts an operation's parameters by where they travel, and finds those that callers may not set.
+
+use naftiko_spec::model::{self, AuthKind, Authentication, Place};
+use naftiko_spec::{Code, Node, NodeKind, Text, loose};
+
+use crate::binds::{self, BindKey, NamedSecret};
+use crate::consumes::frame::Frame;
+use crate::link::Declared;
+use crate::report::{Checked, Report, all, sound};
+use crate::{Expr, Field, Parameter, SecretName, ValueType, parameter};
+
+/// The HTTP client sets these itself.
+const TRANSPORT_HEADERS: [&str; 4] = ["content-length", "accept-encoding", "transfer-encoding", "connection"];
+/// The file may fix these; a caller may not.
+const FILE_ONLY_HEADERS: [&str; 2] = ["host", "content-type"];
+/// Names that say that a value is a credential, without case or punctuation.
+const CREDENTIAL_NAMES: [&str; 8] =
+    ["authorization", "apikey", "secret", "clientsecret", "password", "accesstoken", "authtoken", "apitoken"];
+
+#[derive(Default)]
+pub struct Fields {
+    pub path: Vec<Field>,
+    pub query: Vec<Field>,
+    pub headers: Vec<Field>,
+    pub cookies: Vec<Field>,
+    pub body: Vec<(Place, Field)>,
+}
+
+/// The fields are given even after a mistake, so that the path and the body can still be checked.
+pub fn sort(
+    frame: &mut Frame<'_>,
+    declared: Declared<'_>,
+    extra: &[model::Parameter],
+    report: &mut Report,
+) -> (Fields, Checked<()>) {
+    let as_parameter = |(name, value): &(Text, Text)| model::Parameter {
+        name: name.clone(),
+        place: Some(Place::Header),
+        value: Some(Node::from_text(value)),
+        ..model::Parameter::default()
+    };
+    let headers: Vec<_> =
+        declared.upstream.headers.0.iter().chain(&declared.operation.headers.0).map(as_parameter).collect();
+    // `headers` come last, and so beat parameters, so that an overlay can fix one.
+    let chosen = nearest(declared.parameters().chain(extra).chain(&headers), report);
+    frame.scope.declared =
+        chosen.iter().filter(|it| fixed_value(it).is_none()).map(|it| it.name.value.clone()).collect();
+    let mut fields = Fields::default();
+    let result = all(chosen.iter().map(|spec| {
+        sound(spec.fault)?;
+        let place = spec.place.unwrap_or_else(|| guess_place(spec, declared));
+        if is_never_sent(spec, place, declared, report)? {
+            frame.reserved.push(spec.name.value.clone());
+            return Ok(());
+        }
+        let field = field(frame, spec, place, report)?;
+        match place {
+            Place::Path => fields.path.push(field),
+            Place::Query => fields.query.push(field),
+            Place::Header => fields.headers.push(field),
+            Place::Cookie => fields.cookies.push(field),
+            Place::Body | Place::Form | Place::FormData => fields.body.push((place, field)),
+            Place::Environment => {}
+        }
+        Ok(())
+    }));
+    frame.end_parameters();
+    (fields, result.map(drop))
+}
+
+/// Of two declarations of one parameter, the later wins.
+fn nearest<'p>(all: impl Iterator<Item = &'p model::Parameter>, report: &mut Report) -> Vec<&'p model::Parameter> {
+    let mut chosen: Vec<&model::Parameter> = Vec::new();
+    for spec in all {
+        let is_same = |other: &str| {
+            *other == *spec.name || (spec.place == Some(Place::Header) && other.eq_ignore_ascii_case(&spec.name))
+        };
+        chosen.retain(|earlier| !(earlier.place == spec.place && is_same(&earlier.name)));
+        if fixed_value(spec).is_none() && chosen.iter().any(|it| *it.name == *spec.name && fixed_value(it).is_none()) {
+            let message = format!("`{}` is declared in two places, and one value is sent to both", spec.name);
+            let help = "rename one, and keep its upstream name with `sentAs`";
+            report.warn(Code::AmbiguousParameter, spec.name.span, message, help);
+        }
+        chosen.push(spec);
+    }
+    chosen
+}
+
+fn is_never_sent(spec: &model::Parameter, place: Place, declared: Declared<'_>, report: &mut Report) -> Checked<bool> {
+    let sent = spec.sent_as.as_ref().unwrap_or(&spec.name);
+    let (lower, is_fixed) = (sent.to_ascii_lowercase(), fixed_value(spec).is_some());
+    if is_credential(spec, &lower, place, declared.upstream.authentication.as_ref()) {
+        return Ok(true);
+    }
+    if place != Place::Header {
+        return Ok(false);
+    }
+    if TRANSPORT_HEADERS.contains(&&*lower) || (FILE_ONLY_HEADERS.contains(&&*lower) && !is_fixed) {
+        return Ok(true);
+    }
+    if spec.required != Some(true) && !is_fixed && sent.parse::<http::HeaderName>().is_err() {
+        let message = format!("`{sent}` cannot be a header name, so it is never sent");
+        report.warn(Code::NoEffect, sent.span, message, "use letters, digits and hyphens");
+        return Ok(true);
+    }
+    report.header_name(sent).map(|_| false)
+}
+
+fn field(frame: &mut Frame<'_>, spec: &model::Parameter, place: Place, report: &mut Report) -> Checked<Field> {
+    let (context, name) = (frame.scope.context, &spec.name.value);
+    let sent = spec.sent_as.as_ref().unwrap_or(&spec.name);
+    let first = frame.scope.references.len();
+    let fixed = match (fixed_value(spec), place) {
+        (Some(value), _) => Some(fixed(frame, sent, place, value, report)?),
+        (None, Place::Environment) => {
+            Some(Expr::Bind(binds::secret(context, &BindKey::environment(name), sent.span, report)?.keep(report)))
+        }
+        (None, _) => None,
+    };
+    let (value, required) = match fixed {
+        Some(value) => {
+            // Its template may read the caller's value of the same name.
+            if !frame.scope.references[first..].iter().any(|reference| reference.name() == name) {
+                frame.reserved.push(name.clone());
+            }
+            frame.fixed.push((name.clone(), value.clone()));
+            (value, false)
+        }
+        None => {
+            let own = parameter::declared(context, spec, false, report)?;
+            let required = own.required || (place == Place::Path && spec.default.is_none());
+            (frame.declare(Parameter { required, place: Some(place), ..own }), required)
+        }
+    };
+    Ok(Field {
+        name: sent.value.clone(),
+        label: name.clone(),
+        value,
+        style: spec.style,
+        explode: spec.explode,
+        allow_reserved: spec.allow_reserved.unwrap_or(false),
+        is_file: spec.kind == Some(ValueType::File),
+        required,
+        takes_objects: spec.kind == Some(ValueType::Object)
+            || spec.schema.is_some()
+            || spec.style.is_some()
+            || spec.explode.is_some(),
+    })
+}
+
+/// A value that is written out under a credential's own name, such as `apiKey`, is a secret. A name that only ends
+/// like one, such as `includeSecret`, may be anything, and so gets no more than a warning.
+fn fixed(frame: &mut Frame<'_>, name: &str, place: Place, value: &Node, report: &mut Report) -> Checked<Expr> {
+    let name = loose(name);
+    if let NodeKind::Text(text) = &value.kind
+        && !matches!(&**text, "" | "true" | "false")
+        && !text.contains('{')
+        && CREDENTIAL_NAMES.iter().any(|known| name.ends_with(known))
+    {
+        binds::warn_written_secret(value.span, report);
+        if place == Place::Header || CREDENTIAL_NAMES.contains(&&*name) {
+            let secret = NamedSecret::hide(frame.scope.context, SecretName::derived("text", &[], text), text, report);
+            return Ok(Expr::Bind(secret.keep(report)));
+        }
+    }
+    frame.scope.value(value, report)
+}
+
+fn fixed_value(spec: &model::Parameter) -> Option<&Node> {
+    spec.value.as_ref().or(spec.template.as_ref())
+}
+
+fn guess_place(spec: &model::Parameter, declared: Declared<'_>) -> Place {
+    if declared.path().contains(&format!("{{{}}}", spec.name)) {
+        Place::Path
+    } else if super::takes_a_body(declared.method()) {
+        Place::Body
+    } else {
+        Place::Query
+    }
+}
+
+/// Whether the parameter is the credential over again, which the configured one must win over.
+fn is_credential(spec: &model::Parameter, name: &str, place: Place, auth: Option<&Authentication>) -> bool {
+    let Some(auth) = auth.filter(|auth| auth.kind != Some(AuthKind::None) && place != Place::Path) else {
+        return false;
+    };
+    let is_fixed = fixed_value(spec).is_some();
+    let about = spec.description.as_deref().unwrap_or("");
+    let says_so = || {
+        ["authentication token", "auth token", "bearer token"].iter().any(|words| about.to_lowercase().contains(words))
+    };
+    auth.key.as_deref().is_some_and(|key| key.eq_ignore_ascii_case(name))
+        || (name == "authorization" && (!is_fixed || auth.kind != Some(AuthKind::ApiKey)))
+        || (name == "token" && !is_fixed && (place == Place::Header || says_so()))
+}

@@ -1,0 +1,108 @@
+//! The third pass: the functions of aggregates, which `ref` names.
+
+use std::collections::HashMap;
+
+use naftiko_spec::model::{self, Aggregate};
+use naftiko_spec::{Code, Text};
+
+use super::{Callables, Owner, action, choose_inputs, numbered, output_schema, warn_idle_inputs};
+use crate::context::Context;
+use crate::link::{self, Address, Links};
+use crate::report::{Checked, Deferred, Report, filled};
+use crate::{Expr, Function, Hints, Id, InputId, Node, Parameter, Purpose, Rows, Signature};
+
+/// The last parameter of a function with a script, which is given all its caller's names for the script's `context`.
+pub const CALLERS_NAMES: &str = "(names of the caller)";
+
+pub struct Functions {
+    pub rows: Rows<Function>,
+    by_address: HashMap<Address, Deferred<Id<Function>>>,
+}
+
+impl Functions {
+    pub fn find(&self, context: &Context<'_>, reference: &Text, report: &mut Report) -> Checked<Id<Function>> {
+        let (_, spec) = link::find_function(context, reference, report)?;
+        self.by_address.get(&Address::of(spec)).ok_or(Code::UnknownOperation)?.get(report)
+    }
+}
+
+pub fn functions<'a>(
+    context: &'a Context<'a>,
+    links: &Links<'a>,
+    callables: Callables<'_>,
+    report: &mut Report,
+) -> Functions {
+    let mut functions = Functions { rows: Rows::new(context.file), by_address: HashMap::new() };
+    for (aggregate, spec) in &links.functions {
+        let compiled =
+            report.defer(|report| Ok(functions.rows.push(function(context, aggregate, spec, callables, report)?)));
+        if context.options.purpose == Purpose::Validate {
+            compiled.get(report).ok();
+        }
+        functions.by_address.insert(Address::of(*spec), compiled);
+    }
+    functions
+}
+
+fn function<'a>(
+    context: &'a Context<'a>,
+    aggregate: &'a Aggregate,
+    spec: &'a model::Action,
+    callables: Callables<'_>,
+    report: &mut Report,
+) -> Checked<Function> {
+    let name = report.required(spec.name.as_ref(), "name", "a function", spec.span)?;
+    if let Some(reference) = &spec.reference {
+        return report.fail(
+            Code::InvalidValue,
+            reference.span,
+            "a function cannot `ref` another",
+            "use `call` or `steps`",
+        );
+    }
+    let open = action(context, spec, &Owner::new(&aggregate.namespace, spec.inputs.as_deref()), callables, report)?;
+    warn_idle_inputs(spec, &open, report);
+    let mut parameters = choose_inputs(context, spec.inputs.as_deref(), open.needs(), report)?;
+    // What it reads and does not list, such as an optional parameter of its upstream, the caller may still fill.
+    for reference in &open.references {
+        if !parameters.iter().any(|parameter| reference.reads(&parameter.name)) {
+            parameters.push(Parameter { is_unlisted: true, ..Parameter::named(reference.name()) });
+        }
+    }
+    let has_script = open.flow.has_script();
+    for parameter in &mut parameters {
+        parameter.is_shown =
+            has_script || open.references.iter().any(|it| it.parameter.is_shown && it.reads(&parameter.name));
+    }
+    let mut flow = open.close(&numbered(parameters.iter().map(|parameter| &parameter.name)));
+    if has_script {
+        for step in &mut flow.steps {
+            if let Node::Script(script) = &mut step.node {
+                script.inherited = Expr::Input(InputId(parameters.len()));
+            }
+        }
+        parameters.push(Parameter { is_unlisted: true, ..Parameter::named(&CALLERS_NAMES.into()) });
+    }
+    let callees = callables.callees(&flow);
+    let signatures = || callees.iter().map(|id| &callables.consumed.callees[*id].signature);
+    let semantics = spec.semantics.clone().unwrap_or_default();
+    Ok(Function {
+        name: format!("{}.{name}", aggregate.namespace).into(),
+        signature: Signature {
+            parameters,
+            writes: signatures().any(|signature| signature.writes),
+            runs_code: signatures().any(|signature| signature.runs_code),
+            ..Signature::default()
+        },
+        description: filled(&spec.description),
+        tags: spec.tags.iter().map(|tag| tag.value.clone()).collect(),
+        hints: Hints {
+            read_only: semantics.safe,
+            destructive: (semantics.safe == Some(true)).then_some(false),
+            idempotent: semantics.idempotent,
+            open_world: None,
+        },
+        output_schema: output_schema(spec, &flow, callables),
+        flow,
+    })
+}

@@ -1,0 +1,40 @@
+//! The order in which steps run: the file's, but for reads that do not depend on each other, which run together.
+
+use super::Callables;
+use crate::{Expr, Flow, Node, StepId};
+
+/// Fills in [`Flow::groups`] and [`Step::is_read`](crate::Step::is_read).
+pub fn arrange(flow: &mut Flow, callables: Callables<'_>) {
+    // A write or a script runs alone, after all that stands before it. No later read may go ahead of it.
+    let (mut group_of, mut earliest) = (Vec::<usize>::new(), 0);
+    for (index, step) in flow.steps.iter_mut().enumerate() {
+        let only_reads = match &step.node {
+            Node::Invoke(invoke) => callables.callee(invoke.target).is_some_and(|callee| !callee.signature.writes),
+            Node::Lookup(_) => true,
+            Node::Script(_) => false,
+        };
+        let group = if only_reads {
+            let needed = steps_read_by(step.node.exprs_mut());
+            needed.iter().map(|StepId(needed)| group_of[*needed] + 1).fold(earliest, usize::max)
+        } else {
+            earliest = flow.groups.len() + 1;
+            flow.groups.len()
+        };
+        match flow.groups.get_mut(group) {
+            Some(members) => members.push(StepId(index)),
+            None => flow.groups.push(vec![StepId(index)]),
+        }
+        group_of.push(group);
+    }
+    for StepId(index) in steps_read_by(flow.exprs_mut()) {
+        flow.steps[index].is_read = true;
+    }
+}
+
+fn steps_read_by<'e>(exprs: impl IntoIterator<Item = &'e mut Expr>) -> Vec<StepId> {
+    let mut steps = Vec::new();
+    for expr in exprs {
+        expr.walk(&mut |part| steps.extend(if let Expr::Step(id) = part { Some(*id) } else { None }));
+    }
+    steps
+}
