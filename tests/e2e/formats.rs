@@ -29,7 +29,7 @@ capability:
           mappings:
             - { targetName: value, value: $.reply }
           outputParameters:
-            - { name: value, type: object }
+            - { name: value }
 "#;
 
 const PROTO: &str = r#"syntax = "proto3";

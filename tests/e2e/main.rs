@@ -22,6 +22,7 @@ mod sandbox_sdks;
 mod sandbox_service;
 #[cfg(all(feature = "local-sandbox", target_os = "linux"))]
 mod sandbox_setup;
+mod scope;
 mod scripts;
 #[cfg(unix)]
 mod serving;

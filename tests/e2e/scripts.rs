@@ -42,7 +42,7 @@ capability:
             - { targetName: value, value: $.out }
             - { targetName: crew, value: "$.ships[0].crew" }
           outputParameters:
-            - { name: value, type: object }
+            - { name: value }
             - { name: crew, type: number }
 "#;
 const SHIPS: &str = r#"[{"id":12345678901234567891,"name":"Åda","crew":3},{"id":2,"name":"Bo","crew":4}]"#;

@@ -146,7 +146,10 @@ fn a_refusal_names_its_step_and_passes_on_the_wait() {
     let folder = folder(&upstream.url, "");
     let server = folder.serve(&["api.yaml", "--expose=rest=8080"], &[9090, 8080]);
     let message = text(&server.mcp(9090).call("flow", json!({})));
-    assert_eq!(message, r#"step `c`: the upstream answered 429 Too Many Requests (retry after 120 s): "busy""#);
+    assert_eq!(
+        message,
+        r#"step `c`: the upstream answered 429 Too Many Requests (retry after 120 s): "busy" (at api.yaml:20)"#
+    );
     let reply = client().post(server.url(8080, "/tools/flow")).json(&json!({})).send().unwrap();
     assert_eq!((reply.status().as_u16(), reply.headers()["retry-after"].to_str().unwrap()), (429, "120"));
 }

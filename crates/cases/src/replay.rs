@@ -6,8 +6,8 @@ use async_trait::async_trait;
 use http::HeaderMap;
 use naftiko_engine::script::PythonRunner;
 use naftiko_engine::{
-    Arguments, Call, CallError, Clock, Connector, Engine, ErrorReply, HttpReply, HttpRequest, Invocation, Occasion,
-    Outcome, Reply, Settings, Transport, TransportError,
+    Arguments, Call, CallError, Clock, Connector, Engine, Entrance, ErrorReply, HttpReply, HttpRequest, Invocation,
+    Occasion, Outcome, Reply, Settings, Transport, TransportError,
 };
 use naftiko_http::Http;
 use naftiko_plan::{Catalogue, Operation, Secrets};
@@ -82,7 +82,8 @@ impl Subject {
         let (transport, clock, python) = (stage.clone(), Arc::new(Clock::skipping()), self.python.clone());
         let settings = Settings { transport, clock, connectors, python, ..Settings::default() };
         let engine = Engine::new(self.catalogue.clone(), self.secrets.clone(), settings);
-        let ending = engine.invoke(operation, arguments.clone(), &Call::default()).await;
+        let ending =
+            engine.invoke(operation, arguments.clone(), &Call::new(Entrance::Test, HeaderMap::new(), None)).await;
         let script = std::mem::take(&mut *held(&stage.script));
         (ending, script)
     }

@@ -129,7 +129,7 @@ fn comes_as_text(input: &Input, entrance: Entrance) -> bool {
     let is_textual = |source: &InputSource| {
         !matches!(source, InputSource::BodyField(_) | InputSource::BodyPath(_) | InputSource::WholeBody)
     };
-    entrance == Entrance::Command || input.sources.iter().any(is_textual)
+    matches!(entrance, Entrance::Command | Entrance::Test) || input.sources.iter().any(is_textual)
 }
 
 fn readings(value: &Value, comes_as_text: bool) -> Vec<Value> {

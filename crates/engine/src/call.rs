@@ -103,6 +103,8 @@ pub enum Entrance {
     Rest,
     #[default]
     Command,
+    /// A case of `test`.
+    Test,
     /// From inside another call, such as code mode. It takes no second in-flight slot.
     Nested,
     /// Nested, with a result that goes straight on to an MCP client.

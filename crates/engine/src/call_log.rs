@@ -29,7 +29,7 @@ impl Subscriber for CallLine {
                 let via = match call.entrance {
                     Entrance::Mcp => "mcp",
                     Entrance::Rest => "rest",
-                    Entrance::Command => "command",
+                    Entrance::Command | Entrance::Test => "command",
                     Entrance::Nested | Entrance::Relayed => "nested",
                 };
                 let error = ending.0.err();

@@ -222,7 +222,7 @@ capability:
 "#;
     let mut mcp = Folder::with(&[("edge.yaml", &file.replace("URL", &upstream.url))]).stdio(&["edge.yaml"]);
     let listed = mcp.call("list", json!({}));
-    assert_eq!((text(&listed).as_str(), &listed["structuredContent"]), (r#"{"other":1}"#, &json!({"result": []})));
+    assert_eq!((&listed["content"][0]["text"], &listed["structuredContent"]), (&json!("null"), &json!({"result": []})));
     let prompt = mcp.request("prompts/get", json!({"name": "hi", "arguments": {"who": "Ada"}}));
     assert_eq!(prompt["messages"][0]["content"]["text"], "{{#x}} for Ada");
 }

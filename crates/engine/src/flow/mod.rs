@@ -39,16 +39,31 @@ impl Run<'_> {
             Some(last) => error.at(last.name.as_ref(), &last.line),
             None => error,
         })?;
-        // `call` and `test` show what a client would get. Nobody holds the other entrances to the schema.
-        let is_promised = *kind == OperationKind::Tool && matches!(entrance, Entrance::Mcp | Entrance::Command);
-        if let (Payload::Json(result), Some(schema)) = (&mut outcome.payload, &self.operation.output_schema)
-            && is_promised
-            && !outcome.failed
-        {
-            output_schema::conform(result, schema).map_err(|error| error.at(None, &flow.line))?;
+        if *kind == OperationKind::Tool && !outcome.failed {
+            self.hold_to_schema(&mut outcome)?;
         }
         outcome.attachments.extend(attachments);
         Ok(outcome)
+    }
+
+    /// Only MCP clients check a result, and `call` and `test` show an author what those would get.
+    fn hold_to_schema(self, outcome: &mut Outcome) -> Result<(), CallError> {
+        let (Payload::Json(result), Some(schema)) = (&mut outcome.payload, &self.operation.output_schema) else {
+            return Ok(());
+        };
+        let mut conform =
+            || output_schema::conform(result, schema).map_err(|error| error.at(None, &self.operation.flow.line));
+        match self.call.entrance {
+            Entrance::Mcp | Entrance::Test => conform()?,
+            Entrance::Command => {
+                let misfit = conform().err();
+                misfit
+                    .into_iter()
+                    .for_each(|error| outcome.add_notice(format!("over MCP this call would fail: {error}")));
+            }
+            Entrance::Rest | Entrance::Nested | Entrance::Relayed => {}
+        }
+        Ok(())
     }
 
     fn frame<'f>(&'f self, flow: &Flow, inputs: Inputs<'f>) -> Frame<'f> {

@@ -57,7 +57,7 @@ impl Traced {
 fn open(begun: &Event<'_>) -> Option<Arc<dyn Subscriber>> {
     let mut headers = HeaderMap::new();
     let span = match begun {
-        Event::CallBegun { call, .. } if matches!(call.entrance, Entrance::Rest | Entrance::Command) => Span::NONE,
+        Event::CallBegun { call, .. } if call.entrance == Entrance::Rest => Span::NONE,
         Event::CallBegun { operation, .. } => Span::part("mcp.tool", &operation.name),
         Event::FunctionBegun(function) => Span::part("aggregate.function", &function.name),
         Event::StepBegun { operation, step } => {

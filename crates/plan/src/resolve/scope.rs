@@ -155,11 +155,11 @@ impl<'s> Scope<'s> {
         !value.holds_secret()
     }
 
-    /// Whether `name` is declared, or has been read in a way that makes it an input.
+    /// Whether `name` is an input that the action means to have, as against an optional parameter that it just offers.
     fn is_input(&self, name: &str) -> bool {
         let makes_input = |it: &Reference| {
-            let is_added = !self.lists_inputs || it.parameter.required || it.written_at.is_some();
-            **it.name() == *name && is_added && !it.in_section && !it.parameter.is_unlisted
+            let is_meant = it.parameter.required || it.written_at.is_some();
+            **it.name() == *name && is_meant && !it.in_section && !it.parameter.is_unlisted
         };
         self.declared.iter().any(|declared| **declared == *name) || self.references.iter().any(makes_input)
     }

@@ -142,7 +142,7 @@ pub(super) fn result(operation: &Operation, outcome: Outcome, era: Era) -> CallT
     result.is_error = Some(outcome.failed);
     result.structured_content = value.and_then(|value| {
         let wrap = |value| Value::Object([(WRAPPER.to_owned(), value)].into_iter().collect());
-        // A list whose `mapping` missed. The text block still shows what came.
+        // A list whose `mapping` missed. The text blocks say so.
         let value = if declares_object == Some(false) && !value.is_array() { json!([]) } else { value };
         match (declares_object, era) {
             // A client that holds a schema refuses a result without the structure that it promises.
