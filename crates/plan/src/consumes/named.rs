@@ -1,4 +1,4 @@
-//! Operations that a connector offers by name, as E2B's does for `type: sdk`.
+//! Operations that a connector offers by name, as those of `type: sdk` are.
 
 use std::sync::Arc;
 

@@ -1,7 +1,7 @@
 //! The body of an upstream request.
 
 use naftiko_spec::model::{self, BodyKind, Place, TypedBody};
-use naftiko_spec::{Code, Node, Text, suggest};
+use naftiko_spec::{Code, MediaType, Node, Text, suggest};
 use naftiko_template::{Escape, JsonTemplate};
 
 use super::parameters::Fields;
@@ -21,19 +21,20 @@ pub fn body(frame: &mut Frame<'_>, declared: Declared<'_>, fields: &Fields, repo
     let operation = declared.operation;
     let content_type = fields.headers.iter().find(|header| header.name.eq_ignore_ascii_case("content-type"));
     let content_type = match content_type.map(|header| &header.value) {
-        Some(Expr::Const(value)) => value.as_str().unwrap_or("").to_ascii_lowercase(),
-        _ => String::new(),
+        Some(Expr::Const(value)) => value.as_str().and_then(MediaType::parse),
+        _ => None,
     };
+    let is_sent_as = |test: fn(&MediaType) -> bool| content_type.as_ref().is_some_and(test);
     let encoding = (operation.body_encoding.or(operation.input_raw_format).or(declared.upstream.body_encoding))
-        .or_else(|| content_type.starts_with(FORM).then_some(BodyEncoding::Form));
+        .or_else(|| is_sent_as(|it| it.essence_str() == FORM).then_some(BodyEncoding::Form));
     let Some(template) = &operation.body else { return Ok(from_fields(frame, fields, encoding)) };
     let scope = &mut frame.scope;
     let first = scope.references.len();
     let body = match template {
-        model::Body::Raw(text) if content_type.contains("xml") => {
+        model::Body::Raw(text) if is_sent_as(|it| it.essence_str().contains("xml")) => {
             text_body(scope, text, Escape::Xml, "application/xml", report)
         }
-        model::Body::Raw(text) if content_type.starts_with("text/") => {
+        model::Body::Raw(text) if is_sent_as(|it| it.type_() == "text") => {
             text_body(scope, text, Escape::None, "text/plain", report)
         }
         model::Body::Raw(text) if encoding == Some(BodyEncoding::Form) && !text.trim_start().starts_with('{') => {
