@@ -13,8 +13,10 @@ use tempfile::{NamedTempFile, TempDir};
 use super::{HttpMcp, StdioMcp, assert_contains, free_ports, wait_until};
 
 /// The binary, with none of the developer's own settings, so that no real account or proxy is used.
+/// `NAFTIKO_RS` names another build to test in place of this one.
 pub fn command(args: &[&str]) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_naftiko-rs"));
+    let binary = std::env::var_os("NAFTIKO_RS").unwrap_or_else(|| env!("CARGO_BIN_EXE_naftiko-rs").into());
+    let mut command = Command::new(std::path::absolute(binary).unwrap());
     for (name, _) in std::env::vars_os() {
         let upper = name.to_string_lossy().to_uppercase();
         if ["E2B_", "NAFTIKO_", "OTEL_", "CLICOLOR"].iter().any(|start| upper.starts_with(start)) {

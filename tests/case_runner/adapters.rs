@@ -12,11 +12,11 @@ const FILE: &str = "capability.yaml";
 const MCP_PORT: u16 = 9090;
 const REST_PORT: u16 = 8080;
 
-pub enum Adapter<'a> {
+pub enum Adapter {
     Http(HttpMcp),
     Stdio(StdioMcp),
     Rest(Server),
-    Command(&'a Folder),
+    Command,
 }
 
 pub struct Observed {
@@ -26,19 +26,14 @@ pub struct Observed {
     pub notice: String,
 }
 
-impl<'a> Adapter<'a> {
-    pub fn all(folder: &'a Folder) -> Vec<Self> {
+impl Adapter {
+    pub fn all(folder: &Folder) -> Vec<Self> {
         if !folder.read(FILE).contains("type: mcp") {
             return vec![Adapter::Rest(folder.serve(&[FILE], &[REST_PORT]))];
         }
         let server = folder.serve(&[FILE, &format!("--expose=rest={REST_PORT}")], &[MCP_PORT, REST_PORT]);
         let stdio = folder.stdio(&[FILE]);
-        vec![
-            Adapter::Http(server.mcp(MCP_PORT)),
-            Adapter::Stdio(stdio),
-            Adapter::Rest(server),
-            Adapter::Command(folder),
-        ]
+        vec![Adapter::Http(server.mcp(MCP_PORT)), Adapter::Stdio(stdio), Adapter::Rest(server), Adapter::Command]
     }
 
     pub fn name(&self) -> &'static str {
@@ -46,7 +41,7 @@ impl<'a> Adapter<'a> {
             Adapter::Http(_) => "MCP over HTTP",
             Adapter::Stdio(_) => "MCP over stdio",
             Adapter::Rest(_) => "REST",
-            Adapter::Command(_) => "call",
+            Adapter::Command => "call",
         }
     }
 
@@ -55,11 +50,11 @@ impl<'a> Adapter<'a> {
             _ if case.except.as_deref() == Some(self.name()) => false,
             Adapter::Rest(_) => true,
             Adapter::Http(_) => case.tool.is_some(),
-            Adapter::Stdio(_) | Adapter::Command(_) => case.tool.is_some() && case.headers.is_empty(),
+            Adapter::Stdio(_) | Adapter::Command => case.tool.is_some() && case.headers.is_empty(),
         }
     }
 
-    pub fn run(&mut self, case: &Case) -> Observed {
+    pub fn run(&mut self, folder: &Folder, case: &Case) -> Observed {
         match self {
             Adapter::Http(mcp) => {
                 let standing = mcp.headers.len();
@@ -70,7 +65,7 @@ impl<'a> Adapter<'a> {
             }
             Adapter::Stdio(mcp) => over_mcp(mcp, case),
             Adapter::Rest(server) => over_rest(server, case),
-            Adapter::Command(folder) => by_command(folder, case),
+            Adapter::Command => by_command(folder, case),
         }
     }
 }
