@@ -1,0 +1,144 @@
+//! What a name means at each place in an action: the section "Scope".
+
+use super::LeftOut;
+use crate::flow::*;
+
+/// The ways to write a name. Each has an order of its own.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Form {
+    /// `{{x}}`
+    Template,
+    /// `tools.x`
+    Prefixed,
+    /// `$.x` in `with` or in a lookup
+    JsonPath,
+    /// `$.x` in `mappings`
+    Mapping,
+    /// Not written at all: a parameter that no `with` names is filled by its own name.
+    Unwritten,
+}
+
+#[derive(Clone)]
+pub struct Reference {
+    pub form: Form,
+    pub path: Path,
+}
+
+pub enum Source<'a> {
+    Bind,
+    Step,
+    /// A key of the action's own `with`.
+    With(&'a Expr),
+    Input,
+}
+
+#[derive(Clone, Copy)]
+pub struct Scope<'a> {
+    pub action: &'a Action,
+    /// The names of the inputs, declared or not.
+    inputs: &'a [String],
+    earlier_steps: usize,
+    sees_with: bool,
+}
+
+impl<'a> Scope<'a> {
+    /// The scope of the action's own `with`, whose keys do not see each other.
+    pub fn new(action: &'a Action, inputs: &'a [String]) -> Self {
+        Scope { action, inputs, earlier_steps: 0, sees_with: false }
+    }
+
+    pub fn in_action_with(self) -> Self {
+        Scope::new(self.action, self.inputs)
+    }
+
+    pub fn in_step(self, position: usize) -> Self {
+        Scope { earlier_steps: position, sees_with: true, ..self }
+    }
+
+    pub fn in_output(self) -> Self {
+        self.in_step(self.action.steps().len())
+    }
+
+    pub fn earlier_steps(self) -> &'a [Step] {
+        &self.action.steps()[..self.earlier_steps]
+    }
+
+    pub fn resolve(self, Reference { form, path }: &Reference) -> Result<Source<'a>, LeftOut> {
+        let name = &path.name;
+        let (earlier, later) = self.action.steps().split_at(self.earlier_steps);
+        let is_input = self.inputs.contains(name);
+        let is_later_step = later.iter().any(|step| step.name == *name);
+
+        let bind = (name == BIND || name == "env").then_some(Source::Bind);
+        let step = earlier.iter().any(|step| step.name == *name).then_some(Source::Step);
+        let with = self.action.with.iter().find(|(key, _)| self.sees_with && key == name);
+        let with = with.map(|(_, value)| Source::With(value));
+        let input = is_input.then_some(Source::Input);
+
+        let found = match form {
+            Form::Template if path.member.is_some() && is_later_step => bind.or(step).or(with).or(input),
+            Form::Template => bind.or(step).or(with).or(Some(Source::Input)),
+            Form::Prefixed if is_input => bind.or(with).or(input),
+            Form::Prefixed => bind.or(step).or(with).or(Some(Source::Input)),
+            Form::JsonPath => step.or(self.action.declares(name).then_some(Source::Input)),
+            Form::Mapping => step.or(with).or(input),
+            Form::Unwritten => with.or(input).or(step).or(Some(Source::Input)),
+        };
+        found.ok_or(LeftOut::UnknownName)
+    }
+}
+
+/// The name that a value of `with` reads, if any.
+pub fn reference(expr: &Expr) -> Option<Reference> {
+    let (form, path) = match expr {
+        Expr::Name(path) | Expr::Text { path, .. } | Expr::List(path) | Expr::Object(path) => {
+            (Form::Template, path.clone())
+        }
+        Expr::Prefixed { name, .. } => (Form::Prefixed, Path { name: name.clone(), member: None }),
+        Expr::JsonPath { path, .. } => (Form::JsonPath, path.clone()),
+        Expr::Escaped | Expr::Constant(_) => return None,
+    };
+    Some(Reference { form, path })
+}
+
+/// What fills a parameter of an operation, or an input of a function.
+pub enum Filling<'a> {
+    Written(&'a Expr),
+    ByName(Reference),
+}
+
+impl<'a> Filling<'a> {
+    pub fn of(parameter: &str, with: &'a With) -> Self {
+        match with.iter().find(|(key, _)| key.eq_ignore_ascii_case(parameter)) {
+            Some((_, expr)) => Filling::Written(expr),
+            None => {
+                let path = Path { name: parameter.to_owned(), member: None };
+                Filling::ByName(Reference { form: Form::Unwritten, path })
+            }
+        }
+    }
+
+    pub fn reference(&self) -> Option<Reference> {
+        match self {
+            Filling::Written(expr) => reference(expr),
+            Filling::ByName(reference) => Some(reference.clone()),
+        }
+    }
+}
+
+pub fn output_references(action: &Action) -> Vec<Reference> {
+    let (form, paths) = match &action.output {
+        Some(Output::Templates(paths)) => (Form::Template, paths),
+        Some(Output::Mappings(paths)) => (Form::Mapping, paths),
+        None => return Vec::new(),
+    };
+    paths.iter().map(|path| Reference { form, path: path.clone() }).collect()
+}
+
+/// The names that a step writes in its `with` or its `lookupValue`.
+pub fn step_references(step: &Step) -> Vec<Reference> {
+    match &step.task {
+        Task::Call(_, with) | Task::Script(with) => with.iter().filter_map(|(_, expr)| reference(expr)).collect(),
+        Task::Lookup { value, .. } => reference(value).into_iter().collect(),
+    }
+}

@@ -1,0 +1,101 @@
+//! What each form of `with` gives, and what a parameter makes of it: the sections "`with`" and "Missing values".
+
+use serde_json::{Map, Value, json};
+
+use super::encode::{self, text};
+use super::scope::*;
+use crate::flow::*;
+use crate::observe::SECRET;
+use crate::upstream::{FIXED_TEXT, Received};
+
+/// The values of one run of an action. A name with no value is absent.
+pub struct Values {
+    pub inputs: Map<String, Value>,
+    pub steps: Map<String, Value>,
+}
+
+impl Values {
+    pub fn read(&self, scope: Scope, reference: &Reference) -> Option<Value> {
+        let Path { name, member } = &reference.path;
+        let whole = match scope.resolve(reference).unwrap() {
+            Source::Bind => return Some(SECRET.into()),
+            Source::Step => self.steps.get(name).cloned(),
+            Source::With(expr) => self.evaluate(scope.in_action_with(), expr),
+            Source::Input => self.inputs.get(name).cloned(),
+        };
+        match member {
+            Some(member) => whole?.get(member).cloned(),
+            None => whole,
+        }
+    }
+
+    pub fn evaluate(&self, scope: Scope, expr: &Expr) -> Option<Value> {
+        let value = reference(expr).and_then(|reference| self.read(scope, &reference));
+        match expr {
+            Expr::Name(_) | Expr::Prefixed { .. } | Expr::JsonPath { .. } => value,
+            Expr::Text { .. } => Some(format!("to-{}", text(&value.unwrap_or_default())).into()),
+            // The manual is silent on an item or a member that has no value. It is left out.
+            Expr::List(_) => Some(value.into_iter().chain([json!("last")]).collect()),
+            Expr::Object(_) => Some(value.map_or(json!({}), |value| json!({"id": value}))),
+            Expr::Escaped => Some("$.id".into()),
+            Expr::Constant(value) => Some(value.clone()),
+        }
+    }
+
+    /// The value that reaches a parameter. Null counts as none.
+    pub fn fill(&self, scope: Scope, filling: &Filling) -> Option<Value> {
+        let value = match filling {
+            Filling::Written(expr) => self.evaluate(scope, expr),
+            Filling::ByName(reference) => self.read(scope, reference),
+        };
+        value.filter(|value| !value.is_null())
+    }
+
+    /// The value that is sent for a parameter, if any.
+    pub fn parameter(&self, scope: Scope, parameter: &Parameter, with: &With) -> Option<Value> {
+        if let Some(fixed) = parameter.fixed {
+            return Some(if fixed == Fixed::Secret { SECRET } else { FIXED_TEXT }.into());
+        }
+        let filling = Filling::of(&parameter.name, with);
+        let has_gap = match &filling {
+            Filling::Written(Expr::Text { has_default: false, .. }) => {
+                let name = filling.reference().unwrap();
+                reads_step(scope, &filling) && self.read(scope, &name).unwrap_or_default().is_null()
+            }
+            _ => false,
+        };
+        let sends_nothing = |value: &Value| parameter.place == Place::Query && encode::query("", value).is_empty();
+        let counts = |value: &Value| !(parameter.is_required() && (has_gap || sends_nothing(value)));
+        self.fill(scope, &filling).filter(counts).or(parameter.default.clone())
+    }
+
+    /// The request of a call, or the names of the parameters that keep it from being sent.
+    pub fn request(&self, scope: Scope, operation: &Operation, with: &With) -> Result<Received, Vec<String>> {
+        let method = format!("{:?}", operation.method).to_uppercase();
+        let mut request = Received { operation: operation.number, method, ..Received::default() };
+        let mut refused = Vec::new();
+        for parameter in &operation.parameters {
+            match self.parameter(scope, parameter, with) {
+                Some(value) if parameter.place == Place::Path && encode::joined(&value).is_empty() => {
+                    refused.push(parameter.name.clone());
+                }
+                Some(value) => encode::add(&mut request, parameter.place, &parameter.name, value),
+                None if parameter.is_required() => refused.push(parameter.name.clone()),
+                None => {}
+            }
+        }
+        for (key, expr) in with {
+            let is_declared = operation.parameters.iter().any(|parameter| parameter.name.eq_ignore_ascii_case(key));
+            if !is_declared && matches!(expr, Expr::Prefixed { prefix, .. } if prefix == "tools" || prefix == "rest") {
+                let place = if operation.method == Method::Post { Place::Body } else { Place::Query };
+                let value = self.fill(scope, &Filling::Written(expr));
+                value.into_iter().for_each(|value| encode::add(&mut request, place, key, value));
+            }
+        }
+        if refused.is_empty() { Ok(request) } else { Err(refused) }
+    }
+}
+
+pub fn reads_step(scope: Scope, filling: &Filling) -> bool {
+    filling.reference().is_some_and(|reference| matches!(scope.resolve(&reference), Ok(Source::Step)))
+}
