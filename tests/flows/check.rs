@@ -31,7 +31,6 @@ impl Coverage {
     /// Asserts that every situation that was counted came up at least so often.
     #[track_caller]
     pub fn assert_each_at_least(&self, least: usize) {
-        println!("{self:#?}");
         let rare: Vec<_> = self.0.iter().filter(|(_, count)| **count < least).collect();
         assert!(!self.0.is_empty() && rare.is_empty(), "these came up fewer than {least} times: {rare:#?}");
     }
@@ -54,6 +53,7 @@ pub fn assert_holds(flows: &[Flow], property: Property) -> Coverage {
             fault.into_iter().for_each(|fault| by_rule.entry(fault.rule).or_default().push((flow.clone(), fault)));
         }
     }
+    println!("{coverage:#?}");
     let examples =
         std::env::var("FLOWS_EXAMPLES").map_or(1, |count| count.parse().expect("FLOWS_EXAMPLES is a number"));
     let (mut report, mut chosen) = (String::new(), Vec::new());

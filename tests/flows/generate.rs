@@ -237,7 +237,11 @@ impl Generator {
         if name == BIND || self.chance(3) {
             return self.secret();
         }
-        let percent = if known.steps.contains(&name) { 75 } else { 12 };
+        let percent = match () {
+            _ if known.steps.contains(&name) => 75,
+            _ if known.inputs.contains(&name) => 20,
+            _ => 5,
+        };
         Path { name, member: self.chance(percent).then(|| self.name()) }
     }
 

@@ -7,10 +7,12 @@ mod inputs;
 mod run;
 mod scope;
 mod secrets;
+mod unspecified;
 mod values;
 
 pub use inputs::Slot;
 pub use run::{Failure, Prediction, predict};
+pub use unspecified::is_unspecified;
 
 use crate::flow::Action;
 

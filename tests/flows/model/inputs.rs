@@ -10,7 +10,8 @@ use crate::flow::*;
 #[derive(Clone, Debug)]
 pub struct Slot {
     pub name: String,
-    pub kind: Option<Kind>,
+    /// The types that it may have. It has several where the manual does not say which parameter is the first.
+    pub kinds: Vec<Kind>,
     /// A slot with a default is never required.
     pub required: bool,
     pub default: Option<Value>,
@@ -20,7 +21,7 @@ pub struct Slot {
 
 impl Slot {
     fn open(name: &str) -> Slot {
-        Slot { name: name.to_owned(), kind: None, required: false, default: None, is_input: false }
+        Slot { name: name.to_owned(), kinds: Vec::new(), required: false, default: None, is_input: false }
     }
 }
 
@@ -78,7 +79,7 @@ pub fn names(action: &Action) -> Result<Vec<String>, LeftOut> {
 
 fn declared(input: &Input) -> Slot {
     let Input { name, kind, optional, default } = input.clone();
-    Slot { name, kind: Some(kind), required: !optional && default.is_none(), default, is_input: true }
+    Slot { name, kinds: vec![kind], required: !optional && default.is_none(), default, is_input: true }
 }
 
 /// An undeclared input takes after the parameters that it fills.
@@ -86,11 +87,13 @@ fn undeclared(name: &str, uses: &[Use]) -> Slot {
     let uses: Vec<_> = uses.iter().filter(|it| it.input == name).collect();
     let filled: Vec<_> = uses.iter().filter(|it| it.is_whole).map(|it| &it.slot).collect();
     let default = filled.first().and_then(|first| first.default.clone());
+    // Parameters have an order, but one that `with` fills may count where that `with` is written.
+    let candidates = if uses.iter().any(|it| it.is_written) { &filled[..] } else { &filled[..filled.len().min(1)] };
     Slot {
         name: name.to_owned(),
-        kind: filled.first().and_then(|first| first.kind),
+        kinds: candidates.iter().flat_map(|slot| slot.kinds.clone()).collect(),
         // The manual is silent on an input that is only a part of a required parameter's value. It is required too.
-        required: uses.iter().any(|it| it.slot.required),
+        required: uses.iter().any(|it| it.is_needed),
         default: default.filter(|default| filled.iter().all(|slot| slot.default.as_ref() == Some(default))),
         is_input: true,
     }
@@ -102,28 +105,34 @@ struct Use {
     slot: Slot,
     /// The input is the slot's whole value, and not a part of it.
     is_whole: bool,
+    /// The input gets there through a `with`, and not by its name alone.
+    is_written: bool,
+    /// The slot is required, and has no value without the input.
+    is_needed: bool,
 }
 
 fn uses(scope: Scope) -> Result<Vec<Use>, LeftOut> {
     let mut uses = Vec::new();
     for Call { scope, slots, with } in calls(scope)? {
-        for slot in slots {
-            let found = input_behind(scope, &Filling::of(&slot.name, with));
-            uses.extend(found.map(|(input, is_whole)| Use { input, slot, is_whole }));
-        }
+        uses.extend(slots.iter().filter_map(|slot| input_behind(scope, &Filling::of(&slot.name, with), slot)));
     }
     Ok(uses)
 }
 
-/// Follows a filling through the action's `with` to an input, and says whether that is its whole value.
-fn input_behind(scope: Scope, filling: &Filling) -> Option<(String, bool)> {
+/// Follows a filling through the action's `with` to an input.
+fn input_behind(scope: Scope, filling: &Filling, slot: &Slot) -> Option<Use> {
     let reference = filling.reference()?;
     let is_part = matches!(filling, Filling::Written(Expr::Text { .. } | Expr::List(_) | Expr::Object(_)));
     let is_whole = !is_part && reference.path.member.is_none();
+    let has_stand_in = matches!(filling, Filling::Written(Expr::Text { has_default: true, .. }));
+    let is_needed = slot.required && !has_stand_in && reference.path.member.is_none();
+    let is_written = matches!(filling, Filling::Written(_));
     match scope.resolve(&reference).ok()? {
-        Source::Input => Some((reference.path.name, is_whole)),
-        Source::With(expr) => input_behind(scope.in_action_with(), &Filling::Written(expr))
-            .map(|(input, is_whole_there)| (input, is_whole && is_whole_there)),
+        Source::Input => Some(Use { input: reference.path.name, slot: slot.clone(), is_whole, is_written, is_needed }),
+        Source::With(expr) => {
+            let inner = input_behind(scope.in_action_with(), &Filling::Written(expr), slot)?;
+            Some(Use { is_whole: is_whole && inner.is_whole, is_needed: is_needed && inner.is_needed, ..inner })
+        }
         Source::Bind | Source::Step => None,
     }
 }
@@ -132,30 +141,31 @@ fn calls<'a>(scope: Scope<'a>) -> Result<Vec<Call<'a>>, LeftOut> {
     let Action { with, body, .. } = scope.action;
     let of_step = |(position, step): (usize, &'a Step)| match &step.task {
         Task::Call(operation, with) => {
-            Some(Call { scope: scope.in_step(position), slots: parameters(operation), with })
+            Some(Call { scope: scope.in_step(position), slots: parameters(operation, with), with })
         }
         _ => None,
     };
     Ok(match body {
-        Body::Call(operation) => vec![Call { scope, slots: parameters(operation), with }],
+        Body::Call(operation) => vec![Call { scope, slots: parameters(operation, with), with }],
         Body::Ref(function) => vec![Call { scope, slots: of(function)?, with }],
         Body::Steps(steps) => steps.iter().enumerate().filter_map(of_step).collect(),
     })
 }
 
-fn parameters(operation: &Operation) -> Vec<Slot> {
+fn parameters(operation: &Operation, with: &With) -> Vec<Slot> {
     let slot = |parameter: &Parameter| Slot {
         name: parameter.name.clone(),
-        kind: Some(parameter.kind),
+        kinds: vec![parameter.kind],
         required: parameter.is_required() && parameter.default.is_none(),
         default: parameter.default.clone(),
         is_input: true,
     };
-    operation.parameters.iter().filter(|parameter| parameter.fixed.is_none()).map(slot).collect()
+    let declared = operation.parameters.iter().filter(|parameter| parameter.fixed.is_none()).map(slot);
+    declared.chain(extra_parameters(operation, with).map(|(key, _)| Slot::open(key))).collect()
 }
 
 /// Every name that the action itself writes, with the scope that it is read in.
-fn written_references(scope: Scope) -> Vec<(Scope, Reference)> {
+pub fn written_references(scope: Scope) -> Vec<(Scope, Reference)> {
     let in_with = scope.action.with.iter().filter_map(|(_, expr)| reference(expr)).map(|it| (scope, it));
     let steps = scope.action.steps().iter().enumerate();
     let in_steps =

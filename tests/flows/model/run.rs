@@ -33,7 +33,7 @@ pub struct Prediction {
 
 pub fn predict(tool: &Action, arguments: &Map<String, Value>) -> Prediction {
     let mut run = Run::default();
-    let outcome = run.action(tool, &|name| arguments.get(name).filter(|value| !value.is_null()).cloned());
+    let outcome = run.action(tool, Map::new(), &|name| arguments.get(name).filter(|value| !value.is_null()).cloned());
     let Run { mut requests, mut running, missed_a_lookup } = run;
     if outcome.is_ok() {
         requests.append(&mut running);
@@ -52,14 +52,24 @@ struct Run {
 type Outcome<T> = Result<T, Vec<Failure>>;
 
 impl Run {
-    fn action(&mut self, action: &Action, given: &dyn Fn(&str) -> Option<Value>) -> Outcome<Value> {
+    fn action(
+        &mut self,
+        action: &Action,
+        caller: Map<String, Value>,
+        given: &dyn Fn(&str) -> Option<Value>,
+    ) -> Outcome<Value> {
         let names = inputs::names(action).unwrap();
         let scope = Scope::new(action, &names);
-        let mut values = Values { inputs: fill_inputs(action, given)?, steps: Map::new() };
+        let mut values = Values { inputs: fill_inputs(action, given)?, steps: Map::new(), caller };
         let result = match &action.body {
             Body::Call(operation) => self.call(&values, scope, operation, &action.with)?,
             Body::Ref(function) => {
-                self.action(function, &|name| values.fill(scope, &Filling::of(name, &action.with)))?
+                {
+                    // A function is given each name that it uses, and a script may use any. So its scripts see all that the caller holds.
+                    let mut caller = context(&values, scope, &Vec::new());
+                    caller.retain(|name, _| !function.declares(name));
+                    self.action(function, caller, &|name| values.fill(scope, &Filling::of(name, &action.with)))?
+                }
             }
             Body::Steps(steps) => {
                 check_before_steps(&values, scope)?;
@@ -114,7 +124,7 @@ impl Run {
     fn step(&mut self, values: &Values, scope: Scope, step: &Step) -> Outcome<Option<Value>> {
         Ok(match &step.task {
             Task::Call(operation, with) => Some(self.call(values, scope, operation, with)?),
-            Task::Script(with) => Some(context(values, scope, with)),
+            Task::Script(with) => Some(context(values, scope, with).into()),
             Task::Lookup { index, value } => {
                 let entries = values.steps[index].as_array().unwrap();
                 let find = |wanted: &Value| entries.iter().find(|entry| text(&entry["owner"]) == text(wanted)).cloned();
@@ -178,15 +188,17 @@ fn steps_used(scope: Scope, step: &Step) -> Vec<String> {
     names
 }
 
-/// A script's `context`. A later layer hides an earlier one, even where it has no value.
-fn context(values: &Values, scope: Scope, own_with: &With) -> Value {
+/// A script's `context`, with its keys sorted. A later layer hides an earlier one, even where it has no value.
+fn context(values: &Values, scope: Scope, own_with: &With) -> Map<String, Value> {
     let outer = scope.in_action_with();
-    let mut shared_with = scope.action.with.clone();
-    shared_with.retain(|(_, expr)| !reference(expr).is_some_and(|name| is_secret(outer, &name, &[])));
-
+    // The manual is silent on an input that shares its name with a key that holds a bind. It is hidden too.
+    let unless_secret = |expr| {
+        let holds_bind = reference(expr).is_some_and(|name| is_secret(outer, &name, &[]));
+        values.evaluate(outer, expr).filter(|_| !holds_bind)
+    };
     let mut layers = std::collections::BTreeMap::new();
-    layers.extend(values.inputs.iter().map(|(name, value)| (name, Some(value.clone()))));
-    layers.extend(shared_with.iter().map(|(key, expr)| (key, values.evaluate(outer, expr))));
+    layers.extend(values.caller.iter().chain(&values.inputs).map(|(name, value)| (name, Some(value.clone()))));
+    layers.extend(scope.action.with.iter().map(|(key, expr)| (key, unless_secret(expr))));
     layers.extend(scope.earlier_steps().iter().map(|step| (&step.name, values.steps.get(&step.name).cloned())));
     layers.extend(own_with.iter().map(|(key, expr)| (key, values.evaluate(scope, expr))));
     layers.into_iter().filter_map(|(name, value)| Some((name.clone(), value?))).collect()

@@ -142,3 +142,11 @@ pub fn step_references(step: &Step) -> Vec<Reference> {
         Task::Lookup { value, .. } => reference(value).into_iter().collect(),
     }
 }
+
+/// The entries of `with` that are sent although the operation does not declare their key.
+pub fn extra_parameters<'a>(operation: &'a Operation, with: &'a With) -> impl Iterator<Item = &'a (String, Expr)> {
+    with.iter().filter(|(key, expr)| {
+        let is_declared = operation.parameters.iter().any(|parameter| parameter.name.eq_ignore_ascii_case(key));
+        !is_declared && matches!(expr, Expr::Prefixed { prefix, .. } if prefix == "tools" || prefix == "rest")
+    })
+}

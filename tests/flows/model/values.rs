@@ -12,6 +12,8 @@ use crate::upstream::{FIXED_TEXT, Received};
 pub struct Values {
     pub inputs: Map<String, Value>,
     pub steps: Map<String, Value>,
+    /// In a function, what its caller holds.
+    pub caller: Map<String, Value>,
 }
 
 impl Values {
@@ -76,7 +78,7 @@ impl Values {
         let mut refused = Vec::new();
         for parameter in &operation.parameters {
             match self.parameter(scope, parameter, with) {
-                Some(value) if parameter.place == Place::Path && encode::joined(&value).is_empty() => {
+                Some(value) if parameter.place == Place::Path && !fits_path(parameter, &value) => {
                     refused.push(parameter.name.clone());
                 }
                 Some(value) => encode::add(&mut request, parameter.place, &parameter.name, value),
@@ -84,13 +86,10 @@ impl Values {
                 None => {}
             }
         }
-        for (key, expr) in with {
-            let is_declared = operation.parameters.iter().any(|parameter| parameter.name.eq_ignore_ascii_case(key));
-            if !is_declared && matches!(expr, Expr::Prefixed { prefix, .. } if prefix == "tools" || prefix == "rest") {
-                let place = if operation.method == Method::Post { Place::Body } else { Place::Query };
-                let value = self.fill(scope, &Filling::Written(expr));
-                value.into_iter().for_each(|value| encode::add(&mut request, place, key, value));
-            }
+        for (key, expr) in extra_parameters(operation, with) {
+            let place = if operation.method == Method::Post { Place::Body } else { Place::Query };
+            let value = self.fill(scope, &Filling::Written(expr));
+            value.into_iter().for_each(|value| encode::add(&mut request, place, key, value));
         }
         if refused.is_empty() { Ok(request) } else { Err(refused) }
     }
@@ -98,4 +97,9 @@ impl Values {
 
 pub fn reads_step(scope: Scope, filling: &Filling) -> bool {
     filling.reference().is_some_and(|reference| matches!(scope.resolve(&reference), Ok(Source::Step)))
+}
+
+/// The manual is silent on an object in a path. It is refused, unless the parameter has that type.
+fn fits_path(parameter: &Parameter, value: &Value) -> bool {
+    !encode::joined(value).is_empty() && (!value.is_object() || parameter.kind == Kind::Object)
 }

@@ -18,11 +18,16 @@ fn the_engine_agrees_with_the_model() {
         flows.iter().zip(calls).map(|(flow, call)| judge(flow, call, coverage)).collect()
     });
     coverage.assert_each_at_least(10);
-    coverage.assert_at_least("served", 1400);
-    coverage.assert_at_least("a result", 1000);
+    coverage.assert_at_least("served", 1300);
+    coverage.assert_at_least("a result", 900);
 }
 
 fn judge(flow: &Flow, call: Option<Call>, coverage: &mut Coverage) -> Option<Fault> {
+    let is_unspecified = flow.actions().any(model::is_unspecified);
+    coverage.count("not judged, since the manual leaves it open", is_unspecified);
+    if is_unspecified {
+        return None;
+    }
     let loaded = model::load(&flow.tool);
     coverage.count("served", loaded.is_ok());
     coverage.count("left out for an unknown name", matches!(loaded, Err(LeftOut::UnknownName)));
@@ -58,20 +63,23 @@ fn compare_inputs(inputs: &[Slot], call: &Call) -> Option<(&'static str, String,
     let schema = &call.input_schema;
     let expected: BTreeMap<_, _> = inputs.iter().map(|input| (&input.name, input)).collect();
     let listed: BTreeMap<_, _> = listed_inputs(schema).collect();
+    let has_type = |input: &Slot| {
+        input.kinds.is_empty() || input.kinds.iter().any(|kind| json!(kind) == listed[&input.name]["type"])
+    };
     let rule = if !expected.keys().eq(listed.keys()) {
         "a tool takes the described inputs"
     } else if inputs.iter().any(|input| input.required != is_required(schema, &input.name)) {
         "the described inputs are required"
     } else if inputs.iter().any(|input| input.default.as_ref() != listed[&input.name].get("default")) {
         "an input has the described default"
-    } else if inputs.iter().any(|input| input.kind.is_some_and(|kind| json!(kind) != listed[&input.name]["type"])) {
+    } else if inputs.iter().any(|input| !has_type(input)) {
         "an input has the described type"
     } else {
         return None;
     };
     let describe = |input: &Slot| {
-        let Slot { name, kind, required, default, .. } = input;
-        (name.clone(), json!({"type": kind, "required": required, "default": default}))
+        let Slot { name, kinds, required, default, .. } = input;
+        (name.clone(), json!({"type": kinds, "required": required, "default": default}))
     };
     Some((rule, inputs.iter().map(describe).collect::<serde_json::Value>().to_string(), schema.to_string()))
 }

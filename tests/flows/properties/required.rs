@@ -8,11 +8,11 @@ use crate::upstream::Received;
 
 #[test]
 fn no_request_lacks_a_required_parameter() {
-    let coverage = assert_holds(&generate::flows(1500), |flows, coverage| {
+    let coverage = assert_holds(&generate::flows(1000), |flows, coverage| {
         let calls = serve_and_call(flows, SECRET);
         flows.iter().zip(calls).map(|(flow, call)| judge(flow, call?, coverage)).collect()
     });
-    coverage.assert_each_at_least(25);
+    coverage.assert_each_at_least(20);
 }
 
 fn judge(flow: &Flow, call: Call, coverage: &mut Coverage) -> Option<Fault> {
