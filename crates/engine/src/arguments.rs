@@ -32,7 +32,9 @@ pub(crate) fn check(
     for input in &operation.inputs {
         let found = given.swap_remove_entry(&*input.name).or_else(|| given.swap_remove_entry(&*input.key));
         // Models write null for an optional argument that they mean to leave out.
-        if let Some((key, value)) = found.filter(|(_, value)| input.required || !value.is_null()) {
+        // For a required one its schema decides, if it has any.
+        let may_be_null = input.required && (input.kind.is_some() || input.keywords.is_some());
+        if let Some((key, value)) = found.filter(|(_, value)| may_be_null || !value.is_null()) {
             declared.insert(if *key == *input.name { key } else { input.name.to_string() }, value);
         }
     }

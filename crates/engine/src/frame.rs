@@ -86,6 +86,15 @@ impl Values<Expr> for Frame<'_> {
                 null_or_absent => self.value(second)?.or(null_or_absent),
             },
             Expr::Template(template) => template.value(self)?,
+            Expr::Gapless(template) => {
+                for part in template.gaps().filter(|part| part.reads_a_step()) {
+                    if self.value(part)?.is_none_or(|value| value.is_null()) {
+                        return Ok(None);
+                    }
+                }
+                template.value(self)?
+            }
+            Expr::NonEmpty(inner) => self.value(inner)?.filter(|value| value.is_null() || holds_something(value)),
             Expr::Tree(tree) => tree.render(self)?.map(Cow::Owned),
             Expr::Names(names) => {
                 let mut object = Map::new();
@@ -95,5 +104,14 @@ impl Values<Expr> for Frame<'_> {
                 Some(Cow::Owned(object.into()))
             }
         })
+    }
+}
+
+fn holds_something(value: &Value) -> bool {
+    match value {
+        Value::Null => false,
+        Value::Array(items) => items.iter().any(holds_something),
+        Value::Object(members) => members.values().any(holds_something),
+        _ => true,
     }
 }

@@ -43,6 +43,7 @@ pub fn declared(
         kind,
         description: filled(&spec.description),
         required: spec.required.unwrap_or(required_by_default) && spec.default.is_none(),
+        is_essential: spec.required.unwrap_or(required_by_default),
         keywords: (!keywords.is_empty()).then(|| Arc::new(keywords)),
         place: spec.place,
         ..Parameter::named(&spec.name.value)

@@ -8,7 +8,7 @@
   tool: purge
   arguments: '{"who": "Bo", "owner": "7"}'
   upstream: [*people]
-  error: ["step `gone`: `owner` is required by `desk.purge`, and has no value: `$.hit.id` found nothing", "capability.yaml:53"]
+  error: ["step `gone`: `owner` is required by `desk.purge`, and has no value: `$.hit.id` found nothing", "capability.yaml:54"]
 - name: text around a missing value is no filter
   tool: purge-by-text
   arguments: '{"who": "Bo"}'
@@ -18,6 +18,13 @@
   tool: purge-by-list
   upstream: [*people]
   error: ["`owner` is required"]
+- name: an empty list that the caller gives fails before the first write
+  tool: open-then-purge-many
+  arguments: '{"owner": []}'
+  error: ["step `gone`: `owner` is required"]
+- name: the default of a required parameter stands in for an empty list and for half a text
+  tool: by-default
+  upstream: [*people, {request: GET /tickets?state=open}, {request: GET /tickets?state=open}]
 - name: a call that is bound to fail writes nothing first
   tool: open-then-purge
   error: ["step `gone`: `owner` is required"]

@@ -28,6 +28,7 @@ capability:
             - {name: any, inputParameters: [{name: limit, in: query, type: integer}]}
             - {name: purge, method: DELETE, inputParameters: [{name: owner, in: query, required: true}]}
             - {name: open, method: POST}
+            - {name: by-state, inputParameters: [{name: state, in: query, required: true, default: open}]}
             - name: assign
               method: PUT
               inputParameters: [{name: to, in: body, required: true, schema: {type: [string, "null"]}}]
@@ -93,6 +94,13 @@ capability:
               properties:
                 size: {type: number, mapping: $.size}
                 rows: {type: array, mapping: $.rows, items: {type: object, properties: {id: {type: string, mapping: $.id}}}}
+        - name: open-then-purge-many
+          steps: [{type: call, name: made, call: desk.open}, {type: call, name: gone, call: desk.purge}]
+        - name: by-default
+          steps:
+            - *people
+            - {type: call, name: none, call: desk.by-state, with: {state: []}}
+            - {type: call, name: half, call: desk.by-state, with: {state: "is:{{people.missing}}"}}
         - name: unread
           steps: [*people, {type: call, name: few, call: desk.few}]
     - type: rest

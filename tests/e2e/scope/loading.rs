@@ -89,6 +89,10 @@ fn what_reads_as_one_thing_and_means_another_is_named() {
             json!({"steps": [joined(step("seen", "look"), json!({"with": {"q": "$.box.id"}}))]}),
             "unknown-step: `box` is no earlier step, and no declared input",
         ),
+        (
+            json!({"with": {"q": "$.seen.id"}, "steps": [step("seen", "look")]}),
+            "no-effect: this cannot read the step `seen`",
+        ),
     ] {
         assert_finds(&folder(tool), finding);
     }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::PoisonError;
 
 use futures_util::future::BoxFuture;
-use naftiko_plan::{Argument, Expr, Function, Invoke, Parameter, Signature, Step, Tables, Target};
+use naftiko_plan::{Argument, Function, Invoke, Parameter, Signature, Step, Tables, Target};
 use serde_json::Value;
 
 use super::Run;
@@ -97,20 +97,9 @@ fn checked<'v>(
 ) -> Result<Option<Cow<'v, Value>>, CallError> {
     let value = frame.evaluate(&argument.value)?;
     let has_value = || value.as_ref().is_some_and(|value| !value.is_null() || parameter.takes_null());
-    if !parameter.required || (has_value() && !has_gap(&argument.value, frame)?) {
+    if !parameter.required || has_value() {
         return Ok(value);
     }
     let why = argument.written.as_ref().map(|written| format!(": `{written}` found nothing")).unwrap_or_default();
     Err(CallError::bad_arguments(format!("`{}` is required by `{target}`, and has no value{why}", parameter.name)))
-}
-
-/// Whether it is text such as `user:{{hit.id}}`, in which a step's value is missing.
-fn has_gap(expr: &Expr, frame: &Frame<'_>) -> Result<bool, CallError> {
-    let Expr::Template(template) = expr else { return Ok(false) };
-    for part in template.gaps().filter(|part| part.reads_a_step()) {
-        if frame.given(part)?.is_none() {
-            return Ok(true);
-        }
-    }
-    Ok(false)
 }

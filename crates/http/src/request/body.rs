@@ -29,7 +29,7 @@ pub(super) fn build(exchange: &Exchange<'_>, frame: &Frame<'_>) -> Result<Option
         Body::Fields { fields, encoding } => {
             let mut members = Map::new();
             for field in fields {
-                // Null gets this far for a required field only if its schema takes null.
+                // Null gets this far for a required field only if its schema takes null, or its default is null.
                 let value = frame.evaluate(&field.value)?.filter(|value| field.required || !value.is_null());
                 members.extend(value.map(|value| (field.name.to_string(), value.into_owned())));
             }

@@ -31,6 +31,10 @@ pub enum Expr {
     Or(Box<Expr>, Box<Expr>),
     /// Text, or the value of one variable with filters.
     Template(Template<Expr>),
+    /// The same, but absent if a step's value is missing from it, as from `user:{{hit.id}}` after a missed lookup.
+    Gapless(Template<Expr>),
+    /// Absent if it is a list or an object with nothing in it, which would put nothing in a query.
+    NonEmpty(Box<Expr>),
     /// An object or array with templates in it.
     Tree(Box<JsonTemplate<Expr>>),
     /// An object of all the names in scope, for a script. Each enclosing scope adds its own as it is resolved.
@@ -54,6 +58,14 @@ impl Expr {
         match (self, other) {
             (only, Expr::Absent) | (Expr::Absent, only) => only,
             (first, second) => Expr::Or(Box::new(first), Box::new(second)),
+        }
+    }
+
+    pub fn non_empty(self) -> Expr {
+        match &self {
+            Expr::Absent | Expr::Bind(_) => self,
+            Expr::Const(value) if !value.is_array() && !value.is_object() => self,
+            _ => Expr::NonEmpty(Box::new(self)),
         }
     }
 
@@ -86,9 +98,11 @@ impl Expr {
         visit(self);
         match self {
             Expr::Absent | Expr::Const(_) | Expr::Input(_) | Expr::Step(_) | Expr::Bind(_) => {}
-            Expr::Path(whole, _) => whole.walk(visit),
+            Expr::Path(inner, _) | Expr::NonEmpty(inner) => inner.walk(visit),
             Expr::Or(first, second) => [first, second].into_iter().for_each(|part| part.walk(visit)),
-            Expr::Template(template) => template.for_each_variable(&mut |part| part.walk(visit)),
+            Expr::Template(template) | Expr::Gapless(template) => {
+                template.for_each_variable(&mut |part| part.walk(visit))
+            }
             Expr::Tree(tree) => tree.for_each_variable(&mut |part| part.walk(visit)),
             Expr::Names(names) => names.iter().for_each(|(_, part)| part.walk(visit)),
         }
@@ -104,8 +118,11 @@ impl Expr {
             Expr::Absent | Expr::Const(_) | Expr::Step(_) | Expr::Bind(_) => {}
             Expr::Input(InputId(index)) => *self = values.get(*index).cloned().unwrap_or_default(),
             Expr::Path(whole, path) => *self = moved(whole).path(std::mem::take(path)),
+            Expr::NonEmpty(inner) => *self = moved(inner).non_empty(),
             Expr::Or(first, second) => *self = moved(first).or(moved(second)),
-            Expr::Template(template) => template.for_each_variable_mut(&mut |part| part.substitute(values)),
+            Expr::Template(template) | Expr::Gapless(template) => {
+                template.for_each_variable_mut(&mut |part| part.substitute(values))
+            }
             Expr::Tree(tree) => tree.for_each_variable_mut(&mut |part| part.substitute(values)),
             Expr::Names(names) => names.iter_mut().for_each(|(_, part)| part.substitute(values)),
         }
@@ -123,6 +140,8 @@ impl fmt::Debug for Expr {
             Expr::Path(whole, path) => write!(f, "({path:?} of {whole:?})"),
             Expr::Or(first, second) => write!(f, "({first:?} or {second:?})"),
             Expr::Template(template) => write!(f, "{template:?}"),
+            Expr::Gapless(template) => write!(f, "gapless {template:?}"),
+            Expr::NonEmpty(inner) => write!(f, "non-empty {inner:?}"),
             Expr::Tree(tree) => write!(f, "{tree:?}"),
             Expr::Names(names) => f.debug_map().entries(names.iter().map(|(name, value)| (name, value))).finish(),
         }

@@ -26,7 +26,12 @@ pub struct Parameter {
     pub description: Option<Arc<str>>,
     /// JSON Schema keywords beyond `type` and `description`, `default` among them.
     pub keywords: Option<Arc<Map<String, Value>>>,
+    /// The call fails if no value reaches it. One with a `default` is never required.
     pub required: bool,
+    /// The upstream cannot do without it, whether or not there is a default, so half a value counts as none.
+    pub is_essential: bool,
+    /// It travels where an empty list or object comes to nothing, as in a query.
+    pub drops_empty: bool,
     /// Where it goes upstream, which tells a route where to look for it.
     pub place: Option<Place>,
     /// Present if it is the whole body of a request.
@@ -47,7 +52,15 @@ impl Parameter {
         let description = keywords.shift_remove("description").and_then(|text| text.as_str().map(Arc::from));
         let kind = keywords.get("type").and_then(|name| type_named(name.as_str()?));
         let keywords = Some(Arc::new(keywords));
-        Parameter { name: name.into(), kind, description, keywords, required, ..Parameter::default() }
+        Parameter {
+            name: name.into(),
+            kind,
+            description,
+            keywords,
+            required,
+            is_essential: required,
+            ..Parameter::default()
+        }
     }
 
     pub fn default_value(&self) -> Option<&Value> {
@@ -67,6 +80,8 @@ impl Parameter {
     /// Joins two accounts of one parameter. Where both say something, this one wins.
     pub(crate) fn join(&mut self, other: &Parameter) {
         self.required |= other.required;
+        self.is_essential |= other.is_essential;
+        self.drops_empty |= other.drops_empty;
         self.is_shown |= other.is_shown;
         self.kind = self.kind.or(other.kind);
         self.whole_body = self.whole_body.or(other.whole_body);

@@ -130,6 +130,9 @@ pub fn action<'a>(
     check_form(spec, report)?;
     let mut inner = owner.scope(context);
     inner.declared.extend(spec.with.0.iter().map(|(key, _)| key.value.clone()));
+    if !spec.steps.is_empty() {
+        inner.read_outside = with::inputs_read(owner.scope(context), spec, report);
+    }
     let (called, steps) = match spec.call.as_ref().or(spec.reference.as_ref()) {
         Some(name) => match sole_step(&mut inner, spec, name, callables, report) {
             Ok((signature, step)) => (Some((name, signature)), Ok(vec![step])),

@@ -19,6 +19,8 @@ pub struct Scope<'s> {
     pub namespace: &'s str,
     /// The names that the scopes around this one are known to define: inputs, and the keys of the action's `with`.
     pub declared: Vec<Arc<str>>,
+    /// The inputs that the action's `with` reads, declared or not.
+    pub read_outside: Vec<Arc<str>>,
     /// See [`Owner::lists_inputs`](super::Owner::lists_inputs).
     pub lists_inputs: bool,
     /// The upstream operation, if this is the scope of its templates.
@@ -41,6 +43,7 @@ impl<'s> Scope<'s> {
             context,
             namespace: "",
             declared: Vec::new(),
+            read_outside: Vec::new(),
             lists_inputs: false,
             callee: None,
             steps: Vec::new(),
@@ -161,7 +164,8 @@ impl<'s> Scope<'s> {
             let is_meant = it.parameter.required || it.written_at.is_some();
             **it.name() == *name && is_meant && !it.in_section && !it.parameter.is_unlisted
         };
-        self.declared.iter().any(|declared| **declared == *name) || self.references.iter().any(makes_input)
+        self.declared.iter().chain(&self.read_outside).any(|known| **known == *name)
+            || self.references.iter().any(makes_input)
     }
 
     fn has_input_for(&self, name: &str) -> bool {

@@ -59,9 +59,16 @@ fn invoke(scope: &mut Scope<'_>, spec: &model::Step, callables: Callables<'_>, r
     Ok(Invoke { target, arguments: arguments.collect() })
 }
 
+/// Spells out what counts as no value for a parameter, and the default that then takes its place.
 pub fn with_default(argument: Argument, parameter: &Parameter) -> Argument {
+    let value = match argument.value {
+        value if !parameter.is_essential => value,
+        Expr::Template(text) if text.gaps().any(Expr::reads_a_step) => Expr::Gapless(text),
+        value => value,
+    };
+    let value = if parameter.is_essential && parameter.drops_empty { value.non_empty() } else { value };
     let default = parameter.default_value().cloned().map_or(Expr::Absent, Expr::constant);
-    Argument { value: argument.value.or(default), ..argument }
+    Argument { value: value.or(default), ..argument }
 }
 
 fn lookup(scope: &mut Scope<'_>, spec: &model::Step, report: &mut Report) -> Checked<Lookup> {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use naftiko_spec::model::Place;
+use naftiko_spec::model::{self, Place};
 use naftiko_spec::{Code, Node, Pairs, Text, closest, loose, suggest};
 use naftiko_template::JsonPath;
 
@@ -82,7 +82,9 @@ pub fn arguments(scope: &mut Scope<'_>, with: &Pairs<Node>, needs: &Needs<'_>, r
                 report,
             );
         }
-        let need = need.unwrap_or_else(|| Reference::named(&key.value));
+        // A function passes on what it does not list, so such a key may fill a parameter all the same.
+        let fills_parameter = needs.references.iter().any(|need| *need.name() == key.value);
+        let need = need.unwrap_or_else(|| Reference { fills_parameter, ..Reference::named(&key.value) });
         let argument = resolve_value(scope, key, value, &need, report).map(|resolved| Argument {
             written: value.text().filter(|_| resolved.reads_a_step()).map(|text| text.value),
             value: resolved,
@@ -108,7 +110,7 @@ fn fill(
     };
     let value = match look_up(keys, need.name()).unwrap_or_default() {
         // APIs name query parameters `filter` and `filter.status` side by side, so the second stays an input.
-        part if exact.is_none() && need.parameter.place == Some(Place::Query) => {
+        part if exact.is_none() && need.parameter.place == Some(Place::Query) && need.written_at.is_none() => {
             scope.pass_through(need, report).or(part)
         }
         value => value,
@@ -152,6 +154,27 @@ pub fn resolve_value(
         }
     }
     Ok(resolved)
+}
+
+/// The inputs that an action's `with` reads. It is resolved after the steps, which must know of these by then.
+pub fn inputs_read(mut scope: Scope<'_>, spec: &model::Action, report: &mut Report) -> Vec<Arc<str>> {
+    for (key, value) in &spec.with.0 {
+        let first = scope.references.len();
+        // Its mistakes are reported when it is resolved in earnest.
+        resolve_value(&mut scope, key, value, &Reference::named(&key.value), &mut Report::default()).ok();
+        let path = value.text().and_then(|text| JsonPath::parse(&text).ok()).unwrap_or_default();
+        let parts = scope.references[first..].iter().filter_map(|read| Some(read.name().split_once('.')?.0));
+        let mut wholes = parts.chain(path.split_first().map(|(first, _)| &**first));
+        let is_only_a_step = |name: &&str| {
+            spec.steps.iter().any(|step| *step.name == **name) && scope.declared.iter().all(|input| **input != **name)
+        };
+        if let Some(step) = wholes.find(is_only_a_step) {
+            let message =
+                format!("this cannot read the step `{step}`, since the action's own `with` comes before its steps");
+            report.warn(Code::NoEffect, value.span, message, "move it to the `with` of a later step");
+        }
+    }
+    scope.references.into_iter().filter(|read| !read.in_section).map(|read| read.parameter.name).collect()
 }
 
 /// A reference to `name` whose value fills `need` unchanged.

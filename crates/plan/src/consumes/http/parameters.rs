@@ -7,7 +7,7 @@ use crate::binds::{self, BindKey, NamedSecret};
 use crate::consumes::frame::Frame;
 use crate::link::Declared;
 use crate::report::{Checked, Report, all, sound};
-use crate::{Expr, Field, Parameter, SecretName, ValueType, parameter};
+use crate::{Expr, Field, Parameter, SecretName, Style, ValueType, parameter};
 
 /// The HTTP client sets these itself.
 const TRANSPORT_HEADERS: [&str; 4] = ["content-length", "accept-encoding", "transfer-encoding", "connection"];
@@ -129,7 +129,10 @@ fn field(frame: &mut Frame<'_>, spec: &model::Parameter, place: Place, report: &
         None => {
             let own = parameter::declared(context, spec, false, report)?;
             let required = own.required || (place == Place::Path && spec.default.is_none());
-            (frame.declare(Parameter { required, place: Some(place), ..own }), required)
+            let is_essential = own.is_essential || place == Place::Path;
+            let drops_empty =
+                matches!(place, Place::Query | Place::Form | Place::FormData) && spec.style != Some(Style::Json);
+            (frame.declare(Parameter { required, is_essential, drops_empty, place: Some(place), ..own }), is_essential)
         }
     };
     Ok(Field {

@@ -155,6 +155,7 @@ impl Filler<'_, '_> {
                 self.frame.declare(Parameter {
                     kind,
                     required: true,
+                    is_essential: true,
                     place: Some(Place::Path),
                     ..Parameter::named(&name)
                 })
