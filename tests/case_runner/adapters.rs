@@ -109,7 +109,7 @@ fn by_command(folder: &Folder, case: &Case) -> Observed {
     args.extend(words.iter().map(String::as_str));
     let Output { status, mut stdout, stderr } = folder.command(&args).output().unwrap();
     // JSON is printed as a line, and an empty result as `null`.
-    if stdout == b"null\n" {
+    if stdout == b"null\n" && case.result().is_none_or(|expected| expected != b"null") {
         stdout.clear();
     } else if serde_json::from_slice::<serde::de::IgnoredAny>(&stdout).is_ok() {
         stdout.pop_if(|last| *last == b'\n');

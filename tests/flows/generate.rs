@@ -71,7 +71,7 @@ impl Generator {
         let names = if self.chance(65) { self.names(1, 3) } else { Vec::new() };
         let inputs = names.iter().map(|name| self.input(name)).collect();
         let mut known = Known { inputs: names, steps: Vec::new(), in_function: depth > 0 };
-        let is_ref = self.chance([35, 10, 0][depth]);
+        let is_ref = depth == 0 && self.chance(35);
         let body = match is_ref {
             true => Body::Ref(Box::new(self.action(depth + 1))),
             false if self.chance(25) => Body::Call(self.operation()),

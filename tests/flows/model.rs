@@ -1,6 +1,6 @@
 //! The rules of `docs/language.md`, from "Inputs" to "Results", written plainly and apart from the engine.
 //!
-//! It was written from the manual and shares no code with the engine. Where the manual is silent, a comment says so.
+//! It was written from the manual and shares no code with the engine.
 
 mod encode;
 mod inputs;

@@ -148,7 +148,7 @@ impl Subscriber for Request {
     }
 
     fn hear(&self, event: &Event<'_>) {
-        let Event::ReplyCome(Ok(HttpReply { status, headers, body })) = event else { return };
+        let Event::ReplyReceived(Ok(HttpReply { status, headers, body })) = event else { return };
         let mut headers = header_texts(headers);
         headers.shift_remove("set-cookie");
         let message = Message { status: Some(status.as_u16()), headers, ..Message::default() }.with_body(body);

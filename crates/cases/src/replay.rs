@@ -7,7 +7,7 @@ use http::HeaderMap;
 use naftiko_engine::script::PythonRunner;
 use naftiko_engine::{
     Arguments, Call, CallError, Clock, Connector, Engine, Entrance, ErrorReply, HttpReply, HttpRequest, Invocation,
-    Occasion, Outcome, Reply, Settings, Transport, TransportError,
+    Outcome, Reply, RequestPurpose, Settings, Transport, TransportError,
 };
 use naftiko_http::Http;
 use naftiko_plan::{Catalogue, Operation, Secrets};
@@ -90,9 +90,9 @@ impl Subject {
 }
 
 impl<S: Script> Stage<S> {
-    fn reply(&self, sent: Sent, occasion: Occasion) -> Option<Message> {
+    fn reply(&self, sent: Sent, purpose: RequestPurpose) -> Option<Message> {
         let (mut script, mut failures) = (held(&self.script), held(&self.failures));
-        if occasion == Occasion::Again && !script.expects(&sent) {
+        if purpose == RequestPurpose::Again && !script.expects(&sent) {
             return failures.iter().rfind(|(earlier, _)| earlier.is_attempt_at(&sent)).map(|(_, reply)| reply.clone());
         }
         let reply = script.reply(sent.clone())?;
@@ -108,10 +108,10 @@ fn held<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 #[async_trait]
 impl<S: Script> Transport for Stage<S> {
     async fn send(&self, request: HttpRequest, max_reply_bytes: usize) -> Result<HttpReply, TransportError> {
-        if request.occasion == Occasion::Token {
+        if request.purpose == RequestPurpose::Token {
             return Ok(HttpReply::masked_token());
         }
-        let reply = self.reply(Sent::http(&request), request.occasion);
+        let reply = self.reply(Sent::http(&request), request.purpose);
         let reply = reply.ok_or_else(|| TransportError::Declined(NO_REPLY.to_owned()))?;
         let (head, ()) = reply.head().map_err(TransportError::Declined)?.into_parts();
         let body = reply.body();
@@ -131,7 +131,7 @@ impl<S: Script> Connector for StagedConnector<S> {
     async fn call(&self, invocation: &Invocation<'_>) -> Result<Reply, CallError> {
         let reply = self
             .stage
-            .reply(Sent::named(invocation)?, Occasion::First)
+            .reply(Sent::named(invocation)?, RequestPurpose::First)
             .ok_or_else(|| CallError::unreachable(NO_REPLY))?;
         let status = reply.head().map_err(CallError::internal)?.status();
         if status.as_u16() >= 400 {

@@ -1,6 +1,7 @@
 //! Judges one case.
 
-use naftiko_engine::{CallError, Outcome};
+use naftiko_engine::{CallError, Outcome, conform};
+use naftiko_plan::Operation;
 use serde_json::json;
 
 use crate::compare::{as_expected, diff, show};
@@ -32,7 +33,8 @@ impl Subject {
     /// The error says what differed.
     pub async fn run(&self, case: &Case) -> Result<(), String> {
         let expectations = Expectations { waiting: case.upstream.clone(), unexpected: Vec::new() };
-        let (ending, left) = self.replay(self.operation(&case.tool)?, &case.arguments, expectations).await;
+        let operation = self.operation(&case.tool)?;
+        let (ending, left) = self.replay(operation, &case.arguments, expectations).await;
         let likeness = |sent: &Message, Exchange { request, .. }: &Exchange| {
             (request.path != sent.path || request.sdk != sent.sdk, request.method != sent.method)
         };
@@ -44,7 +46,7 @@ impl Subject {
                 None => format!("a request was sent that `upstream` does not list:\n{}", show(&json!(sent))),
             });
         }
-        judge(case, ending)?;
+        judge(case, operation, ending)?;
         match left.waiting.first() {
             Some(next) => Err(format!("this request was never sent:\n{}", show(&json!(next.request)))),
             None => Ok(()),
@@ -52,13 +54,20 @@ impl Subject {
     }
 }
 
-fn judge(case: &Case, ending: Result<Outcome, CallError>) -> Result<(), String> {
+fn judge(case: &Case, operation: &Operation, ending: Result<Outcome, CallError>) -> Result<(), String> {
+    // A case may hold a member in the type that the upstream sent, where the result has the declared one.
+    let mut converted = case.result.clone();
+    if let (Some(expected), Some(schema)) = (&mut converted, &operation.output_schema) {
+        conform(expected, schema).ok();
+    }
     match (ending.map(|outcome| result_of(&outcome.payload)), &case.error, &case.result) {
         (Err(error), Some(part), _) if error.to_string().contains(part) => Ok(()),
         (Err(error), Some(part), _) => Err(diff("the error", &json!(part), &json!(error.to_string()))),
         (Err(error), None, _) => Err(format!("the call failed: {error}")),
         (Ok(result), Some(_), _) => Err(format!("the call succeeded, where an error was expected:\n{}", show(&result))),
-        (Ok(result), None, Some(expected)) if result != *expected => Err(diff("the result", expected, &result)),
+        (Ok(result), None, Some(expected)) if result != *expected && Some(&result) != converted.as_ref() => {
+            Err(diff("the result", expected, &result))
+        }
         (Ok(_), None, _) => Ok(()),
     }
 }

@@ -29,7 +29,7 @@ pub struct Call {
     /// Bounded, so that a slow reader holds the sender back.
     pub progress: Option<tokio::sync::mpsc::Sender<Progress>>,
     /// In a nested call, those who follow the call around it.
-    pub within: Subscribers,
+    pub outer_subscribers: Subscribers,
 }
 
 #[derive(Clone, Debug)]
@@ -60,8 +60,8 @@ pub struct Forwarded {
 
 impl Call {
     pub fn new(entrance: Entrance, headers: HeaderMap, caller: Option<Arc<Caller>>) -> Self {
-        let (id, cancel, within) = (CallId::of(&headers), CancellationToken::new(), Subscribers::default());
-        Call { id, entrance, caller, headers, forwarded: None, cancel, progress: None, within }
+        let (id, cancel, outer_subscribers) = (CallId::of(&headers), CancellationToken::new(), Subscribers::default());
+        Call { id, entrance, caller, headers, forwarded: None, cancel, progress: None, outer_subscribers }
     }
 }
 
@@ -107,17 +107,17 @@ pub enum Entrance {
     Test,
     /// From inside another call, such as code mode. It takes no second in-flight slot.
     Nested,
-    /// Nested, with a result that goes straight on to an MCP client.
-    Relayed,
+    /// From inside `call-tool`, whose result goes straight on to an MCP client.
+    CallTool,
 }
 
 impl Entrance {
     pub fn is_nested(self) -> bool {
-        matches!(self, Entrance::Nested | Entrance::Relayed)
+        matches!(self, Entrance::Nested | Entrance::CallTool)
     }
 
     pub fn is_for_model(self) -> bool {
-        matches!(self, Entrance::Mcp | Entrance::Relayed)
+        matches!(self, Entrance::Mcp | Entrance::CallTool)
     }
 }
 

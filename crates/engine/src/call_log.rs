@@ -30,7 +30,7 @@ impl Subscriber for CallLine {
                     Entrance::Mcp => "mcp",
                     Entrance::Rest => "rest",
                     Entrance::Command | Entrance::Test => "command",
-                    Entrance::Nested | Entrance::Relayed => "nested",
+                    Entrance::Nested | Entrance::CallTool => "nested",
                 };
                 let error = ending.0.err();
                 let has_status =

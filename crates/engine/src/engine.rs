@@ -2,7 +2,7 @@
 
 use std::panic::AssertUnwindSafe;
 use std::pin::pin;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
 use futures_util::FutureExt;
@@ -16,6 +16,7 @@ use crate::flow::Run;
 use crate::formats::Decoder;
 use crate::script::{Policy, PythonRunner};
 use crate::telemetry::CallSpans;
+use crate::writes::Writes;
 use crate::{
     Arguments, Call, CallError, Clock, Connector, Ending, Event, Network, Outcome, Subscriber, Subscribers, Transport,
     masking,
@@ -100,14 +101,14 @@ impl Engine {
 
     /// The stack around a call. `operation` is one of this catalogue's, and `arguments` go by `Input::name`.
     ///
-    /// The adapter has identified the caller by now: it made `call`. The record is begun first and ended last, so that
-    /// a refusal and a caller who hangs up are in it too. A rule about who may call belongs before the arguments are
+    /// The adapter has identified the caller by now: it made `call`. Subscribers are told first and last, so that
+    /// they hear of a refusal and of a hang-up too. A rule about who may call belongs before the arguments are
     /// checked, so that a refusal tells a stranger nothing of them. A question to the caller belongs after that, so
     /// that it shows the arguments as they will be used, and before the limits, so that it holds no slot and spends
     /// none of the deadline while it waits.
     pub async fn invoke(&self, operation: &Operation, arguments: Arguments, call: &Call) -> Result<Outcome, CallError> {
-        let record = Record::begin(self, operation, call);
-        let writes = Mutex::default();
+        let running = RunningCall::begin(self, operation, call);
+        let writes = Writes::default();
         let result = {
             // It is pinned here, since each wrapper below would otherwise hold a copy of it.
             let work = pin!(async {
@@ -118,7 +119,7 @@ impl Engine {
                     engine: self,
                     operation,
                     call,
-                    subscribers: &record.subscribers,
+                    subscribers: &running.subscribers,
                     deadline: None,
                     writes: &writes,
                 };
@@ -131,10 +132,10 @@ impl Engine {
             }
         };
         let result = result.map_err(|mut error| {
-            error.writes.splice(..0, writes.into_inner().unwrap_or_else(PoisonError::into_inner));
+            error.writes.splice(..0, writes.list().drain(..));
             masking::mask_error(error, self.secrets.redactor())
         });
-        record.end(Ending(result.as_ref()));
+        running.end(Ending(result.as_ref()));
         result
     }
 
@@ -182,19 +183,19 @@ impl Engine {
 }
 
 /// Tells a call's subscribers how it ended, also when its future is dropped.
-struct Record<'r> {
+struct RunningCall<'r> {
     operation: &'r Operation,
     call: &'r Call,
     subscribers: Subscribers,
     began: Instant,
 }
 
-impl<'r> Record<'r> {
+impl<'r> RunningCall<'r> {
     fn begin(engine: &Engine, operation: &'r Operation, call: &'r Call) -> Self {
         let begun = Event::CallBegun { operation, call };
         let mut subscribers = engine.subscribers.begin(&begun);
-        subscribers.0.extend(call.within.begin(&begun).0);
-        Record { operation, call, subscribers, began: Instant::now() }
+        subscribers.0.extend(call.outer_subscribers.begin(&begun).0);
+        RunningCall { operation, call, subscribers, began: Instant::now() }
     }
 
     fn end(mut self, ending: Ending<'_>) {
@@ -207,7 +208,7 @@ impl<'r> Record<'r> {
     }
 }
 
-impl Drop for Record<'_> {
+impl Drop for RunningCall<'_> {
     fn drop(&mut self) {
         if !self.subscribers.0.is_empty() {
             self.tell_once(Ending(Err(&CallError::cancelled())));

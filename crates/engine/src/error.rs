@@ -8,6 +8,8 @@ use bytes::Bytes;
 use http::StatusCode;
 use naftiko_plan::Line;
 
+use crate::Write;
+
 /// Secrets are masked in it by the time that `invoke` returns. It is boxed, since every `Result` has room for one.
 #[derive(Clone, Debug)]
 pub struct CallError(Box<ErrorFields>);
@@ -47,12 +49,6 @@ pub struct ErrorReply {
     pub status: StatusCode,
     pub media_type: Option<String>,
     pub body: Bytes,
-}
-
-#[derive(Clone, Debug)]
-pub struct Write {
-    pub step: Option<Arc<str>>,
-    pub callee: Arc<str>,
 }
 
 impl CallError {
@@ -151,16 +147,6 @@ impl CallError {
             (self.step, self.line) = (step.cloned(), Some(line.clone()));
         }
         self
-    }
-}
-
-impl Write {
-    pub(crate) fn describe(writes: &[Write]) -> Option<String> {
-        let describe = |Write { step, callee }: &Write| match step {
-            Some(step) => format!("step `{step}` wrote with `{callee}`"),
-            None => format!("`{callee}` wrote"),
-        };
-        (!writes.is_empty()).then(|| format!("after {}", writes.iter().map(describe).collect::<Vec<_>>().join(" and ")))
     }
 }
 

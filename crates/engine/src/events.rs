@@ -38,7 +38,7 @@ pub enum Event<'e> {
         invocation: &'e Invocation<'e>,
         request: &'e HttpRequest,
     },
-    ReplyCome(Result<&'e HttpReply, &'e TransportError>),
+    ReplyReceived(Result<&'e HttpReply, &'e TransportError>),
     /// A connector has done its work. An HTTP body is not read yet.
     Invoked {
         invocation: &'e Invocation<'e>,

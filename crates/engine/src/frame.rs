@@ -79,20 +79,21 @@ impl Values<Expr> for Frame<'_> {
             Expr::Bind(name) => Some(Cow::Owned(self.secrets.get(name).reveal().into())),
             Expr::Path(whole, path) => match self.value(whole)? {
                 Some(Cow::Borrowed(whole)) => path.find(Some(whole), false),
-                whole => path.find(whole.as_deref(), false).map(|part| Cow::Owned(part.into_owned())),
+                Some(Cow::Owned(whole)) => path.find(Some(&whole), false).map(|part| Cow::Owned(part.into_owned())),
+                None => None,
             },
             Expr::Or(first, second) => match self.value(first)? {
                 Some(value) if !value.is_null() => Some(value),
                 null_or_absent => self.value(second)?.or(null_or_absent),
             },
             Expr::Template(template) => template.value(self)?,
-            Expr::Gapless(template) => {
-                for part in template.gaps().filter(|part| part.reads_a_step()) {
-                    if self.value(part)?.is_none_or(|value| value.is_null()) {
+            Expr::Gapless(value, gaps) => {
+                for gap in gaps {
+                    if self.value(gap)?.is_none_or(|value| value.is_null()) {
                         return Ok(None);
                     }
                 }
-                template.value(self)?
+                self.value(value)?
             }
             Expr::NonEmpty(inner) => self.value(inner)?.filter(|value| value.is_null() || holds_something(value)),
             Expr::Tree(tree) => tree.render(self)?.map(Cow::Owned),

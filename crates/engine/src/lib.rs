@@ -22,6 +22,7 @@ mod reply;
 pub mod script;
 pub mod telemetry;
 mod transport;
+mod writes;
 
 pub use call::*;
 pub use clock::{Clock, Deadline};
@@ -34,5 +35,7 @@ pub use json_text::parse as parse_json;
 pub use masking::mask_body;
 pub use network::Network;
 pub use outcome::*;
+pub use output_schema::conform;
 pub use reply::Reply;
 pub use transport::*;
+pub use writes::Write;

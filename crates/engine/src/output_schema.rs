@@ -16,7 +16,7 @@ struct Misfit {
 }
 
 /// Converts each member that has another type, where nothing is lost by that.
-pub(crate) fn conform(result: &mut Value, schema: &Value) -> Result<(), CallError> {
+pub fn conform(result: &mut Value, schema: &Value) -> Result<(), CallError> {
     conform_members(result, schema).map_err(|Misfit { keys, wanted, came }| {
         let path: String = keys.into_iter().rev().collect();
         let came: String = came.chars().take(MAX_SHOWN_CHARS).collect();

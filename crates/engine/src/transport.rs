@@ -24,12 +24,12 @@ pub struct HttpRequest {
     pub url: Url,
     pub headers: HeaderMap,
     pub body: Bytes,
-    pub occasion: Occasion,
+    pub purpose: RequestPurpose,
 }
 
 /// Why a request is sent. A transport that stands in for the network needs to know, to answer as a server would.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Occasion {
+pub enum RequestPurpose {
     First,
     /// It was sent before, and failed or was challenged.
     Again,
@@ -45,7 +45,7 @@ pub struct HttpReply {
 }
 
 impl HttpReply {
-    /// What a stand-in answers to [`Occasion::Token`].
+    /// What a stand-in answers to [`RequestPurpose::Token`].
     pub fn masked_token() -> Self {
         HttpReply { body: format!(r#"{{"access_token": "{MASK}"}}"#).into(), ..HttpReply::default() }
     }

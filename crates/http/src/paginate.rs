@@ -15,7 +15,7 @@ impl Exchange<'_> {
     pub async fn all_pages(&self, mut outgoing: HttpRequest, rule: &Paginate) -> Result<Reply, CallError> {
         let Invocation { engine, arguments, callee_id, .. } = *self.invocation;
         let turn = |current: &HttpRequest, parameter: &str, marker: Value| {
-            if let Some(input) = rule.through {
+            if let Some(input) = rule.page_input {
                 return request::build(self, &arguments.with_input(input, marker));
             }
             let mut next = current.clone();
@@ -24,7 +24,7 @@ impl Exchange<'_> {
         };
         let mut number = 0;
         if let NextPage::Number { parameter, start } = &rule.next {
-            let as_input = rule.through.and_then(|input| arguments.input(input));
+            let as_input = rule.page_input.and_then(|input| arguments.input(input));
             let asked = as_input.and_then(|it| as_text(it).parse().ok()).or(page_number(&outgoing.url, parameter));
             number = asked.unwrap_or(u64::from(*start));
             if asked.is_none() {

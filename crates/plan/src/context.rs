@@ -9,7 +9,7 @@ use naftiko_spec::model::{Capability, Document};
 use naftiko_spec::{Code, Span};
 
 use crate::binds::BindFile;
-use crate::report::{Deferred, filled};
+use crate::report::{Deferred, non_empty_text};
 use crate::{About, Line, Options};
 
 pub struct Context<'a> {
@@ -29,11 +29,11 @@ impl<'a> Context<'a> {
         let info = document.info.as_ref();
         let about = About {
             file: capability.path.display().to_string().into(),
-            label: info.and_then(|info| filled(&info.label)),
-            description: info.and_then(|info| filled(&info.description)),
-            version: info.and_then(|info| filled(&info.version)),
+            label: info.and_then(|info| non_empty_text(&info.label)),
+            description: info.and_then(|info| non_empty_text(&info.description)),
+            version: info.and_then(|info| non_empty_text(&info.version)),
             language: capability.version,
-            language_name: filled(&document.version).unwrap_or_default(),
+            language_name: non_empty_text(&document.version).unwrap_or_default(),
         };
         let locations = document.all_binds().filter_map(|bind| bind.location.as_ref());
         let bind_files = locations.map(|location| (location.span, OnceCell::new())).collect();

@@ -6,12 +6,12 @@ use naftiko_spec::model::{self, Action, Adapter, AdapterKind, Aggregate, Forward
 use naftiko_spec::{Code, Node, Pairs, Span, Text, suggest};
 
 use crate::context::Context;
-use crate::report::{Checked, Deferred, Report, sound};
+use crate::report::{Checked, Deferred, Report, fail_if_broken};
 use crate::{Method, Purpose};
 
 #[derive(Default)]
 pub struct Links<'a> {
-    pub calls: Vec<Call<'a>>,
+    pub calls: Vec<CallSite<'a>>,
     pub forwards: Vec<&'a Forward>,
     pub functions: Vec<(&'a Aggregate, &'a Action)>,
     /// Every operation of the file, called or not.
@@ -19,7 +19,7 @@ pub struct Links<'a> {
 }
 
 /// One `call`, of an action or a step.
-pub struct Call<'a> {
+pub struct CallSite<'a> {
     pub name: &'a Text,
     pub with: &'a Pairs<Node>,
     pub operation: Deferred<Declared<'a>>,
@@ -35,11 +35,11 @@ pub struct Declared<'a> {
 
 /// Tells one part of the model from all others. Its span cannot, since a YAML alias or a second import repeats it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Address(usize);
+pub struct NodeId(usize);
 
-impl Address {
-    pub fn of<T>(part: &T) -> Address {
-        Address(std::ptr::from_ref(part).addr())
+impl NodeId {
+    pub fn of<T>(part: &T) -> NodeId {
+        NodeId(std::ptr::from_ref(part).addr())
     }
 }
 
@@ -152,7 +152,7 @@ impl<'a> Linker<'a, '_> {
             }
             named.first().copied().map_or_else(|| self.unknown_call(name, report), Ok)
         });
-        self.links.calls.push(Call { name, with, operation });
+        self.links.calls.push(CallSite { name, with, operation });
     }
 
     fn unknown_call<T>(&self, call: &Text, report: &mut Report) -> Checked<T> {
@@ -162,7 +162,9 @@ impl<'a> Linker<'a, '_> {
         // What could not be read has been reported already, and may well hold the operation.
         let unread = declared.iter().find(|it| it.operation.name.is_empty()).and_then(|it| it.operation.fault);
         let nameless = upstreams.clone().find(|upstream| upstream.namespace.is_empty());
-        sound(self.context.failed_import(namespace).or(upstream.or(nameless).and_then(|it| it.fault)).or(unread))?;
+        fail_if_broken(
+            self.context.failed_import(namespace).or(upstream.or(nameless).and_then(|it| it.fault)).or(unread),
+        )?;
         let mut known = declared.iter().filter(|it| upstream.is_none() || *it.upstream.namespace == *namespace);
         let (message, help) = match upstream {
             Some(_) => {
@@ -199,11 +201,11 @@ pub fn find_function<'a>(
     let (namespace, name) = reference.split_once('.').unwrap_or(("", reference));
     let aggregates = context.document.all_aggregates();
     let Some(aggregate) = aggregates.clone().find(|aggregate| *aggregate.namespace == *namespace) else {
-        sound(context.failed_import(namespace))?;
+        fail_if_broken(context.failed_import(namespace))?;
         let help = suggest(namespace, aggregates.map(|aggregate| &*aggregate.namespace));
         return report.fail(Code::UnknownOperation, reference.span, format!("`{reference}` names no aggregate"), help);
     };
-    sound(aggregate.fault)?;
+    fail_if_broken(aggregate.fault)?;
     let mut named = aggregate.functions.iter().filter(|function| function.name.as_deref() == Some(name));
     match (named.next(), named.next()) {
         (Some(function), None) => Ok((aggregate, function)),

@@ -6,7 +6,7 @@ use naftiko_spec::{Code, Node, Span, model};
 use serde_json::{Map, Value, json};
 
 use crate::context::Context;
-use crate::report::{Checked, Report, filled};
+use crate::report::{Checked, Report, non_empty_text};
 use crate::{Input, Parameter, Purpose, ValueType, type_named};
 
 pub fn declared(
@@ -41,7 +41,7 @@ pub fn declared(
     }
     Ok(Parameter {
         kind,
-        description: filled(&spec.description),
+        description: non_empty_text(&spec.description),
         required: spec.required.unwrap_or(required_by_default) && spec.default.is_none(),
         is_essential: spec.required.unwrap_or(required_by_default),
         keywords: (!keywords.is_empty()).then(|| Arc::new(keywords)),

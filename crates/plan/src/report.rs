@@ -78,12 +78,12 @@ impl Report {
 }
 
 /// Text that is there and is not empty.
-pub fn filled(text: &Option<Text>) -> Option<Arc<str>> {
+pub fn non_empty_text(text: &Option<Text>) -> Option<Arc<str>> {
     text.as_ref().map(|text| text.value.clone()).filter(|text| !text.is_empty())
 }
 
 /// Fails if the reader found the entry unusable.
-pub fn sound(fault: Option<Code>) -> Checked<()> {
+pub fn fail_if_broken(fault: Option<Code>) -> Checked<()> {
     fault.map_or(Ok(()), Err)
 }
 

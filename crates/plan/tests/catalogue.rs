@@ -79,7 +79,8 @@ fn steps_wait_for_what_they_read_and_for_every_write() {
     let catalogue = catalogue(steps);
     let flow = &catalogue.tools().next().unwrap().1.flow;
     assert_eq!(flow.groups, [vec![StepId(0), StepId(2)], vec![StepId(1)], vec![StepId(3)], vec![StepId(4)]]);
-    assert_eq!(flow.steps.iter().map(|step| step.is_read).collect::<Vec<_>>(), [true, false, false, false, false]);
+    // A reply before a write is parsed whether or not anything reads it.
+    assert_eq!(flow.steps.iter().map(|step| step.is_read).collect::<Vec<_>>(), [true, true, true, false, false]);
 }
 
 #[test]

@@ -152,6 +152,14 @@ const RESTRICTIONS: &[&str] = &[
     "requiresapproval",
 ];
 
+fn is_restriction(Entry { key, value, .. }: &Entry) -> bool {
+    match &*loose(key) {
+        "enabled" => value.to_json() != true,
+        "disabled" | "skip" => value.to_json() != false,
+        key => RESTRICTIONS.contains(&key),
+    }
+}
+
 impl Shape {
     /// Whether it is something that runs or is served, as against prose or a setting.
     fn can_be_restricted(&self) -> bool {
@@ -169,7 +177,7 @@ fn report_unknown<'k>(shape: &Shape, entry: &Entry, known: impl Iterator<Item = 
             false => "`authentication` belongs directly on an entry of `exposes` or `consumes`",
         };
         reader.fail::<()>(Code::BadGuard, key.span, message, help);
-    } else if shape.can_be_restricted() && RESTRICTIONS.contains(&&*loose(key)) && !key.starts_with("x-") {
+    } else if shape.can_be_restricted() && is_restriction(entry) && !key.starts_with("x-") {
         let message = format!("{message}: it reads like a condition or a permission, and nothing would enforce it");
         let help = format!("remove it, or name it `x-{key}` if it is only a note; until then this is left out");
         reader.fail::<()>(Code::UnknownCondition, key.span, message, help);

@@ -97,6 +97,16 @@ impl<V> JsonTemplate<V> {
         }
     }
 
+    /// The [gaps](Template::gaps) in its texts. A variable that stands alone leaves none, since its member is dropped.
+    pub fn gaps(&self) -> Vec<&V> {
+        match self {
+            JsonTemplate::Typed(text) | JsonTemplate::Quoted(text) if text.0.len() > 1 => text.gaps().collect(),
+            JsonTemplate::Constant(_) | JsonTemplate::Typed(_) | JsonTemplate::Quoted(_) => Vec::new(),
+            JsonTemplate::Array(items) => items.iter().flat_map(Self::gaps).collect(),
+            JsonTemplate::Object(members) => members.iter().flat_map(|(_, value)| value.gaps()).collect(),
+        }
+    }
+
     /// A member or element whose one variable is absent is dropped.
     pub fn render(&self, values: &dyn Values<V>) -> Result<Option<Value>, String> {
         Ok(match self {

@@ -134,7 +134,7 @@ impl<V> Template<V> {
                         Some(Value::Array(items)) => items.as_slice(),
                         Some(one) => std::slice::from_ref(one),
                     };
-                    // A flag only decides: `{{.}}` and `-last` still mean the loop around it.
+                    // A section over `true` or over nothing has no element, so `{{.}}` still means the loop around it.
                     if (*inverted && elements.is_empty()) || (!inverted && value.as_deref() == Some(&Value::Bool(true)))
                     {
                         body.write(values, turn, output)?;

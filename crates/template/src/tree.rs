@@ -53,7 +53,7 @@ pub enum Resolved<V> {
     /// Inside a section, an element's member of the same name wins over it.
     Plain(V),
     /// It stays the same inside a section, so that a caller's data cannot replace it.
-    Fixed(V),
+    Unhideable(V),
 }
 
 impl<V> Default for Template<V> {
@@ -85,7 +85,7 @@ impl Variable<Name> {
                 let in_section = matches!(self.source, Source::MemberOr(..));
                 match resolve(Mention { name, in_section, is_optional: is_subject || self.filters.is_some() }) {
                     Resolved::Plain(value) if in_section => Source::MemberOr(name.clone(), value),
-                    Resolved::Plain(value) | Resolved::Fixed(value) => Source::Outside(value),
+                    Resolved::Plain(value) | Resolved::Unhideable(value) => Source::Outside(value),
                 }
             }
         };

@@ -43,7 +43,7 @@ impl Connector for Toolbox {
         let directory = self.directories.get(&invocation.callee.upstream);
         let directory = directory.ok_or_else(|| CallError::internal("this toolbox belongs to another catalogue"))?;
         let (request, arguments) = invocation.named()?;
-        let call = || Call { within: invocation.subscribers.clone(), ..invocation.call.clone() };
+        let call = || Call { outer_subscribers: invocation.subscribers.clone(), ..invocation.call.clone() };
         let outcome = match &*request.operation {
             SEARCH => Ok(search(directory, &arguments)),
             DESCRIBE => describe(directory, self.settings.mode, text(&arguments, "name")),
@@ -100,7 +100,7 @@ async fn call_tool(
         _ => Arguments::new(),
     };
     // `select` must see the whole result, so nothing may be cut before it.
-    let entrance = if select.is_some() { Entrance::Nested } else { Entrance::Relayed };
+    let entrance = if select.is_some() { Entrance::Nested } else { Entrance::CallTool };
     let outcome = engine.invoke(operation, arguments, &Call { entrance, ..call }).await?;
     // A sandbox's result has been cut to `--result-size` already, with its tail and its error kept.
     let is_cut = operation.runs_code && operation.flow.sole_callee().is_some() && select.is_none();

@@ -8,7 +8,7 @@
   tool: purge
   arguments: '{"who": "Bo", "owner": "7"}'
   upstream: [*people]
-  error: ["step `gone`: `owner` is required by `desk.purge`, and has no value: `$.hit.id` found nothing", "capability.yaml:54"]
+  error: ["step `gone`: `owner` is required by `desk.purge`, and has no value: `$.hit.id` found nothing", "capability.yaml:72"]
 - name: text around a missing value is no filter
   tool: purge-by-text
   arguments: '{"who": "Bo"}'
@@ -89,3 +89,30 @@
 - name: a route's variable is not taken from the query that another step names
   route: GET /mixed/1?id=2
   upstream: [{request: GET /teams/2}, {request: GET /people/1}]
+- name: a wildcard in a missed lookup gives no value, and so clears nothing
+  tool: clear-tags
+  upstream: [{request: GET /people, reply: "[]"}, {request: PATCH /tickets, body: '{"note":"x"}'}]
+- name: an empty list from a step leaves a query its default
+  tool: purge-all-found
+  upstream: [{request: GET /people}, {request: DELETE /tickets?owner=me}]
+- {name: a required parameter with a fixed template needs a value too, tool: purge-fixed, error: ["`owner` is required"]}
+- name: a fixed part of a path is not sent with a gap that a step left
+  tool: remove-missed
+  upstream: [{request: GET /people, reply: "[]"}]
+  error: ["`user` is required by `more.remove`"]
+- name: a gap in a list counts as no value
+  tool: purge-list-with-gap
+  upstream: [{request: GET /people, reply: "[]"}]
+  error: ["`owner` is required"]
+- name: an object of which the steps found nothing counts as no value
+  tool: assign-hollow
+  upstream: [{request: GET /people, reply: "[]"}]
+  error: ["`to` is required"]
+- {name: a required header is not sent empty, tool: as-tenant, arguments: '{"tenant": []}', error: ["`tenant` is required"]}
+- {name: a required header is not left out, tool: as-tenant, arguments: '{"tenant": null}', error: ["`tenant` is required"]}
+- {name: a fixed value reads one before it, tool: echo-fixed, upstream: [{request: "GET /tickets?b=5&a=v5"}]}
+- name: a broken reply stops a later write, though nothing reads it
+  tool: look-then-open
+  upstream: [{request: GET /people, reply: "{broken"}]
+  error: [not valid JSON]
+  status: 502

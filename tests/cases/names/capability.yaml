@@ -32,6 +32,24 @@ capability:
             - name: assign
               method: PUT
               inputParameters: [{name: to, in: body, required: true, schema: {type: [string, "null"]}}]
+    - type: http
+      namespace: more
+      description: Values that a request cannot do without.
+      baseUri: http://upstream.test
+      resources:
+        - path: /tickets
+          operations:
+            - {name: tag, method: PATCH, inputParameters: [{name: tags, in: body}, {name: note, in: body}]}
+            - {name: purge-mine, method: DELETE, inputParameters: [{name: owner, in: query, default: me}]}
+            - name: purge-fixed
+              method: DELETE
+              inputParameters: [{name: owner, in: query, required: true, value: "{{user}}"}]
+            - name: as-tenant
+              inputParameters: [{name: tenant, in: header, required: true, schema: {type: [array, "null"]}}]
+            - name: echo-fixed
+              inputParameters: [{name: b, in: query, value: "5"}, {name: a, in: query, value: "v{{b}}"}]
+        - path: /people/{id}
+          operations: [{name: remove, method: DELETE, inputParameters: [{name: id, in: path, value: "u-{{user}}"}]}]
   aggregates:
     - namespace: shared
       label: Shared
@@ -101,6 +119,22 @@ capability:
             - *people
             - {type: call, name: none, call: desk.by-state, with: {state: []}}
             - {type: call, name: half, call: desk.by-state, with: {state: "is:{{people.missing}}"}}
+        - name: clear-tags
+          steps: [*people, &nobody {type: lookup, name: hit, index: people, match: name, lookupValue: nobody},
+            {type: call, name: set, call: more.tag, with: {tags: "$.hit.tags[*]", note: x}}]
+        - name: purge-all-found
+          steps: [*people, {type: call, name: gone, call: more.purge-mine, with: {owner: "$.people.missing[*]"}}]
+        - {name: purge-fixed, call: more.purge-fixed}
+        - name: remove-missed
+          steps: [*people, *nobody, {type: call, name: gone, call: more.remove, with: {user: $.hit.id}}]
+        - name: purge-list-with-gap
+          steps: [*people, *nobody, {type: call, name: gone, call: desk.purge, with: {owner: ["user:{{hit.id}}"]}}]
+        - name: assign-hollow
+          steps: [*people, *nobody, {type: call, name: set, call: desk.assign, with: {to: {id: "{{hit.id}}"}}}]
+        - {name: as-tenant, call: more.as-tenant}
+        - {name: echo-fixed, call: more.echo-fixed}
+        - name: look-then-open
+          steps: [*people, {type: call, name: made, call: desk.open}]
         - name: unread
           steps: [*people, {type: call, name: few, call: desk.few}]
     - type: rest

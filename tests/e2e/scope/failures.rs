@@ -30,6 +30,17 @@ fn a_failure_names_its_step_its_line_and_the_writes_before_it() {
 }
 
 #[test]
+fn a_write_is_reported_over_rest_whatever_letters_its_step_has() {
+    let upstream = Upstream::start(|it| Reply::json(json!({})).status(if it.path() == "/add" { 200 } else { 404 }));
+    let operations = json!([{"name": "look"}, {"name": "add", "method": "POST"}]);
+    let tool = json!({"steps": [step("créé", "add"), step("seen", "look")]});
+    let folder = desk(&upstream.url, operations, tool, json!({}));
+    let server = folder.serve(&["desk.yaml", "--expose=rest=8080"], &[9090, 8080]);
+    let reply = client().post(server.url(8080, "/tools/t")).json(&json!({})).send().unwrap();
+    assert_contains(reply.headers()["naftiko-notice"].to_str().unwrap(), "step `cr%C3%A9%C3%A9` wrote with `desk.add`");
+}
+
+#[test]
 fn a_reply_that_will_not_parse_is_the_upstreams_fault() {
     let upstream = Upstream::start(|_| Reply::new("application/json", "{broken"));
     let folder =
@@ -53,7 +64,7 @@ fn a_deadline_ends_the_step_that_is_running_and_starts_no_other() {
         }
         Reply::json(json!({}))
     });
-    let operations = json!([{"name": "slow"}, {"name": "add", "method": "POST"}]);
+    let operations = json!([{"name": "slow", "method": "POST"}, {"name": "add", "method": "POST"}]);
     let steps = json!([step("wait", "slow"), step("order", "add")]);
     let function = json!({"name": "f", "description": "Waits.", "deadline": "200ms", "steps": steps});
     let aggregates = json!({"aggregates": [{"namespace": "shared", "label": "Shared", "functions": [function]}]});
@@ -62,7 +73,9 @@ fn a_deadline_ends_the_step_that_is_running_and_starts_no_other() {
         let server = folder.serve(&["desk.yaml", "--expose=rest=8080"], &[9090, 8080]);
         let reply = client().post(server.url(8080, "/tools/t")).json(&json!({})).send().unwrap();
         assert_eq!(reply.status(), 504);
-        assert_contains(&reply.text().unwrap(), "step `wait`: the call passed its `deadline` of 200ms (at desk.yaml:");
+        let text = reply.text().unwrap();
+        assert_contains(&text, "step `wait`: the call passed its `deadline` of 200ms (at desk.yaml:");
+        assert_contains(&text, "after step `wait` may have written with `desk.slow`");
     }
     assert!(upstream.requests().iter().all(|request| request.path() == "/slow"));
 }
@@ -101,6 +114,19 @@ fn a_result_that_cannot_keep_its_schema_names_the_member() {
         json!({"cases": [{"name": "sizes", "tool": "t", "upstream": [exchange]}]}).to_string(),
     );
     folder.run(&["test", "desk.yaml"]).exits(1).says(complaint);
+}
+
+#[test]
+fn a_case_may_expect_a_member_as_it_was_sent_or_as_it_is_declared() {
+    let outputs = json!([{"type": "object", "properties": {"boss": {"type": "string", "mapping": "$.manager"}}}]);
+    let tool = json!({"call": "desk.look", "outputParameters": outputs});
+    let folder = desk("http://127.0.0.1:9", json!([{"name": "look"}]), tool, json!({}));
+    for (boss, status) in [(json!(9), 0), (json!("9"), 0), (json!(8), 1)] {
+        let exchange = json!({"request": {"path": "/look"}, "reply": {"json": {"manager": 9}}});
+        let case = json!({"name": "boss", "tool": "t", "upstream": [exchange], "result": {"boss": boss}});
+        folder.write("desk.test.yaml", json!({"cases": [case]}).to_string());
+        folder.run(&["test", "desk.yaml"]).exits(status);
+    }
 }
 
 #[test]

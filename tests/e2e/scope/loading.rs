@@ -30,15 +30,17 @@ fn assert_finds(folder: &Folder, start: &str) {
 
 #[test]
 fn a_condition_or_permission_that_we_would_not_keep_leaves_the_tool_out() {
-    for key in ["when", "if", "unless", "onlyIf", "scopes", "roles"] {
-        let on_step = json!({"steps": [joined(step("seen", "look"), json!({key: "x"}))]});
-        for tool in [on_step, json!({"call": "desk.look", key: "x"})] {
+    let words = ["when", "if", "unless", "onlyIf", "scopes", "roles"].map(|key| (key, json!("x")));
+    for (key, value) in words.into_iter().chain([("enabled", json!(false)), ("skip", json!(true))]) {
+        let on_step = json!({"steps": [joined(step("seen", "look"), json!({key: value}))]});
+        for tool in [on_step, json!({"call": "desk.look", key: value})] {
             let folder = folder(tool);
             assert_finds(&folder, &format!("unknown-condition: unknown key `{key}`"));
             assert_eq!(folder.stdio(&["desk.yaml"]).tool_names(), ["fine"]);
         }
     }
     assert_eq!(findings(&folder(json!({"call": "desk.look", "x-roles": ["admin"]}))), [""; 0]);
+    assert_finds(&folder(json!({"call": "desk.look", "enabled": true})), "unknown-key");
 }
 
 #[test]
@@ -93,12 +95,48 @@ fn what_reads_as_one_thing_and_means_another_is_named() {
             json!({"with": {"q": "$.seen.id"}, "steps": [step("seen", "look")]}),
             "no-effect: this cannot read the step `seen`",
         ),
+        (
+            json!({"steps": [joined(step("one", "look"), json!({"with": {"q": "$.two.id"}})), step("two", "look")]}),
+            "unknown-step: the step `two` has not run yet",
+        ),
+        (
+            json!({"steps": [step("seen", "look"), joined(step("two", "look"), json!({"with": {"q": "{{sene.id}}"}}))]}),
+            "unknown-parameter: no earlier step is named `sene`",
+        ),
+        (json!({"with": {"Q": "x"}, "steps": [step("seen", "look")]}), "no-effect: no step reads `Q`"),
     ] {
         assert_finds(&folder(tool), finding);
     }
     let declared = json!({"call": "desk.look", "with": {"q": "github.com"}, "inputParameters": [{"name": "com"}]});
     for tool in [declared, json!({"call": "desk.look", "with": {"q": "github.q"}})] {
         assert_eq!(findings(&folder(tool)), [""; 0]);
+    }
+}
+
+#[test]
+fn a_fixed_value_that_is_read_too_early_is_named() {
+    let parameters =
+        json!([{"name": "a", "in": "query", "value": "{{b}}"}, {"name": "b", "in": "query", "value": "5"}]);
+    let operations = json!([{"name": "look", "inputParameters": parameters}]);
+    assert_finds(
+        &desk(NOWHERE, operations, json!({"call": "desk.look"}), json!({})),
+        "no-effect: `b` is fixed further",
+    );
+}
+
+#[test]
+fn tools_of_one_name_stay_two_if_one_refuses_what_the_other_would_do() {
+    let file = |is_required: bool, more: Value| {
+        let operations =
+            json!([{"name": "look", "inputParameters": [{"name": "q", "in": "body", "required": is_required}]}]);
+        let tool = json!({"call": "desk.look", "inputParameters": [{"name": "q", "required": false}]});
+        desk(NOWHERE, operations, joined(tool, more), json!({})).read("desk.yaml")
+    };
+    for (other, count) in
+        [(file(false, json!({})), 2), (file(true, json!({})), 3), (file(false, json!({"deadline": "1s"})), 3)]
+    {
+        let folder = Folder::with(&[("a.yaml", &file(false, json!({}))), ("b.yaml", &other)]);
+        assert_eq!(folder.stdio(&["a.yaml", "b.yaml"]).tool_names().len(), count, "{other}");
     }
 }
 

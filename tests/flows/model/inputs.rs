@@ -92,7 +92,6 @@ fn undeclared(name: &str, uses: &[Use]) -> Slot {
     Slot {
         name: name.to_owned(),
         kinds: candidates.iter().flat_map(|slot| slot.kinds.clone()).collect(),
-        // The manual is silent on an input that is only a part of a required parameter's value. It is required too.
         required: uses.iter().any(|it| it.is_needed),
         default: default.filter(|default| filled.iter().all(|slot| slot.default.as_ref() == Some(default))),
         is_input: true,
@@ -166,7 +165,11 @@ fn parameters(operation: &Operation, with: &With) -> Vec<Slot> {
 
 /// Every name that the action itself writes, with the scope that it is read in.
 pub fn written_references(scope: Scope) -> Vec<(Scope, Reference)> {
-    let in_with = scope.action.with.iter().filter_map(|(_, expr)| reference(expr)).map(|it| (scope, it));
+    let in_with = match &scope.action.body {
+        Body::Call(operation) => references_to_fill(operation, &scope.action.with),
+        _ => scope.action.with.iter().filter_map(|(_, expr)| reference(expr)).collect(),
+    };
+    let in_with = in_with.into_iter().map(|it| (scope, it));
     let steps = scope.action.steps().iter().enumerate();
     let in_steps =
         steps.flat_map(|(at, step)| step_references(step).into_iter().map(move |it| (scope.in_step(at), it)));

@@ -64,17 +64,14 @@ impl Run {
         let result = match &action.body {
             Body::Call(operation) => self.call(&values, scope, operation, &action.with)?,
             Body::Ref(function) => {
-                {
-                    // A function is given each name that it uses, and a script may use any. So its scripts see all that the caller holds.
-                    let mut caller = context(&values, scope, &Vec::new());
-                    caller.retain(|name, _| !function.declares(name));
-                    self.action(function, caller, &|name| values.fill(scope, &Filling::of(name, &action.with)))?
-                }
+                // A function is given each name that it uses, and a script may use any. So its scripts see all that the caller holds.
+                let mut caller = context(&values, scope, &Vec::new());
+                caller.retain(|name, _| !function.declares(name));
+                self.action(function, caller, &|name| values.fill(scope, &Filling::of(name, &action.with)))?
             }
             Body::Steps(steps) => {
                 check_before_steps(&values, scope)?;
                 self.steps(&mut values, scope)?;
-                // The manual is silent on steps with no output. They give the last step's result.
                 values.steps.get(&steps.last().unwrap().name).cloned().unwrap_or_default()
             }
         };
@@ -129,7 +126,6 @@ impl Run {
                 let entries = values.steps[index].as_array().unwrap();
                 let find = |wanted: &Value| entries.iter().find(|entry| text(&entry["owner"]) == text(wanted)).cloned();
                 let found = match values.evaluate(scope, value) {
-                    // The manual is silent on an element that finds nothing. It is left out.
                     Some(Value::Array(wanted)) => Some(wanted.iter().filter_map(find).collect()),
                     wanted => wanted.as_ref().and_then(find),
                 };
@@ -191,7 +187,6 @@ fn steps_used(scope: Scope, step: &Step) -> Vec<String> {
 /// A script's `context`, with its keys sorted. A later layer hides an earlier one, even where it has no value.
 fn context(values: &Values, scope: Scope, own_with: &With) -> Map<String, Value> {
     let outer = scope.in_action_with();
-    // The manual is silent on an input that shares its name with a key that holds a bind. It is hidden too.
     let unless_secret = |expr| {
         let holds_bind = reference(expr).is_some_and(|name| is_secret(outer, &name, &[]));
         values.evaluate(outer, expr).filter(|_| !holds_bind)

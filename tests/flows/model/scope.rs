@@ -71,20 +71,48 @@ impl<'a> Scope<'a> {
 
         let bind = (name == BIND || name == "env").then_some(Source::Bind);
         let step = earlier.iter().any(|step| step.name == *name).then_some(Source::Step);
-        let with = self.action.with.iter().find(|(key, _)| self.sees_with && key == name);
+        let with = self.action.with.iter().find(|(key, _)| self.sees_with && self.goes_by(key) == Some(name));
         let with = with.map(|(_, value)| Source::With(value));
         let input = is_input.then_some(Source::Input);
 
         let found = match form {
             Form::Template if path.member.is_some() && is_later_step => bind.or(step).or(with).or(input),
             Form::Template => bind.or(step).or(with).or(Some(Source::Input)),
-            Form::Prefixed if is_input => bind.or(with).or(input),
-            Form::Prefixed => bind.or(step).or(with).or(Some(Source::Input)),
-            Form::JsonPath => step.or(self.action.declares(name).then_some(Source::Input)),
-            Form::Mapping => step.or(with).or(input),
-            Form::Unwritten => with.or(input).or(step).or(Some(Source::Input)),
+            Form::Prefixed if self.means_input(name) => bind.or(with).or(Some(Source::Input)),
+            Form::Prefixed => bind.or(with).or(step).or(Some(Source::Input)),
+            Form::JsonPath => step.or(with).or(self.action.declares(name).then_some(Source::Input)),
+            Form::Mapping => step.or(with).or(self.action.declares(name).then_some(Source::Input)),
+            Form::Unwritten if self.means_input(name) => with.or(Some(Source::Input)),
+            Form::Unwritten => with.or(step).or(Some(Source::Input)),
         };
         found.ok_or(LeftOut::UnknownName)
+    }
+
+    /// The name that a key of the action's `with` goes by: its parameter's. None if it is ignored, as that is fixed.
+    fn goes_by(self, key: &'a String) -> Option<&'a String> {
+        let Body::Call(operation) = &self.action.body else { return Some(key) };
+        match operation.parameters.iter().find(|parameter| parameter.name.eq_ignore_ascii_case(key)) {
+            Some(parameter) => parameter.fixed.is_none().then_some(&parameter.name),
+            None => Some(key),
+        }
+    }
+
+    /// Whether an input beats an earlier step of its name: it is declared, required by a step that ran before the name
+    /// was taken, or written by then or in the action's `with`.
+    fn means_input(self, name: &str) -> bool {
+        let Some(taken_at) = self.earlier_steps().iter().position(|step| step.name == name) else { return false };
+        let is_it = |it: &Reference| it.path.name == name && it.path.member.is_none();
+        let requires_it = |step: &Step| {
+            let Task::Call(operation, with) = &step.task else { return false };
+            let open = operation.parameters.iter().filter(|it| it.fixed.is_none() && it.default.is_none());
+            let mut required = open.filter(|parameter| parameter.is_required() && parameter.name == name);
+            required.any(|parameter| matches!(Filling::of(&parameter.name, with), Filling::ByName(_)))
+        };
+        self.action.declares(name)
+            || self.action.with.iter().filter_map(|(_, expr)| reference(expr)).any(|it| is_it(&it))
+            || self.action.steps()[..=taken_at]
+                .iter()
+                .any(|step| requires_it(step) || step_references(step).iter().any(is_it))
     }
 }
 
@@ -138,9 +166,17 @@ pub fn output_references(action: &Action) -> Vec<Reference> {
 /// The names that a step writes in its `with` or its `lookupValue`.
 pub fn step_references(step: &Step) -> Vec<Reference> {
     match &step.task {
-        Task::Call(_, with) | Task::Script(with) => with.iter().filter_map(|(_, expr)| reference(expr)).collect(),
+        Task::Call(operation, with) => references_to_fill(operation, with),
+        Task::Script(with) => with.iter().filter_map(|(_, expr)| reference(expr)).collect(),
         Task::Lookup { value, .. } => reference(value).into_iter().collect(),
     }
+}
+
+/// The names that the `with` of a call writes. A key that names a fixed parameter is ignored.
+pub fn references_to_fill(operation: &Operation, with: &With) -> Vec<Reference> {
+    let is_fixed =
+        |key: &str| operation.parameters.iter().any(|it| it.fixed.is_some() && it.name.eq_ignore_ascii_case(key));
+    with.iter().filter(|(key, _)| !is_fixed(key)).filter_map(|(_, expr)| reference(expr)).collect()
 }
 
 /// The entries of `with` that are sent although the operation does not declare their key.

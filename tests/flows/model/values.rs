@@ -36,7 +36,6 @@ impl Values {
         match expr {
             Expr::Name(_) | Expr::Prefixed { .. } | Expr::JsonPath { .. } => value,
             Expr::Text { .. } => Some(format!("to-{}", text(&value.unwrap_or_default())).into()),
-            // The manual is silent on an item or a member that has no value. It is left out.
             Expr::List(_) => Some(value.into_iter().chain([json!("last")]).collect()),
             Expr::Object(_) => Some(value.map_or(json!({}), |value| json!({"id": value}))),
             Expr::Escaped => Some("$.id".into()),
@@ -66,8 +65,15 @@ impl Values {
             }
             _ => false,
         };
-        let sends_nothing = |value: &Value| parameter.place == Place::Query && encode::query("", value).is_empty();
-        let counts = |value: &Value| !(parameter.is_required() && (has_gap || sends_nothing(value)));
+        let from_step = reads_step(scope, &filling);
+        let is_empty = |value: &Value| encode::query("", value).is_empty();
+        let sends_nothing = |value: &Value| matches!(parameter.place, Place::Query | Place::Header) && is_empty(value);
+        let is_hollow =
+            |value: &Value| matches!(filling, Filling::Written(Expr::Object(_))) && from_step && is_empty(value);
+        let counts = |value: &Value| match parameter.is_required() {
+            true => !has_gap && !sends_nothing(value) && !is_hollow(value),
+            false => !(from_step && parameter.default.is_some() && sends_nothing(value)),
+        };
         self.fill(scope, &filling).filter(counts).or(parameter.default.clone())
     }
 
@@ -99,7 +105,6 @@ pub fn reads_step(scope: Scope, filling: &Filling) -> bool {
     filling.reference().is_some_and(|reference| matches!(scope.resolve(&reference), Ok(Source::Step)))
 }
 
-/// The manual is silent on an object in a path. It is refused, unless the parameter has that type.
 fn fits_path(parameter: &Parameter, value: &Value) -> bool {
     !encode::joined(value).is_empty() && (!value.is_object() || parameter.kind == Kind::Object)
 }

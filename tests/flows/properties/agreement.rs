@@ -138,7 +138,6 @@ fn count_situations(flow: &Flow, inputs: &[Slot], prediction: &Prediction, cover
     coverage.count("two defaults for one name", defaults_clash);
     coverage.count("an input added to the declared ones", (1..inputs.len()).contains(&tool.inputs.len()));
     coverage.count("a function with steps", flow.actions().skip(1).any(|action| !action.steps().is_empty()));
-    coverage.count("a function that runs a function", flow.actions().count() > 2);
     coverage.count("a script", flow.actions().any(Action::has_script));
     coverage.count("a missed lookup that does no harm", prediction.missed_a_lookup);
     coverage.count("output templates", matches!(tool.output, Some(Output::Templates(_))));

@@ -10,7 +10,7 @@ use serde_json::{Map, Value};
 use crate::{CallError, Event, Frame, Subscribers};
 
 /// What outputs are taken from, beside the reply's body.
-pub(super) struct Source<'s> {
+pub(super) struct Extractor<'s> {
     pub headers: &'s HeaderMap,
     pub from_xml: bool,
     pub frame: &'s Frame<'s>,
@@ -18,7 +18,7 @@ pub(super) struct Source<'s> {
     pub line: &'s Line,
 }
 
-impl Source<'_> {
+impl Extractor<'_> {
     pub fn take(&self, extract: &Extract, current: &Value) -> Result<Value, CallError> {
         Ok(match extract {
             Extract::Path { path, max_length } => match (self.find(path, current), max_length) {

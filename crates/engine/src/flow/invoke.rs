@@ -1,7 +1,6 @@
 //! Calls an upstream's operation or a function, with an argument list of its own that has been checked.
 
 use std::borrow::Cow;
-use std::sync::PoisonError;
 
 use futures_util::future::BoxFuture;
 use naftiko_plan::{Argument, Function, Invoke, Parameter, Signature, Step, Tables, Target};
@@ -9,7 +8,7 @@ use serde_json::Value;
 
 use super::Run;
 use crate::frame::Inputs;
-use crate::{CallError, Ending, Event, Frame, Invocation, Reply, Write};
+use crate::{CallError, Ending, Event, Frame, Invocation, Reply};
 
 impl<'r> Run<'r> {
     pub(super) async fn invoke(
@@ -45,12 +44,15 @@ impl<'r> Run<'r> {
             subscribers,
             for_model,
         };
-        let reply = connector.call(invocation).await?;
-        subscribers.tell(&Event::Invoked { invocation, outcome: &reply.outcome });
-        if signature.writes && !reply.outcome.failed {
-            let write = Write { step: step.name.clone(), callee: callee.name.clone() };
-            self.writes.lock().unwrap_or_else(PoisonError::into_inner).push(write);
+        if signature.writes {
+            self.writes.begin(step.name.clone(), callee.name.clone());
         }
+        let reply = connector.call(invocation).await;
+        if signature.writes {
+            self.writes.end(reply.as_ref().is_ok_and(|reply| !reply.outcome.failed));
+        }
+        let reply = reply?;
+        subscribers.tell(&Event::Invoked { invocation, outcome: &reply.outcome });
         Ok(reply)
     }
 
@@ -96,8 +98,10 @@ fn checked<'v>(
     frame: &'v Frame<'_>,
 ) -> Result<Option<Cow<'v, Value>>, CallError> {
     let value = frame.evaluate(&argument.value)?;
-    let has_value = || value.as_ref().is_some_and(|value| !value.is_null() || parameter.takes_null());
-    if !parameter.required || has_value() {
+    let has_value = value.as_ref().is_some_and(|value| !value.is_null() || parameter.takes_null());
+    let lacks_what_a_step_was_to_find =
+        || parameter.is_essential && parameter.default_value().is_none() && argument.value.reads_a_step();
+    if has_value || !(parameter.required || lacks_what_a_step_was_to_find()) {
         return Ok(value);
     }
     let why = argument.written.as_ref().map(|written| format!(": `{written}` found nothing")).unwrap_or_default();

@@ -7,15 +7,13 @@ mod shape;
 mod steps;
 
 use std::pin::{Pin, pin};
-use std::sync::Mutex;
 
 use naftiko_plan::{Flow, Node, Operation, OperationKind, Shape, Step};
 use serde_json::Map;
 
 use crate::frame::Inputs;
-use crate::{
-    Call, CallError, Deadline, Engine, Entrance, Frame, Outcome, Payload, Reply, Subscribers, Write, output_schema,
-};
+use crate::writes::Writes;
+use crate::{Call, CallError, Deadline, Engine, Entrance, Frame, Outcome, Payload, Reply, Subscribers, output_schema};
 
 /// One call of one operation, as one part of it sees it.
 #[derive(Clone, Copy)]
@@ -25,8 +23,7 @@ pub(crate) struct Run<'r> {
     pub call: &'r Call,
     pub subscribers: &'r Subscribers,
     pub deadline: Option<Deadline>,
-    /// The writes that have succeeded, for an error to name.
-    pub writes: &'r Mutex<Vec<Write>>,
+    pub writes: &'r Writes,
 }
 
 impl Run<'_> {
@@ -61,7 +58,7 @@ impl Run<'_> {
                     .into_iter()
                     .for_each(|error| outcome.add_notice(format!("over MCP this call would fail: {error}")));
             }
-            Entrance::Rest | Entrance::Nested | Entrance::Relayed => {}
+            Entrance::Rest | Entrance::Nested | Entrance::CallTool => {}
         }
         Ok(())
     }

@@ -7,7 +7,7 @@ use naftiko_plan::{Callee, Extract, Flow, Id, Invoke, Line, Shape, Step};
 use serde_json::{Map, Value};
 
 use super::Run;
-use super::extract::{Source, needs_a_body, path_of};
+use super::extract::{Extractor, needs_a_body, path_of};
 use crate::{CallError, Frame, Payload, Reply};
 
 pub(super) fn apply(run: Run<'_>, flow: &Flow, reply: &mut Reply, frame: &Frame<'_>) -> Result<(), CallError> {
@@ -52,11 +52,11 @@ fn mapped(
         _ if outputs.iter().all(needs_a_body) => return Ok(None),
         _ => Value::Null,
     };
-    let source =
-        Source { headers: &reply.headers, from_xml: reply.from_xml, frame, subscribers: run.subscribers, line };
+    let extractor =
+        Extractor { headers: &reply.headers, from_xml: reply.from_xml, frame, subscribers: run.subscribers, line };
     if let [only] = outputs {
         // Its author chose what callers see, so a slip in the path must not show them everything.
-        let value = source.take(only, &root)?;
+        let value = extractor.take(only, &root)?;
         let is_miss = |path: &&naftiko_template::JsonPath| match value {
             Value::Null => path.select(&root) != Some(Value::Null),
             _ => !reply.from_xml && !path.starts_in(&root),
@@ -68,7 +68,7 @@ fn mapped(
     }
     let mut empty_list = None;
     for output in outputs {
-        match source.take(output, &root)? {
+        match extractor.take(output, &root)? {
             Value::Null => {}
             value if path_of(output).is_some_and(|path| !path.starts_in(&root)) => _ = empty_list.get_or_insert(value),
             value => return Ok(Some(value)),
@@ -93,7 +93,7 @@ pub(super) fn step_result(
     let arguments =
         invoke.arguments.iter().map(|argument| caller.evaluate(&argument.value)).collect::<Result<_, _>>()?;
     let frame = &Frame::new(arguments, run.engine.secrets());
-    let source = Source {
+    let extractor = Extractor {
         headers: &reply.headers,
         from_xml: reply.from_xml,
         frame,
@@ -101,10 +101,10 @@ pub(super) fn step_result(
         line: &step.line,
     };
     let Some(Value::Array(mut elements)) = value else {
-        return Ok(Some(source.members(outputs, &value.unwrap_or_default())?.into()));
+        return Ok(Some(extractor.members(outputs, &value.unwrap_or_default())?.into()));
     };
     for element in &mut elements {
-        let added = source.members(outputs, element)?;
+        let added = extractor.members(outputs, element)?;
         if let Value::Object(members) = element {
             members.extend(added);
         }

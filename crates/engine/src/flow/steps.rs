@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 use std::pin::pin;
-use std::sync::PoisonError;
 
 use futures_util::{StreamExt, stream};
 use naftiko_plan::{Expr, Flow, Node, Script, Shape, Step, StepId, Target};
@@ -18,8 +17,12 @@ impl Run<'_> {
     /// Puts each result in the frame, and gives the last step's reply.
     pub(super) async fn steps(self, flow: &Flow, frame: &Frame<'_>) -> Result<Reply, CallError> {
         for step in &flow.steps {
-            if let Node::Invoke(invoke) = &step.node {
-                self.check_ahead(invoke, frame).map_err(|error| error.at(step.name.as_ref(), &step.line))?;
+            let Step { name, line, node, is_read: _ } = step;
+            match node {
+                Node::Invoke(invoke) => {
+                    self.check_ahead(invoke, frame).map_err(|error| error.at(name.as_ref(), line))?
+                }
+                Node::Lookup(_) | Node::Script(_) => {}
             }
         }
         let is_kept = |StepId(index)| index + 1 == flow.steps.len() && !matches!(flow.shape, Shape::Assembled(_));
@@ -45,7 +48,7 @@ impl Run<'_> {
 
     /// A result that is a failure ends the call as an error does, and so says as much of what was written.
     fn with_earlier_writes(self, mut reply: Reply, step: &str) -> Reply {
-        if let Some(writes) = Write::describe(&self.writes.lock().unwrap_or_else(PoisonError::into_inner)) {
+        if let Some(writes) = Write::describe(&self.writes.list()) {
             reply.outcome.add_notice(format!("step `{step}` failed {writes}"));
         }
         reply

@@ -107,7 +107,7 @@ impl HttpClient for Client {
         let (head, body) = request.into_parts();
         let (method, url, headers) = (head.method, self.url.clone(), head.headers);
         let request =
-            HttpRequest { operation: "otlp".into(), method, url, headers, body, occasion: crate::Occasion::First };
+            HttpRequest { operation: "otlp".into(), method, url, headers, body, purpose: crate::RequestPurpose::First };
         let (transport, timeout) = (self.transport.clone(), self.timeout);
         // The SDK exports on a thread of its own, where tokio's sockets and timers do not work.
         let sending = async move { tokio::time::timeout(timeout, transport.send(request, MAX_REPLY_BYTES)).await };

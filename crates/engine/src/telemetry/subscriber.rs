@@ -36,8 +36,10 @@ impl Subscriber for Traced {
             Event::CallEnded { ending, .. } | Event::FunctionEnded(ending) | Event::StepEnded(ending) => {
                 (None, ending.failure())
             }
-            Event::ReplyCome(Ok(reply)) => (Some(reply.status.as_u16()), reply.is_error().then_some("upstream_error")),
-            Event::ReplyCome(Err(_)) => (None, Some("unreachable")),
+            Event::ReplyReceived(Ok(reply)) => {
+                (Some(reply.status.as_u16()), reply.is_error().then_some("upstream_error"))
+            }
+            Event::ReplyReceived(Err(_)) => (None, Some("unreachable")),
             _ => return,
         };
         std::mem::replace(&mut *self.span(), Span::NONE).end(status, failure);

@@ -31,6 +31,7 @@ pub(super) fn build(exchange: &Exchange<'_>, frame: &Frame<'_>) -> Result<Option
             for field in fields {
                 // Null gets this far for a required field only if its schema takes null, or its default is null.
                 let value = frame.evaluate(&field.value)?.filter(|value| field.required || !value.is_null());
+                refuse_if_left_out(field, value.is_some())?;
                 members.extend(value.map(|value| (field.name.to_string(), value.into_owned())));
             }
             let is_optional = matches!(exchange.template.method, Method::Get | Method::Head | Method::Delete);

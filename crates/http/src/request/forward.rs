@@ -1,7 +1,7 @@
 //! The request that a `forward` route passes on.
 
 use http::{HeaderMap, HeaderName, header};
-use naftiko_engine::{CallError, Forwarded, HttpRequest, Occasion};
+use naftiko_engine::{CallError, Forwarded, HttpRequest, RequestPurpose};
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 
 use super::{headers, url};
@@ -39,7 +39,7 @@ pub fn build(exchange: &Exchange<'_>, sent: &Forwarded, trusted: &[HeaderName]) 
     let mut headers = headers::build(exchange, frame, None, &passed)?;
     headers::state_empty_body(&mut headers, &sent.method, &sent.body);
     let (operation, method, body) = (exchange.name().clone(), sent.method.clone(), sent.body.clone());
-    Ok(HttpRequest { operation, method, url, headers, body, occasion: Occasion::First })
+    Ok(HttpRequest { operation, method, url, headers, body, purpose: RequestPurpose::First })
 }
 
 /// Keeps what describes the content. Cookies, challenges and the like are between us and the upstream.

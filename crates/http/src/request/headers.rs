@@ -1,13 +1,16 @@
 //! The headers of a request. Later ones win: our defaults, the file's, the credential, those passed on.
 
+use std::borrow::Cow;
+
 use bytes::Bytes;
 use http::{HeaderMap, HeaderName, HeaderValue, Method, header};
 use naftiko_engine::{CallError, Frame};
-use naftiko_plan::{Credential, Placement, RawFormat};
+use naftiko_plan::{Credential, Field, Placement, RawFormat};
 use naftiko_spec::MediaType;
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
+use serde_json::Value;
 
-use super::{refuse, style};
+use super::{refuse, refuse_if_left_out, style};
 use crate::Exchange;
 
 const USER_AGENT: &str = concat!("naftiko-rs/", env!("CARGO_PKG_VERSION"));
@@ -29,7 +32,7 @@ pub(super) fn build(
     }
     pass_on(&mut headers, caller, trusted);
     for field in &exchange.template.headers {
-        let Some(value) = frame.given(&field.value)? else { continue };
+        let Some(value) = value_to_send(field, frame)? else { continue };
         let name = name_of(&field.name)?;
         let mut text = style::joined(field, &value, &str::to_owned);
         // Only we know the boundary.
@@ -46,7 +49,7 @@ pub(super) fn build(
     }
     let mut cookies = Vec::new();
     for field in &exchange.template.cookies {
-        if let Some(value) = frame.given(&field.value)? {
+        if let Some(value) = value_to_send(field, frame)? {
             cookies.push(format!("{}={}", field.name, style::joined(field, &value, &cookie_value)));
         }
     }
@@ -66,6 +69,11 @@ pub(super) fn build(
     }
     pass_on(&mut headers, caller, &exchange.template.forward_headers);
     Ok(headers)
+}
+
+fn value_to_send<'v>(field: &'v Field, frame: &'v Frame<'_>) -> Result<Option<Cow<'v, Value>>, CallError> {
+    let value = frame.given(&field.value)?;
+    refuse_if_left_out(field, value.is_some()).map(|()| value)
 }
 
 /// Some servers answer 411 to a POST that does not state its length, even a length of nothing.

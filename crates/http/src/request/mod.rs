@@ -7,7 +7,7 @@ mod multipart;
 mod style;
 pub mod url;
 
-use naftiko_engine::{CallError, Frame, HttpRequest, Occasion};
+use naftiko_engine::{CallError, Frame, HttpRequest, RequestPurpose};
 use naftiko_plan::{Field, Method};
 
 use crate::Exchange;
@@ -19,7 +19,7 @@ pub fn build(exchange: &Exchange<'_>, frame: &Frame<'_>) -> Result<HttpRequest, 
     let (method, body) = (method(exchange.template.method), body.unwrap_or_default());
     let mut headers = headers::build(exchange, frame, content_type.as_deref(), &[])?;
     headers::state_empty_body(&mut headers, &method, &body);
-    Ok(HttpRequest { operation: exchange.name().clone(), method, url, headers, body, occasion: Occasion::First })
+    Ok(HttpRequest { operation: exchange.name().clone(), method, url, headers, body, purpose: RequestPurpose::First })
 }
 
 fn method(method: Method) -> http::Method {

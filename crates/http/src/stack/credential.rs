@@ -1,7 +1,7 @@
 //! The layer for credentials that take a round trip. A key that never changes is put in when the request is built.
 
 use http::{HeaderValue, StatusCode, header};
-use naftiko_engine::{Event, HttpReply, HttpRequest, Occasion, mask_body};
+use naftiko_engine::{Event, HttpReply, HttpRequest, RequestPurpose, mask_body};
 use naftiko_plan::Credential;
 use naftiko_template::Secret;
 
@@ -49,9 +49,9 @@ impl<L: Layer> Authenticate<L> {
                 signed.headers.insert(header::AUTHORIZATION, value);
             }
             let mut reply = self.0.send(trip, &signed).await?;
-            let is_refused = reply.status == StatusCode::UNAUTHORIZED && signed.occasion == Occasion::First;
+            let is_refused = reply.status == StatusCode::UNAUTHORIZED && signed.purpose == RequestPurpose::First;
             if is_refused && (token.is_some() || state.challenge.learn(&reply.headers)) {
-                signed.occasion = Occasion::Again;
+                signed.purpose = RequestPurpose::Again;
                 continue;
             }
             // The catalogue's redactor cannot know a token that was issued later.

@@ -145,7 +145,7 @@ impl Layer for Wire {
         let mut request = request.clone();
         subscribers.add_headers(&mut request.headers);
         let result = invocation.engine.transport().send(request, exchange.reply_limit().0).await;
-        subscribers.tell(&Event::ReplyCome(result.as_ref()));
+        subscribers.tell(&Event::ReplyReceived(result.as_ref()));
         result.map_err(Failure::Transport)
     }
 }

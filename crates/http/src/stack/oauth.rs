@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use http::{HeaderMap, HeaderValue, Method, header};
-use naftiko_engine::{CallError, HttpReply, HttpRequest, Occasion, TransportError};
+use naftiko_engine::{CallError, HttpReply, HttpRequest, RequestPurpose, TransportError};
 use naftiko_plan::{ClientAuth, TokenGrant};
 use naftiko_template::{Escape, Secret, as_text};
 use serde_json::Value;
@@ -102,7 +102,7 @@ fn token_request(exchange: &Exchange<'_>, client: &Client<'_>, how: ClientAuth) 
         headers.extend(HeaderValue::try_from(format!("Basic {pair}")).map(|value| (header::AUTHORIZATION, value)));
     }
     let (operation, body) = (exchange.name().clone(), form.finish().into());
-    Ok(HttpRequest { operation, method: Method::POST, url, headers, body, occasion: Occasion::Token })
+    Ok(HttpRequest { operation, method: Method::POST, url, headers, body, purpose: RequestPurpose::Token })
 }
 
 fn read_grant(reply: &HttpReply, asked_at: Instant, client_auth: ClientAuth) -> Result<Grant, String> {

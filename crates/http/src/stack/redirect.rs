@@ -41,7 +41,7 @@ fn location(reply: &HttpReply) -> Option<Cow<'_, str>> {
     is_redirect.then(|| reply.headers.get(header::LOCATION))?.map(|value| String::from_utf8_lossy(value.as_bytes()))
 }
 
-/// Turns `request` into the next one. An error reads on from "was redirected".
+/// Turns `request` into the next one. An error is the end of a sentence that starts "the request was redirected".
 fn turn(trip: &mut Trip<'_>, request: &mut HttpRequest, status: StatusCode, location: &str) -> Result<(), String> {
     let next = request.url.join(location).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
     let mut next = next.ok_or("to something that is not an HTTP URL")?;

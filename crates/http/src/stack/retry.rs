@@ -4,7 +4,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::time::Duration;
 
 use http::Method;
-use naftiko_engine::{HttpReply, HttpRequest, Occasion, TransportError};
+use naftiko_engine::{HttpReply, HttpRequest, RequestPurpose, TransportError};
 
 use super::{Failure, Layer, Trip};
 
@@ -24,7 +24,7 @@ impl<L: Layer> Layer for Retry<L> {
             };
             drop(result);
             Box::pin(clock.sleep(pause)).await;
-            again.get_or_insert_with(|| Box::new(HttpRequest { occasion: Occasion::Again, ..request.clone() }));
+            again.get_or_insert_with(|| Box::new(HttpRequest { purpose: RequestPurpose::Again, ..request.clone() }));
             repeats += 1;
         }
     }

@@ -20,13 +20,17 @@ pub fn secret_text(context: &Context<'_>, text: &Text, report: &mut Report) -> C
     if text.is_empty() || text.contains("{{") {
         return Ok(filled);
     }
-    warn_written_secret(text.span, report);
+    warn_written_secret(text.span, true, report);
     Ok(NamedSecret::hide(context, filled.name, filled.value.reveal(), report))
 }
 
-pub fn warn_written_secret(span: Span, report: &mut Report) {
+pub fn warn_written_secret(span: Span, is_masked: bool, report: &mut Report) {
+    let message = match is_masked {
+        true => "a secret is written into the file",
+        false => "a secret may be written into the file, and dry runs, recordings and errors will show it",
+    };
     let help = "write `{{env.NAME}}` here, and give the value in the environment or with `--env-file`";
-    report.warn(Code::WrittenSecret, span, "a secret is written into the file", help);
+    report.warn(Code::WrittenSecret, span, message, help);
 }
 
 /// A setting that may name binds, but is no secret. None if one of them has no value for this purpose.
@@ -96,7 +100,7 @@ fn fill(
             }
             Err(code) => result = result.and(Err(code)),
         }
-        Resolved::Fixed(number.into())
+        Resolved::Unhideable(number.into())
     });
     result?;
     let name = match (template.sole_variable(), names.as_slice()) {

@@ -9,6 +9,8 @@ use serde_json::Value;
 use crate::SecretName;
 
 /// A position among the inputs of the operation, function or callee that an expression is part of.
+///
+/// While a scope is being resolved, its inputs are the names that it leaves to the scope around it: its references.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct InputId(pub usize);
 
@@ -25,14 +27,14 @@ pub enum Expr {
     Input(InputId),
     Step(StepId),
     Bind(SecretName),
-    /// A part of a value.
+    /// A part of a value. It is absent if the value is, even where the path would give an empty list.
     Path(Box<Expr>, Box<JsonPath>),
     /// The first, unless it is absent or null. A default is the second.
     Or(Box<Expr>, Box<Expr>),
     /// Text, or the value of one variable with filters.
     Template(Template<Expr>),
-    /// The same, but absent if a step's value is missing from it, as from `user:{{hit.id}}` after a missed lookup.
-    Gapless(Template<Expr>),
+    /// The first, but absent if any of the others is absent or null: `user:{{hit.id}}` after a missed lookup.
+    Gapless(Box<Expr>, Vec<Expr>),
     /// Absent if it is a list or an object with nothing in it, which would put nothing in a query.
     NonEmpty(Box<Expr>),
     /// An object or array with templates in it.
@@ -49,7 +51,7 @@ impl Expr {
     pub fn path(self, path: JsonPath) -> Expr {
         match self {
             _ if path.is_root() => self,
-            Expr::Absent if path.keys().is_some() => Expr::Absent,
+            Expr::Absent => Expr::Absent,
             _ => Expr::Path(Box::new(self), Box::new(path)),
         }
     }
@@ -67,6 +69,17 @@ impl Expr {
             Expr::Const(value) if !value.is_array() && !value.is_object() => self,
             _ => Expr::NonEmpty(Box::new(self)),
         }
+    }
+
+    /// Makes it absent where text in it, at any depth, lacks a step's value.
+    pub fn gapless(self) -> Expr {
+        let gaps: Vec<&Expr> = match &self {
+            Expr::Template(text) => text.gaps().collect(),
+            Expr::Tree(tree) => tree.gaps(),
+            _ => Vec::new(),
+        };
+        let gaps: Vec<Expr> = gaps.into_iter().filter(|gap| gap.reads_a_step()).cloned().collect();
+        if gaps.is_empty() { self } else { Expr::Gapless(Box::new(self), gaps) }
     }
 
     /// A template in its simplest form: `{{x}}` is just `x`, and plain text is a constant.
@@ -100,9 +113,8 @@ impl Expr {
             Expr::Absent | Expr::Const(_) | Expr::Input(_) | Expr::Step(_) | Expr::Bind(_) => {}
             Expr::Path(inner, _) | Expr::NonEmpty(inner) => inner.walk(visit),
             Expr::Or(first, second) => [first, second].into_iter().for_each(|part| part.walk(visit)),
-            Expr::Template(template) | Expr::Gapless(template) => {
-                template.for_each_variable(&mut |part| part.walk(visit))
-            }
+            Expr::Template(template) => template.for_each_variable(&mut |part| part.walk(visit)),
+            Expr::Gapless(value, gaps) => gaps.iter().chain([&**value]).for_each(|part| part.walk(visit)),
             Expr::Tree(tree) => tree.for_each_variable(&mut |part| part.walk(visit)),
             Expr::Names(names) => names.iter().for_each(|(_, part)| part.walk(visit)),
         }
@@ -120,9 +132,8 @@ impl Expr {
             Expr::Path(whole, path) => *self = moved(whole).path(std::mem::take(path)),
             Expr::NonEmpty(inner) => *self = moved(inner).non_empty(),
             Expr::Or(first, second) => *self = moved(first).or(moved(second)),
-            Expr::Template(template) | Expr::Gapless(template) => {
-                template.for_each_variable_mut(&mut |part| part.substitute(values))
-            }
+            Expr::Template(template) => template.for_each_variable_mut(&mut |part| part.substitute(values)),
+            Expr::Gapless(value, gaps) => gaps.iter_mut().chain([&mut **value]).for_each(|it| it.substitute(values)),
             Expr::Tree(tree) => tree.for_each_variable_mut(&mut |part| part.substitute(values)),
             Expr::Names(names) => names.iter_mut().for_each(|(_, part)| part.substitute(values)),
         }
@@ -140,7 +151,7 @@ impl fmt::Debug for Expr {
             Expr::Path(whole, path) => write!(f, "({path:?} of {whole:?})"),
             Expr::Or(first, second) => write!(f, "({first:?} or {second:?})"),
             Expr::Template(template) => write!(f, "{template:?}"),
-            Expr::Gapless(template) => write!(f, "gapless {template:?}"),
+            Expr::Gapless(value, _) => write!(f, "gapless {value:?}"),
             Expr::NonEmpty(inner) => write!(f, "non-empty {inner:?}"),
             Expr::Tree(tree) => write!(f, "{tree:?}"),
             Expr::Names(names) => f.debug_map().entries(names.iter().map(|(name, value)| (name, value))).finish(),

@@ -38,7 +38,7 @@ pub struct Step {
     pub name: Option<Arc<str>>,
     pub line: Line,
     pub node: Node,
-    /// Whether an expression reads its result. A reply that nothing reads is not parsed.
+    /// Whether an expression reads its result, or a later step writes. Otherwise its reply is not parsed.
     pub is_read: bool,
 }
 
@@ -158,8 +158,12 @@ pub enum Extract {
 }
 
 impl Flow {
+    /// Everything that it may call. What an operation writes, and so `--read-only`, is judged by this.
     pub fn invokes(&self) -> impl Iterator<Item = &Invoke> {
-        self.steps.iter().filter_map(|step| if let Node::Invoke(invoke) = &step.node { Some(invoke) } else { None })
+        self.steps.iter().filter_map(|step| match &step.node {
+            Node::Invoke(invoke) => Some(invoke),
+            Node::Lookup(_) | Node::Script(_) => None,
+        })
     }
 
     /// What it calls, if it is a plain `call`.
@@ -171,17 +175,22 @@ impl Flow {
     }
 
     pub(crate) fn has_script(&self) -> bool {
-        self.steps.iter().any(|step| matches!(step.node, Node::Script(_)))
+        self.steps.iter().any(|step| match step.node {
+            Node::Script(_) => true,
+            Node::Invoke(_) | Node::Lookup(_) => false,
+        })
     }
 
     pub(crate) fn exprs_mut(&mut self) -> impl Iterator<Item = &mut Expr> {
-        self.steps.iter_mut().flat_map(|step| step.node.exprs_mut()).chain(self.shape.exprs_mut())
+        self.steps.iter_mut().flat_map(Step::exprs_mut).chain(self.shape.exprs_mut())
     }
 }
 
-impl Node {
+impl Step {
     pub(crate) fn exprs_mut(&mut self) -> Vec<&mut Expr> {
-        match self {
+        // Every field is named, here and wherever a step is compared or printed, so that a new one cannot be missed.
+        let Step { name: _, line: _, node, is_read: _ } = self;
+        match node {
             Node::Invoke(invoke) => invoke.arguments.iter_mut().map(|argument| &mut argument.value).collect(),
             Node::Lookup(lookup) => vec![&mut lookup.index, &mut lookup.value],
             Node::Script(script) => vec![&mut script.inherited, &mut script.context],

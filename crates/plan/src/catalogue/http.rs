@@ -111,7 +111,7 @@ pub struct Paginate {
     pub items: JsonPath,
     pub max_pages: u32,
     /// The parameter that carries the cursor or number, if one is declared. Otherwise it is put in the query.
-    pub through: Option<InputId>,
+    pub page_input: Option<InputId>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -164,11 +164,11 @@ impl HttpTemplate {
     pub(super) fn link_pages(&mut self, parameters: &[Parameter]) {
         if let Some(rule) = &mut self.paginate {
             let is_it = |it: &Parameter| rule.next.parameter() == Some(&it.name) && !it.is_unlisted;
-            rule.through = parameters.iter().position(is_it).map(InputId);
+            rule.page_input = parameters.iter().position(is_it).map(InputId);
         }
     }
 
-    fn fields_mut(&mut self) -> impl Iterator<Item = &mut Field> {
+    pub(crate) fn fields_mut(&mut self) -> impl Iterator<Item = &mut Field> {
         let in_path =
             self.path.iter_mut().filter_map(|part| if let PathPart::Value(it) = part { Some(it) } else { None });
         let in_body = if let Body::Fields { fields, .. } = &mut self.body { fields.as_mut_slice() } else { &mut [] };

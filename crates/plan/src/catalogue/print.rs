@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter, Result};
 
 use crate::{
     Body, Callee, Catalogue, Expr, Field, Flow, HttpTemplate, Input, Invoke, Node, Parameter, PathPart, Request, Shape,
-    Target,
+    Step, Target,
 };
 
 impl Display for Catalogue {
@@ -36,9 +36,9 @@ impl Display for Catalogue {
 impl Catalogue {
     fn write_flow(&self, f: &mut Formatter<'_>, flow: &Flow) -> Result {
         flow.deadline.iter().try_for_each(|deadline| writeln!(f, "  deadline {deadline:?}"))?;
-        for (index, step) in flow.steps.iter().enumerate() {
-            write!(f, "  step[{index}]{} = ", step.name.as_ref().map(|name| format!(" {name}")).unwrap_or_default())?;
-            match &step.node {
+        for (index, Step { name, node, line: _, is_read: _ }) in flow.steps.iter().enumerate() {
+            write!(f, "  step[{index}]{} = ", name.as_ref().map(|name| format!(" {name}")).unwrap_or_default())?;
+            match node {
                 Node::Invoke(invoke) => self.write_invoke(f, invoke),
                 Node::Lookup(it) => {
                     writeln!(f, "lookup {:?} where {} is {:?}, keep {:?}", it.index, it.field, it.value, it.keep)

@@ -28,7 +28,8 @@ pub struct Parameter {
     pub keywords: Option<Arc<Map<String, Value>>>,
     /// The call fails if no value reaches it. One with a `default` is never required.
     pub required: bool,
-    /// The upstream cannot do without it, whether or not there is a default, so half a value counts as none.
+    /// It is, or goes into, a value that the upstream cannot do without, though a default may stand in for it or a
+    /// caller leave it out. A step that is to fill it must fill it whole.
     pub is_essential: bool,
     /// It travels where an empty list or object comes to nothing, as in a query.
     pub drops_empty: bool,

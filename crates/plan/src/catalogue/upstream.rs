@@ -83,7 +83,7 @@ pub struct Callee {
     pub tags: Vec<Arc<str>>,
 }
 
-/// What a connector is to send. Only that connector looks inside.
+/// What a connector is to send. The engine hands it over unread.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Request {
     Http(Box<HttpTemplate>),

@@ -7,11 +7,11 @@ use naftiko_template::Secret;
 
 use crate::binds::{self, NamedSecret};
 use crate::context::Context;
-use crate::report::{Checked, Report, sound};
+use crate::report::{Checked, Report, fail_if_broken};
 use crate::{Credential, Placement, SecretName, TokenGrant};
 
 pub fn credential(context: &Context<'_>, auth: &Authentication, report: &mut Report) -> Checked<Option<Credential>> {
-    sound(auth.fault)?;
+    fail_if_broken(auth.fault)?;
     match auth.kind {
         None | Some(AuthKind::None) => return Ok(None),
         Some(AuthKind::Bearer) => bearer(context, auth, report),

@@ -4,25 +4,25 @@
 //! the one place that picks the protocol.
 
 mod base_uri;
+mod callee_scope;
 mod credential;
-mod frame;
-mod host;
 mod http;
 mod named;
 mod reply;
+mod upstream;
 
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use host::Host;
 pub use http::{Piece, pieces, takes_a_body};
 use naftiko_spec::model::{self, Forward, UpstreamKind};
 use naftiko_spec::{Code, Text, suggest};
+use upstream::CompiledUpstream;
 
-use self::frame::{Draft, Frame};
+use self::callee_scope::{CalleeScope, OpenRequest};
 use crate::context::Context;
-use crate::link::{Address, Call, Declared, Links};
-use crate::report::{Checked, Deferred, Report, all, filled, sound};
+use crate::link::{CallSite, Declared, Links, NodeId};
+use crate::report::{Checked, Deferred, Report, all, fail_if_broken, non_empty_text};
 use crate::resolve::{Needs, Reference, input_in};
 use crate::{Callee, Id, Purpose, Request, Rows, Upstream};
 
@@ -30,43 +30,43 @@ pub struct Consumed {
     pub upstreams: Rows<Upstream>,
     pub callees: Rows<Callee>,
     /// By the address of each `call`, and of the target of each `forward`.
-    targets: HashMap<Address, Deferred<Id<Callee>>>,
+    targets: HashMap<NodeId, Deferred<Id<Callee>>>,
 }
 
 impl Consumed {
     pub fn find(&self, call: &Text, report: &mut Report) -> Checked<Id<Callee>> {
-        self.targets.get(&Address::of(call)).ok_or(Code::UnknownOperation)?.get(report)
+        self.targets.get(&NodeId::of(call)).ok_or(Code::UnknownOperation)?.get(report)
     }
 }
 
 struct Consumer<'a> {
     context: &'a Context<'a>,
     consumed: Consumed,
-    hosts: HashMap<Address, Deferred<Rc<Host>>>,
-    operations: HashMap<Address, Deferred<Id<Callee>>>,
+    upstreams: HashMap<NodeId, Deferred<Rc<CompiledUpstream>>>,
+    operations: HashMap<NodeId, Deferred<Id<Callee>>>,
 }
 
 pub fn compile<'a>(context: &'a Context<'a>, links: &Links<'a>, report: &mut Report) -> Consumed {
     let consumed =
         Consumed { upstreams: Rows::new(context.file), callees: Rows::new(context.file), targets: HashMap::new() };
-    let mut consumer = Consumer { context, consumed, hosts: HashMap::new(), operations: HashMap::new() };
+    let mut consumer = Consumer { context, consumed, upstreams: HashMap::new(), operations: HashMap::new() };
     for call in &links.calls {
         let callee = report.defer(|report| consumer.call(call, report));
-        consumer.consumed.targets.insert(Address::of(call.name), callee);
+        consumer.consumed.targets.insert(NodeId::of(call.name), callee);
     }
     for forward in &links.forwards {
         let callee = report.defer(|report| consumer.forward(forward, report));
-        consumer.consumed.targets.insert(Address::of(&forward.target), callee);
+        consumer.consumed.targets.insert(NodeId::of(&forward.target), callee);
     }
     if context.options.purpose == Purpose::Validate {
-        context.document.all_upstreams().for_each(|upstream| _ = consumer.host(upstream, report));
+        context.document.all_upstreams().for_each(|upstream| _ = consumer.upstream(upstream, report));
         links.declared.iter().for_each(|declared| _ = consumer.operation(*declared, report));
     }
     consumer.consumed
 }
 
 impl Consumer<'_> {
-    fn call(&mut self, call: &Call<'_>, report: &mut Report) -> Checked<Id<Callee>> {
+    fn call(&mut self, call: &CallSite<'_>, report: &mut Report) -> Checked<Id<Callee>> {
         let declared = call.operation.get(report)?;
         let id = self.operation(declared, report)?;
         // Published files pass on inputs that the operation forgets to declare.
@@ -92,7 +92,7 @@ impl Consumer<'_> {
     fn forward(&mut self, spec: &Forward, report: &mut Report) -> Checked<Id<Callee>> {
         let upstreams = self.context.document.all_upstreams().filter(|it| protocol(it) == UpstreamKind::Http);
         let Some(upstream) = upstreams.clone().find(|upstream| upstream.namespace.value == spec.target.value) else {
-            sound(self.context.failed_import(&spec.target))?;
+            fail_if_broken(self.context.failed_import(&spec.target))?;
             let help = suggest(&spec.target, upstreams.map(|upstream| &*upstream.namespace));
             let message = format!("there is no `http` upstream `{}`", spec.target);
             return report.fail(Code::UnknownOperation, spec.target.span, message, help);
@@ -108,19 +108,19 @@ impl Consumer<'_> {
         signature.parameters.iter_mut().for_each(|parameter| parameter.required = false);
         if let Request::Http(template) = request {
             template.trusted_headers = Some(trusted_headers?);
-            template.query.iter_mut().for_each(|field| field.required = false);
+            template.fields_mut().for_each(|field| field.required = false);
         }
         Ok(id)
     }
 
-    fn host(&mut self, spec: &model::Upstream, report: &mut Report) -> Checked<Rc<Host>> {
+    fn upstream(&mut self, spec: &model::Upstream, report: &mut Report) -> Checked<Rc<CompiledUpstream>> {
         let (context, upstreams) = (self.context, &mut self.consumed.upstreams);
-        let compile = || report.defer(|report| host::host(context, spec, upstreams, report).map(Rc::new));
-        self.hosts.entry(Address::of(spec)).or_insert_with(compile).get(report)
+        let compile = || report.defer(|report| upstream::compile(context, spec, upstreams, report).map(Rc::new));
+        self.upstreams.entry(NodeId::of(spec)).or_insert_with(compile).get(report)
     }
 
     fn operation(&mut self, declared: Declared<'_>, report: &mut Report) -> Checked<Id<Callee>> {
-        let address = Address::of(declared.operation);
+        let address = NodeId::of(declared.operation);
         if let Some(known) = self.operations.get(&address) {
             return known.get(report);
         }
@@ -136,34 +136,34 @@ impl Consumer<'_> {
         report: &mut Report,
     ) -> Checked<Id<Callee>> {
         let Declared { resource, operation, .. } = declared;
-        let host = self.host(declared.upstream, report);
+        let compiled = self.upstream(declared.upstream, report);
         let first_variable = report.variables.len();
-        let mut frame = Frame::new(self.context, declared.name());
+        let mut scope = CalleeScope::new(self.context, declared.name());
         // A mistake in the upstream must not hide those in its operations.
-        let draft = Self::request(&mut frame, declared, host.as_deref().ok(), extra, report);
+        let open = Self::request(&mut scope, declared, compiled.as_deref().ok(), extra, report);
         let reply = reply::format(self.context, operation, report);
-        let outputs = frame.outputs(&operation.outputs, report);
-        sound(resource.fault.or(operation.fault))?;
-        // What is broken for good is named before what a flag or a variable would mend.
-        let (draft, reply, outputs, upstream) = (draft?, reply?, outputs?, host?.upstream);
+        let outputs = scope.outputs(&operation.outputs, report);
+        fail_if_broken(resource.fault.or(operation.fault))?;
+        // The upstream's fault comes last: a flag or a variable may mend it, and would leave the others.
+        let (open, reply, outputs, upstream) = (open?, reply?, outputs?, compiled?.id);
         let variables = report.variables.iter().skip(first_variable).map(|(_, variable)| variable.clone());
         self.consumed.upstreams[upstream].variables.extend(variables);
-        let (signature, request, outputs) = frame.close(draft, outputs);
+        let (signature, request, outputs) = scope.close(open, outputs);
         let tags = operation.tags.iter().chain(&resource.tags).map(|tag| tag.value.clone()).collect();
-        let (name, description) = (declared.name().into(), filled(&operation.description));
+        let (name, description) = (declared.name().into(), non_empty_text(&operation.description));
         Ok(self.consumed.callees.push(Callee { name, upstream, signature, request, reply, outputs, description, tags }))
     }
 
     fn request(
-        frame: &mut Frame<'_>,
+        scope: &mut CalleeScope<'_>,
         declared: Declared<'_>,
-        host: Option<&Host>,
+        compiled: Option<&CompiledUpstream>,
         extra: &[model::Parameter],
         report: &mut Report,
-    ) -> Checked<Draft> {
+    ) -> Checked<OpenRequest> {
         match protocol(declared.upstream) {
-            UpstreamKind::Http => http::request(frame, declared, host, extra, report),
-            UpstreamKind::Sdk => named::request(frame, declared, report),
+            UpstreamKind::Http => http::request(scope, declared, compiled, extra, report),
+            UpstreamKind::Sdk => named::request(scope, declared, report),
         }
     }
 }

@@ -4,33 +4,33 @@ use std::sync::Arc;
 
 use naftiko_spec::{Code, loose, model, suggest};
 
-use super::frame::{Draft, Frame};
+use super::callee_scope::{CalleeScope, OpenRequest};
 use crate::link::Declared;
 use crate::report::{Checked, Report, all};
 use crate::{NamedRequest, OfferedOperation, Parameter, Request, parameter};
 
-pub fn request(frame: &mut Frame<'_>, declared: Declared<'_>, report: &mut Report) -> Checked<Draft> {
-    let context = frame.scope.context;
+pub fn request(callee: &mut CalleeScope<'_>, declared: Declared<'_>, report: &mut Report) -> Checked<OpenRequest> {
+    let context = callee.scope.context;
     let offered = find(&(context.options.offered)(declared.upstream), declared, report)?;
     let mut arguments = all(declared.parameters().map(|spec| {
         let known = find_parameter(&offered, spec, report)?;
         let value = match spec.value.as_ref().or(spec.template.as_ref()) {
             Some(fixed) => {
-                frame.reserved.push(spec.name.value.clone());
-                frame.scope.value(fixed, report)?
+                callee.reserved.push(spec.name.value.clone());
+                callee.scope.value(fixed, report)?
             }
-            None => frame.declare(laid_over(parameter::declared(context, spec, false, report)?, known, spec)),
+            None => callee.declare(laid_over(parameter::declared(context, spec, false, report)?, known, spec)),
         };
         Ok((known.name.clone(), value))
     }))?;
     for known in offered.signature.parameters.iter().filter(|known| known.required) {
         if !arguments.iter().any(|(name, _)| *name == known.name) {
-            arguments.push((known.name.clone(), frame.declare(known.clone())));
+            arguments.push((known.name.clone(), callee.declare(known.clone())));
         }
     }
     let timeout = declared.operation.timeout.or(declared.upstream.timeout).map(|period| period.0);
     let OfferedOperation { resource, name: operation, signature } = offered;
-    Ok(Draft { request: Request::Named(NamedRequest { resource, operation, arguments, timeout }), signature })
+    Ok(OpenRequest { request: Request::Named(NamedRequest { resource, operation, arguments, timeout }), signature })
 }
 
 fn find(offered: &[OfferedOperation], declared: Declared<'_>, report: &mut Report) -> Checked<OfferedOperation> {

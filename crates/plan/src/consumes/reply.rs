@@ -3,7 +3,7 @@
 use naftiko_spec::{Code, model};
 
 use crate::context::Context;
-use crate::report::{Checked, Report, filled};
+use crate::report::{Checked, Report, non_empty_text};
 use crate::{RawFormat, ReplyFormat, locations};
 
 pub fn format(context: &Context<'_>, operation: &model::Operation, report: &mut Report) -> Checked<ReplyFormat> {
@@ -14,7 +14,7 @@ pub fn format(context: &Context<'_>, operation: &model::Operation, report: &mut 
             let location = report.required(written, "outputSchema", &owner, operation.span)?;
             Some(locations::read_location(context, location, report)?.into())
         }
-        (Some(RawFormat::Html | RawFormat::Markdown), _) => filled(&operation.output_schema),
+        (Some(RawFormat::Html | RawFormat::Markdown), _) => non_empty_text(&operation.output_schema),
         (_, Some(unused)) => {
             let help = "it applies to `outputRawFormat` protobuf, avro, html and markdown";
             report.warn(Code::NoEffect, unused.span, "`outputSchema` does nothing for this format", help);
@@ -25,7 +25,7 @@ pub fn format(context: &Context<'_>, operation: &model::Operation, report: &mut 
     let format = ReplyFormat {
         format: operation.raw_format,
         schema,
-        media_type: filled(&operation.media_type),
+        media_type: non_empty_text(&operation.media_type),
         max_binary_size: operation.max_binary_size.map(|size| size.0),
     };
     match written.map(|written| (written, (context.options.check_format)(&format))) {

@@ -6,7 +6,7 @@ use naftiko_spec::Code;
 use naftiko_spec::model::{self, Adapter, Document};
 
 use crate::context::Context;
-use crate::report::{Checked, Report, filled};
+use crate::report::{Checked, Report, non_empty_text};
 use crate::{Control, Id, Propagation, Scripting, binds};
 
 pub fn scripting_block(document: &Document) -> Option<&model::Scripting> {
@@ -21,7 +21,7 @@ pub fn scripting(context: &Context<'_>) -> Scripting {
         enabled: block
             .enabled
             .unwrap_or_else(|| !["NAFTIKO_SCRIPTING", "IKANOS_SCRIPTING"].into_iter().any(switched_off)),
-        default_location: filled(&block.default_location),
+        default_location: non_empty_text(&block.default_location),
         default_language: block.default_language,
         timeout: Duration::from_millis(block.timeout.unwrap_or(60_000).into()),
         statement_limit: block.statement_limit,

@@ -4,11 +4,11 @@ use naftiko_spec::model::{AuthKind, Authentication};
 use naftiko_spec::{Code, Text};
 
 use crate::context::Context;
-use crate::report::{Checked, Report, sound};
+use crate::report::{Checked, Report, fail_if_broken};
 use crate::{Guard, OAuthGuard, Placement, SecretName, TokenValidation, binds};
 
 pub fn guard(context: &Context<'_>, auth: &Authentication, report: &mut Report) -> Checked<Option<Guard>> {
-    sound(auth.fault)?;
+    fail_if_broken(auth.fault)?;
     Ok(Some(match auth.kind.ok_or(Code::BadGuard)? {
         AuthKind::None => return Ok(None),
         AuthKind::Bearer => {

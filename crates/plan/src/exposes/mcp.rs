@@ -11,7 +11,7 @@ use super::attach::attachments;
 use super::operation::{Exposure, action_name, operation, warn_misplaced};
 use super::prompt::prompt;
 use super::{Exposer, Offer, check_unique};
-use crate::report::{Checked, Report, filled, sound};
+use crate::report::{Checked, Report, fail_if_broken, non_empty_text};
 use crate::resolve::{self, Owner, numbered};
 use crate::{Input, Operation, OperationKind, Parameter, Resource, ResourceSource, fit_name, locations};
 
@@ -35,7 +35,7 @@ pub fn offer(exposer: &mut Exposer<'_>, adapter: &Adapter, namespace: &Arc<str>,
         offer.resources.extend(exposer.entry(shown, Some(namespace), report, |exposer, report| {
             let uri = report.required(spec.uri.as_ref(), "uri", "a resource", spec.span)?;
             check_unique("resources", uri, &mut seen, report)?;
-            let name = &filled(&spec.name).unwrap_or_else(|| uri.value.clone());
+            let name = &non_empty_text(&spec.name).unwrap_or_else(|| uri.value.clone());
             resource(exposer, Exposure { kind: OperationKind::Resource, name, spec, adapter, namespace }, uri, report)
         }));
     }
@@ -110,7 +110,7 @@ fn resource(exposer: &mut Exposer<'_>, exposure: Exposure<'_>, uri: &Text, repor
     let uri = Text::new(&uri.replace("{{", "{").replace("}}", "}"), uri.span);
     let source = match &spec.location {
         Some(location) => {
-            sound(spec.fault)?;
+            fail_if_broken(spec.fault)?;
             let path = locations::locate(exposer.context, location, report)?;
             locations::warn_if_absent(exposer.context, &path, location, report);
             ResourceSource::Location(path)
@@ -122,10 +122,10 @@ fn resource(exposer: &mut Exposer<'_>, exposure: Exposure<'_>, uri: &Text, repor
     };
     Ok(Resource {
         name: exposure.name.into(),
-        title: filled(&spec.label),
-        description: filled(&spec.description),
+        title: non_empty_text(&spec.label),
+        description: non_empty_text(&spec.description),
         uri: uri.to_string(),
-        mime_type: filled(&spec.mime_type),
+        mime_type: non_empty_text(&spec.mime_type),
         binary: spec.binary.unwrap_or(false),
         source,
     })

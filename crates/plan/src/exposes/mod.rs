@@ -21,7 +21,7 @@ pub use skill::{PendingSkill, PendingSource, PendingTool};
 
 use crate::context::Context;
 use crate::merge::prefixed;
-use crate::report::{Checked, Report, filled, sound};
+use crate::report::{Checked, Report, fail_if_broken, non_empty_text};
 use crate::resolve::Callables;
 use crate::{
     About, AdapterKind, CacheScope, Control, Guard, LeftOut, Operation, Prompt, Purpose, Resource, Route, Rows, binds,
@@ -120,7 +120,7 @@ fn adapter<'a>(
 ) -> Option<Exposed> {
     let context = exposer.context;
     let stem = || context.capability.path.file_stem().unwrap_or_default().to_string_lossy().into();
-    let namespace: Arc<str> = filled(&spec.namespace).unwrap_or_else(stem);
+    let namespace: Arc<str> = non_empty_text(&spec.namespace).unwrap_or_else(stem);
     let Some(kind) = spec.kind else {
         exposer.leave_out(&namespace, spec.fault.unwrap_or(Code::MissingKey));
         return None;
@@ -150,9 +150,9 @@ fn adapter<'a>(
     };
     let document = context.document;
     let fault = spec.fault.or(document.capability.as_ref().and_then(|sections| sections.fault)).or(document.fault);
-    let opening = sound(fault).and_then(|()| Ok((guard?, port?, address?)));
+    let opening = fail_if_broken(fault).and_then(|()| Ok((guard?, port?, address?)));
     let (guard, port, address) = opening.map_err(|cause| exposer.leave_all_out(&namespace, &offer, cause)).ok()?;
-    let (description, span) = (filled(&spec.description), spec.port.map_or(spec.span, |port| port.span));
+    let (description, span) = (non_empty_text(&spec.description), spec.port.map_or(spec.span, |port| port.span));
     Some(Exposed { kind, namespace, description, about: context.about.clone(), port, address, guard, span, offer })
 }
 

@@ -6,7 +6,7 @@ use naftiko_spec::model::{self, Adapter};
 use naftiko_spec::{Code, Text};
 
 use super::Exposer;
-use crate::report::{Checked, Report, filled};
+use crate::report::{Checked, Report, non_empty_text};
 use crate::resolve::output_schema;
 use crate::{Callee, Flow, Function, Hints, Input, Operation, OperationKind, Purpose, RawFormat, parameter};
 
@@ -58,8 +58,8 @@ pub fn operation(
         .chain(file_tags)
         .chain(function.iter().flat_map(|it| &it.tags));
     let operation = Operation {
-        title: filled(&spec.label),
-        description: filled(&spec.description)
+        title: non_empty_text(&spec.label),
+        description: non_empty_text(&spec.description)
             .or_else(|| function?.description.clone())
             .or_else(|| called?.description.clone()),
         tags: tags.cloned().collect(),

@@ -6,12 +6,12 @@ use naftiko_template::{Resolved, Template};
 
 use super::attach::attachments;
 use crate::context::Context;
-use crate::report::{Checked, Report, all, filled, sound};
+use crate::report::{Checked, Report, all, fail_if_broken, non_empty_text};
 use crate::resolve::{Names, look_up, numbered};
 use crate::{Expr, Prompt, PromptArgument, PromptMessage, Role, locations};
 
 pub fn prompt(context: &Context<'_>, spec: &model::Prompt, adapter: &Adapter, report: &mut Report) -> Checked<Prompt> {
-    sound(spec.fault)?;
+    fail_if_broken(spec.fault)?;
     let names = numbered(spec.arguments.iter().map(|argument| &argument.name.value));
     let messages = match (&spec.location, spec.template.as_slice()) {
         (Some(location), []) => {
@@ -29,14 +29,14 @@ pub fn prompt(context: &Context<'_>, spec: &model::Prompt, adapter: &Adapter, re
     };
     let arguments = spec.arguments.iter().map(|argument| PromptArgument {
         name: argument.name.value.clone(),
-        title: filled(&argument.label),
-        description: filled(&argument.description),
+        title: non_empty_text(&argument.label),
+        description: non_empty_text(&argument.description),
         required: argument.required.unwrap_or(true),
     });
     Ok(Prompt {
         name: spec.name.value.clone(),
-        title: filled(&spec.label),
-        description: filled(&spec.description),
+        title: non_empty_text(&spec.label),
+        description: non_empty_text(&spec.description),
         arguments: arguments.collect(),
         messages,
     })
@@ -54,7 +54,7 @@ fn template(text: &Text, arguments: &Names, report: &mut Report) -> Template<Exp
             .map_or_else(|| "add it to `arguments`".to_owned(), |meant| format!("did you mean `{meant}`?"));
         let message = format!("the prompt has no argument `{name}`, so it stays as written");
         report.warn(Code::UnknownParameter, text.span, message, help);
-        Resolved::Fixed(Expr::constant(format!("{{{{{name}}}}}")))
+        Resolved::Unhideable(Expr::constant(format!("{{{{{name}}}}}")))
     })
 }
 

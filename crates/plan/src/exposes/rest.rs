@@ -10,7 +10,7 @@ use super::operation::{Exposure, action_name, operation, warn_misplaced};
 use super::route_inputs::{self, Pattern};
 use super::{Exposer, Offer};
 use crate::consumes::{Piece, pieces};
-use crate::report::{Checked, Report, filled, sound};
+use crate::report::{Checked, Report, fail_if_broken, non_empty_text};
 use crate::resolve::{self, Owner};
 use crate::{
     Argument, Flow, Guard, Input, InputSource, Invoke, Method, Operation, OperationKind, Parameter, Route, Step,
@@ -39,7 +39,7 @@ pub fn offer(
             let name =
                 &spec.map_or(resource.name.clone(), action_name).map_or_else(|| title.clone(), |it| it.to_string());
             routes.extend(exposer.entry(name, Some(namespace), report, |exposer, report| {
-                sound(resource.fault)?;
+                fail_if_broken(resource.fault)?;
                 let pattern = pattern(written, report)?;
                 let span = spec.map_or(written.span, |spec| spec.span);
                 let first = *seen.entry((method, route_shape(&pattern.path))).or_insert(span);
@@ -51,7 +51,7 @@ pub fn offer(
                     (None, spec) => {
                         let blank =
                             Operation::new(exposer.operations.next_id(), OperationKind::Forward, name, namespace);
-                        let blank = Operation { description: filled(&resource.description), ..blank };
+                        let blank = Operation { description: non_empty_text(&resource.description), ..blank };
                         forward(exposer, spec.as_ref().ok_or(Code::MissingKey)?, blank, &pattern, report)
                     }
                 };

@@ -9,7 +9,7 @@ use naftiko_spec::{Code, Text, suggest};
 use super::operation::action_name;
 use super::{Exposed, Exposer, Offer, check_unique};
 use crate::context::Context;
-use crate::report::{Checked, Report, all, filled, sound};
+use crate::report::{Checked, Report, all, fail_if_broken, non_empty_text};
 use crate::{AdapterKind, Operation, Skill, locations};
 
 #[derive(Clone)]
@@ -50,7 +50,7 @@ fn skill(
     siblings: &[Exposed],
     report: &mut Report,
 ) -> Checked<PendingSkill> {
-    sound(spec.fault)?;
+    fail_if_broken(spec.fault)?;
     let is_word = |word: &str| !word.is_empty() && word.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit());
     if spec.name.len() > 64 || !spec.name.split('-').all(is_word) || spec.description.chars().count() > 1024 {
         let help = "a name is up to 64 lower-case letters, digits and single hyphens, and a description up to 1,024 characters";
@@ -79,15 +79,15 @@ fn skill(
     let skill = Skill {
         name: spec.name.value.clone(),
         description: spec.description.value.clone(),
-        license: filled(&spec.license),
-        compatibility: filled(&spec.compatibility),
+        license: non_empty_text(&spec.license),
+        compatibility: non_empty_text(&spec.compatibility),
         metadata: spec.metadata.0.iter().map(|(key, value)| (key.value.clone(), value.value.clone())).collect(),
-        allowed_tools: filled(&spec.allowed_tools),
-        argument_hint: filled(&spec.argument_hint),
+        allowed_tools: non_empty_text(&spec.allowed_tools),
+        argument_hint: non_empty_text(&spec.argument_hint),
         user_invocable: spec.user_invocable,
         disable_model_invocation: spec.disable_model_invocation,
         location: location?,
-        instructions: filled(&spec.instructions),
+        instructions: non_empty_text(&spec.instructions),
         files: files?,
         tools: Vec::new(),
     };
@@ -123,7 +123,7 @@ fn skill_tool(
             );
         }
     };
-    Ok(Some(PendingTool { name: spec.name.value.clone(), description: filled(&spec.description), source }))
+    Ok(Some(PendingTool { name: spec.name.value.clone(), description: non_empty_text(&spec.description), source }))
 }
 
 fn skill_source(

@@ -2,9 +2,9 @@
 
 use std::fmt::{Debug, Write};
 
-use crate::{Callee, Expr, Flow, Node, Operation, Secrets, Tables, Target};
+use crate::{Callee, Expr, Flow, Node, Operation, Secrets, Step, Tables, Target};
 
-/// Equal for operations that differ only in their file, namespaces, prose and limits.
+/// Equal for operations that differ only in their file, namespaces, prose and limits on requests.
 pub fn identity(operation: &Operation, tables: &Tables, secrets: &Secrets) -> String {
     let mut identity = Identity { text: String::new(), tables, secrets };
     for input in &operation.inputs {
@@ -29,10 +29,10 @@ impl Identity<'_> {
     }
 
     fn flow(&mut self, flow: &Flow) {
-        self.note(&(&flow.with_keys, &flow.shape));
-        for step in &flow.steps {
-            self.note(&step.name);
-            match &step.node {
+        self.note(&(&flow.with_keys, &flow.shape, flow.deadline));
+        for Step { name, node, line: _, is_read: _ } in &flow.steps {
+            self.note(name);
+            match node {
                 Node::Lookup(lookup) => self.note(lookup),
                 Node::Script(it) => {
                     self.note(&(it.language, &it.files, &it.context, &self.tables.scripting[it.settings]))
@@ -66,6 +66,7 @@ impl Identity<'_> {
             &upstream.variables,
         ));
         self.note(&(callee.reply.format, &callee.reply.schema, &callee.outputs));
+        callee.signature.parameters.iter().for_each(|parameter| self.note(&parameter.required));
         let mut request = callee.request.clone();
         request.exprs_mut(&mut |expr| self.value(expr));
         self.text += &request.fingerprint();

@@ -7,8 +7,8 @@ use naftiko_spec::{Code, Text};
 
 use super::{Callables, Owner, action, choose_inputs, numbered, output_schema, warn_idle_inputs};
 use crate::context::Context;
-use crate::link::{self, Address, Links};
-use crate::report::{Checked, Deferred, Report, filled};
+use crate::link::{self, Links, NodeId};
+use crate::report::{Checked, Deferred, Report, non_empty_text};
 use crate::{Expr, Function, Hints, Id, InputId, Node, Parameter, Purpose, Rows, Signature};
 
 /// The last parameter of a function with a script, which is given all its caller's names for the script's `context`.
@@ -16,13 +16,13 @@ pub const CALLERS_NAMES: &str = "(names of the caller)";
 
 pub struct Functions {
     pub rows: Rows<Function>,
-    by_address: HashMap<Address, Deferred<Id<Function>>>,
+    by_address: HashMap<NodeId, Deferred<Id<Function>>>,
 }
 
 impl Functions {
     pub fn find(&self, context: &Context<'_>, reference: &Text, report: &mut Report) -> Checked<Id<Function>> {
         let (_, spec) = link::find_function(context, reference, report)?;
-        self.by_address.get(&Address::of(spec)).ok_or(Code::UnknownOperation)?.get(report)
+        self.by_address.get(&NodeId::of(spec)).ok_or(Code::UnknownOperation)?.get(report)
     }
 }
 
@@ -39,7 +39,7 @@ pub fn functions<'a>(
         if context.options.purpose == Purpose::Validate {
             compiled.get(report).ok();
         }
-        functions.by_address.insert(Address::of(*spec), compiled);
+        functions.by_address.insert(NodeId::of(*spec), compiled);
     }
     functions
 }
@@ -71,6 +71,8 @@ fn function<'a>(
     }
     let has_script = open.flow.has_script();
     for parameter in &mut parameters {
+        // Whether an empty list will do is for each operation that it reaches to say.
+        parameter.drops_empty = false;
         parameter.is_shown =
             has_script || open.references.iter().any(|it| it.parameter.is_shown && it.reads(&parameter.name));
     }
@@ -94,7 +96,7 @@ fn function<'a>(
             runs_code: signatures().any(|signature| signature.runs_code),
             ..Signature::default()
         },
-        description: filled(&spec.description),
+        description: non_empty_text(&spec.description),
         tags: spec.tags.iter().map(|tag| tag.value.clone()).collect(),
         hints: Hints {
             read_only: semantics.safe,

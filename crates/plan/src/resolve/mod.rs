@@ -31,7 +31,7 @@ pub use with::Needs;
 
 use crate::consumes::Consumed;
 use crate::context::Context;
-use crate::report::{Checked, Report, filled, sound};
+use crate::report::{Checked, Report, fail_if_broken, non_empty_text};
 use crate::{
     Argument, Callee, Expr, Extract, Flow, Function, Id, InputId, Invoke, Node, RawFormat, Scripting, Shape, Signature,
     Step, Target,
@@ -150,13 +150,16 @@ pub fn action<'a>(
         is_function: spec.reference.is_some(),
     };
     let given = with::arguments(&mut outer, &spec.with, &needs, report);
-    sound(spec.fault)?;
+    if let Ok(steps) = &steps {
+        with::warn_idle_keys(&spec.with, &needs, steps, report);
+    }
+    fail_if_broken(spec.fault)?;
     let (steps, shape, given) = (steps?, shape?, given?);
 
     let mut flow = Flow {
         steps,
         shape,
-        media_type: filled(&spec.media_type),
+        media_type: non_empty_text(&spec.media_type),
         deadline: spec.deadline.map(|period| period.0),
         line: context.line(spec.outputs.first().map_or(spec.span, |output| output.span)),
         with_keys: given.keys.iter().map(|(key, _)| key.clone()).collect(),

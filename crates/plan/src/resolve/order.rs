@@ -7,6 +7,7 @@ use crate::{Expr, Flow, Node, StepId};
 pub fn arrange(flow: &mut Flow, callables: Callables<'_>) {
     // A write or a script runs alone, after all that stands before it. No later read may go ahead of it.
     let (mut group_of, mut earliest) = (Vec::<usize>::new(), 0);
+    let mut last_write = 0;
     for (index, step) in flow.steps.iter_mut().enumerate() {
         let only_reads = match &step.node {
             Node::Invoke(invoke) => callables.callee(invoke.target).is_some_and(|callee| !callee.signature.writes),
@@ -14,10 +15,10 @@ pub fn arrange(flow: &mut Flow, callables: Callables<'_>) {
             Node::Script(_) => false,
         };
         let group = if only_reads {
-            let needed = steps_read_by(step.node.exprs_mut());
+            let needed = steps_read_by(step.exprs_mut());
             needed.iter().map(|StepId(needed)| group_of[*needed] + 1).fold(earliest, usize::max)
         } else {
-            earliest = flow.groups.len() + 1;
+            (earliest, last_write) = (flow.groups.len() + 1, index);
             flow.groups.len()
         };
         match flow.groups.get_mut(group) {
@@ -26,6 +27,8 @@ pub fn arrange(flow: &mut Flow, callables: Callables<'_>) {
         }
         group_of.push(group);
     }
+    // A reply that cannot be read, such as a login page, must stop the call before it changes anything.
+    flow.steps[..last_write].iter_mut().for_each(|step| step.is_read = true);
     for StepId(index) in steps_read_by(flow.exprs_mut()) {
         flow.steps[index].is_read = true;
     }

@@ -1,8 +1,8 @@
-//! What a name means where it is written. The language's rules of lookup are here, and nowhere else.
+//! What a name means where it is written. A bind is found before it gets here, in `templates.rs`.
 
 use std::sync::Arc;
 
-use naftiko_spec::{Code, Span, Text, suggest};
+use naftiko_spec::{Code, Span, Text, closest, suggest};
 use naftiko_template::JsonPath;
 
 use super::{Reference, Spelling, is_within, json_path};
@@ -67,7 +67,7 @@ impl<'s> Scope<'s> {
 
     /// A name that the action writes, as in `{{order.id}}`. An earlier step wins over an input, unless a prefix such
     /// as `tools.` says that the input is meant.
-    pub fn written(&mut self, reference: Reference, span: Span, report: &mut Report) -> Checked<Expr> {
+    pub fn resolve_name(&mut self, reference: Reference, span: Span, report: &mut Report) -> Checked<Expr> {
         let name = reference.name();
         let means_input = match reference.spelling {
             Spelling::Plain => false,
@@ -87,11 +87,20 @@ impl<'s> Scope<'s> {
         }
         let later = self.later_steps.iter().find(|later| *later != name && is_within(name, later));
         match later.filter(|_| !self.has_input_for(name)) {
-            Some(later) => {
-                let message = format!("the step `{later}` has not run yet");
-                report.fail(Code::UnknownStep, span, message, "move it before this one")
+            Some(later) => self.unknown_step(later, span, report),
+            None => {
+                self.warn_if_misspelt_step(name, span, report);
+                Ok(self.refer(reference))
             }
-            None => Ok(self.refer(reference)),
+        }
+    }
+
+    /// `{{hti.id}}` for `{{hit.id}}` would become an input, and the step's value would never be sent.
+    fn warn_if_misspelt_step(&self, name: &str, span: Span, report: &mut Report) {
+        let Some((whole, _)) = name.split_once('.').filter(|_| !self.has_input_for(name)) else { return };
+        if let Some(meant) = closest(whole, self.steps.iter().map(|(step, _)| &**step)) {
+            let message = format!("no earlier step is named `{whole}`, so `{name}` is taken as an input");
+            report.warn(Code::UnknownParameter, span, message, format!("did you mean `{meant}`?"));
         }
     }
 
@@ -128,7 +137,7 @@ impl<'s> Scope<'s> {
             Some(step) if self.xml_steps.contains(first) => Ok(step.path(rest.over_xml())),
             Some(step) => Ok(step.path(rest)),
             None if self.declared.contains(first) => Ok(self.refer(Reference::named(first)).path(rest)),
-            None if self.steps.is_empty() => {
+            None if self.steps.is_empty() && !self.later_steps.contains(first) => {
                 let message = format!("`{first}` is no earlier step, and no declared input");
                 let help = format!("declare it; or, to send this as text, write `\"{{{{!}}}}{text}\"`");
                 report.fail(Code::UnknownStep, text.span, message, help)
@@ -142,14 +151,18 @@ impl<'s> Scope<'s> {
     }
 
     pub fn unknown_step<T>(&self, name: &str, span: Span, report: &mut Report) -> Checked<T> {
+        if self.later_steps.iter().any(|later| **later == *name) {
+            let message = format!("the step `{name}` has not run yet");
+            return report.fail(Code::UnknownStep, span, message, "only a later step can read its result");
+        }
         let help = suggest(name, self.steps.iter().map(|(name, _)| &**name));
         report.fail(Code::UnknownStep, span, format!("no earlier step is named `{name}`"), help)
     }
 
     /// Notes that a value reaches a result or a script, so that no scope around this one may put a secret in it.
-    /// False if it holds one already.
+    /// False if it holds one already, which the caller must refuse.
     #[must_use]
-    pub fn show(&mut self, value: &Expr) -> bool {
+    pub fn mark_shown(&mut self, value: &Expr) -> bool {
         value.walk(&mut |part| {
             if let Expr::Input(InputId(index)) = part {
                 self.references[*index].parameter.is_shown = true;

@@ -22,7 +22,7 @@ pub fn script(
     let files = read_files(scope.context, spec, rules, report);
     let own = with::arguments(scope, &spec.with, &Needs::default(), report)?.keys;
     for ((key, _), (_, value)) in spec.with.0.iter().zip(&own) {
-        if !scope.show(value) {
+        if !scope.mark_shown(value) {
             let message = format!("`{key}` holds a bind, and a script's `context` never does");
             return report.fail(
                 Code::ExposedSecret,

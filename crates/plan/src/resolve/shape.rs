@@ -8,7 +8,7 @@ use naftiko_template::JsonPath;
 use serde_json::Value;
 
 use super::{Scope, json_path};
-use crate::report::{Checked, Report, all, filled};
+use crate::report::{Checked, Report, all, non_empty_text};
 use crate::{Expr, Extract, Members, Shape, ValueType};
 
 pub fn shape(scope: &mut Scope<'_>, spec: &model::Action, report: &mut Report) -> Checked<Shape> {
@@ -34,7 +34,7 @@ fn assembled(scope: &mut Scope<'_>, spec: &model::Action, report: &mut Report) -
     warn_unfilled_outputs(spec, report);
     let members = spec.mappings.iter().filter(|mapping| mapping.fault.is_none()).map(|mapping| {
         let value = scope.path(&mapping.value, report)?;
-        match scope.show(&value) {
+        match scope.mark_shown(&value) {
             true => Ok((mapping.target.split('.').map(Arc::from).collect(), value)),
             false => {
                 report.fail(Code::ExposedSecret, mapping.span, "this would show a bind to the caller", "remove it")
@@ -51,7 +51,7 @@ fn mapped(scope: &mut Scope<'_>, spec: &model::Action, report: &mut Report) -> C
         let help = "add `call: namespace.operation`, or give a `value` in place of `mapping`";
         return report.fail(Code::MissingKey, output.span, "this output maps a reply, but there is no `call`", help);
     }
-    // Officially the first entry is the whole result. A named header would be lost that way.
+    // As in the official engine, one of several outputs is the result. A named header is ours, and makes an object.
     let is_object = is_mock || outputs.iter().any(|output| output.header.is_some() && output.name.is_some());
     if !is_object {
         warn_several_names(&outputs, report);
@@ -73,7 +73,7 @@ struct Extractor<'e, 's> {
 impl Extractor<'_, '_> {
     fn named_members<'o>(&mut self, outputs: impl IntoIterator<Item = &'o Output>) -> Checked<Members> {
         let member = |output: &Output| {
-            Ok((filled(&output.name).unwrap_or_else(|| "value".into()), self.extract(output, false)?))
+            Ok((non_empty_text(&output.name).unwrap_or_else(|| "value".into()), self.extract(output, false)?))
         };
         all(outputs.into_iter().map(member))
     }
@@ -87,7 +87,7 @@ impl Extractor<'_, '_> {
             return Ok(Extract::Header { name: self.report.header_name(header)?, kind: output.kind });
         }
         let is_mock = self.is_mock;
-        let written_path = path_of(output).filter(|_| !is_mock);
+        let written_path = written_path(output).filter(|_| !is_mock);
         if let Some(value) = output.value.as_ref().filter(|_| written_path.is_none()) {
             let is_text = matches!(value.kind, NodeKind::Text(_)) || output.kind == Some(ValueType::String);
             let Some(text) = value.text().filter(|_| is_text) else { return Ok(constant(value.to_json())) };
@@ -122,7 +122,7 @@ impl Extractor<'_, '_> {
 }
 
 /// The JSONPath that an output reads: its `mapping`, or a `value` written as one.
-fn path_of(output: &Output) -> Option<Text> {
+fn written_path(output: &Output) -> Option<Text> {
     let is_path = |text: &Text| **text == *"$" || text.starts_with("$.") || text.starts_with("$[");
     match &output.value {
         Some(value) if output.mapping.is_none() => value.text().filter(is_path),
@@ -159,7 +159,7 @@ fn warn_outputs_that_name_steps(spec: &model::Action, report: &mut Report) {
     let outputs = spec.outputs.iter().filter(|output| !spec.steps.is_empty() && !is_assembled(output));
     let members = outputs.clone().flat_map(|output| &output.properties).flat_map(|pairs| &pairs.0);
     let named = outputs.map(|it| (it.name.as_deref(), it)).chain(members.map(|(name, it)| (Some(&**name), it)));
-    for (name, text) in named.filter_map(|(name, output)| Some((name, path_of(output)?))) {
+    for (name, text) in named.filter_map(|(name, output)| Some((name, written_path(output)?))) {
         let path = JsonPath::parse(&text).unwrap_or_default();
         if let Some((step, _)) =
             path.split_first().filter(|(first, _)| spec.steps.iter().any(|it| it.name.value == **first))

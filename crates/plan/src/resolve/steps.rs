@@ -5,7 +5,7 @@ use naftiko_spec::{Code, Node as YamlNode};
 
 use super::with::{self, Needs};
 use super::{Callables, Reference, Scope, script};
-use crate::report::{Checked, Report, all, sound};
+use crate::report::{Checked, Report, all, fail_if_broken};
 use crate::{Argument, Expr, Invoke, Lookup, Node, Parameter, RawFormat, Step, Target};
 
 pub fn steps(
@@ -31,7 +31,7 @@ fn node(scope: &mut Scope<'_>, spec: &model::Step, callables: Callables<'_>, rep
         let message = format!("two steps are named `{}`", spec.name);
         return report.fail(Code::DuplicateName, spec.name.span, message, "rename one");
     }
-    sound(spec.fault)?;
+    fail_if_broken(spec.fault)?;
     match spec.kind.unwrap_or(StepKind::Call) {
         StepKind::Call => invoke(scope, spec, callables, report).map(Node::Invoke),
         StepKind::Lookup => lookup(scope, spec, report).map(Node::Lookup),
@@ -61,12 +61,14 @@ fn invoke(scope: &mut Scope<'_>, spec: &model::Step, callables: Callables<'_>, r
 
 /// Spells out what counts as no value for a parameter, and the default that then takes its place.
 pub fn with_default(argument: Argument, parameter: &Parameter) -> Argument {
-    let value = match argument.value {
-        value if !parameter.is_essential => value,
-        Expr::Template(text) if text.gaps().any(Expr::reads_a_step) => Expr::Gapless(text),
-        value => value,
+    let (is_essential, from_steps) = (parameter.is_essential, argument.value.reads_a_step());
+    let must_hold_something = match parameter.drops_empty {
+        true => is_essential || (from_steps && parameter.default_value().is_some()),
+        // A caller may mean `{}`. An object that was to hold what the steps found does not.
+        false => is_essential && from_steps && matches!(argument.value, Expr::Tree(_)),
     };
-    let value = if parameter.is_essential && parameter.drops_empty { value.non_empty() } else { value };
+    let value = if is_essential { argument.value.gapless() } else { argument.value };
+    let value = if must_hold_something { value.non_empty() } else { value };
     let default = parameter.default_value().cloned().map_or(Expr::Absent, Expr::constant);
     Argument { value: value.or(default), ..argument }
 }
@@ -75,7 +77,7 @@ fn lookup(scope: &mut Scope<'_>, spec: &model::Step, report: &mut Report) -> Che
     let index = scope.step(&spec.index).map_or_else(|| scope.unknown_step(&spec.index, spec.index.span, report), Ok);
     let (written, need) = (YamlNode::from_text(&spec.lookup_value), Reference::named(&spec.field.value));
     let value = with::resolve_value(scope, &spec.field, &written, &need, report)?;
-    if !scope.show(&value) {
+    if !scope.mark_shown(&value) {
         let message = "`lookupValue` holds a bind, and the entry that it finds would show its value";
         let help = "have the upstream filter by it, or write the value itself if it is no secret";
         return report.fail(Code::ExposedSecret, spec.lookup_value.span, message, help);

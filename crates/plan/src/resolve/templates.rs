@@ -71,7 +71,7 @@ impl Scope<'_> {
     /// A template whose value reaches the caller.
     pub fn public_value(&mut self, text: &Text, report: &mut Report) -> Checked<Expr> {
         let value = Expr::of_template(self.template(text, report)?);
-        if self.show(&value) {
+        if self.mark_shown(&value) {
             return Ok(value);
         }
         let help = "write the value itself, if it is no secret";
@@ -99,7 +99,9 @@ impl Scope<'_> {
             bound = binds::undeclared(self.context, name, span, report)?;
         }
         if let Some(bound) = bound {
-            return Ok(Resolved::Fixed(Expr::Bind(binds::secret(self.context, &bound, span, report)?.keep(report))));
+            return Ok(Resolved::Unhideable(Expr::Bind(
+                binds::secret(self.context, &bound, span, report)?.keep(report),
+            )));
         }
         let mut reference = match input_in(self.namespace, name) {
             Some(input) => Reference { spelling: Spelling::Prefixed, ..Reference::named(&input.into()) },
@@ -107,7 +109,7 @@ impl Scope<'_> {
         };
         (reference.written_at, reference.in_section) = (Some(span), mention.in_section);
         reference.parameter.required = !mention.is_optional;
-        self.written(reference, span, report).map(Resolved::Plain)
+        self.resolve_name(reference, span, report).map(Resolved::Plain)
     }
 
     /// Whether a name is something of the file's, even though it may be written like a variable.

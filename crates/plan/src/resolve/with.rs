@@ -9,7 +9,7 @@ use naftiko_template::JsonPath;
 use super::reference::join_by_name;
 use super::{Reference, Scope, Spelling, input_in, look_up};
 use crate::report::{Checked, Report, all};
-use crate::{Argument, Expr, InputId, Parameter, binds};
+use crate::{Argument, Expr, InputId, Parameter, Step, binds};
 
 /// What a `with` is there to fill: the parameters of a callee, or the references of an action's steps and outputs.
 #[derive(Default)]
@@ -21,7 +21,7 @@ pub struct Needs<'n> {
     pub is_function: bool,
 }
 
-pub struct Given {
+pub struct Filled {
     /// One for each of [`Needs::references`].
     pub arguments: Vec<Argument>,
     /// What `with` itself defines, under the names of the parameters.
@@ -42,8 +42,8 @@ impl Needs<'_> {
 
     /// The parameter that a key means, with all that its uses expect.
     fn find(&self, key: &str) -> Option<Reference> {
-        let is_alike =
-            |need: &&Reference| self.callee.is_some() && !self.reserves(key) && loose(need.name()) == loose(key);
+        let may_differ = self.callee.is_some() && !self.reserves(key);
+        let is_alike = |need: &&Reference| may_differ && need.written_at.is_none() && loose(need.name()) == loose(key);
         let name = self.listed().find(|need| **need.name() == *key).or_else(|| self.listed().find(is_alike))?.name();
         join_by_name(&self.listed().filter(|need| need.name() == name).cloned().collect::<Vec<_>>()).pop()
     }
@@ -69,7 +69,7 @@ impl Needs<'_> {
 }
 
 /// The keys of one `with` do not see each other. A need that no key names takes the value of its own name.
-pub fn arguments(scope: &mut Scope<'_>, with: &Pairs<Node>, needs: &Needs<'_>, report: &mut Report) -> Checked<Given> {
+pub fn arguments(scope: &mut Scope<'_>, with: &Pairs<Node>, needs: &Needs<'_>, report: &mut Report) -> Checked<Filled> {
     let entries = all(with.0.iter().filter_map(|(key, value)| {
         let need = needs.find(key);
         if need.is_none() && needs.reserves(key) {
@@ -93,7 +93,7 @@ pub fn arguments(scope: &mut Scope<'_>, with: &Pairs<Node>, needs: &Needs<'_>, r
     }))?;
     let keys: Vec<_> = entries.iter().map(|entry| (entry.parameter.clone(), entry.argument.value.clone())).collect();
     let arguments = all(needs.references.iter().map(|need| fill(scope, need, &entries, &keys, report)))?;
-    Ok(Given { arguments, keys })
+    Ok(Filled { arguments, keys })
 }
 
 fn fill(
@@ -115,7 +115,7 @@ fn fill(
         }
         value => value,
     };
-    if need.parameter.is_shown && !scope.show(&value) {
+    if need.parameter.is_shown && !scope.mark_shown(&value) {
         let message = format!("`{}` holds a bind, and could reach a result or a script", entry.key);
         let help = "name the bind in the upstream's `authentication`, `headers` or parameters";
         return report.fail(Code::ExposedSecret, entry.key.span, message, help);
@@ -136,14 +136,15 @@ pub fn resolve_value(
         warn_if_meant_as_text(scope, key, &text, input, report);
         let (name, spelling) = spelling(key, &text, input);
         let reference = Reference { spelling, written_at: Some(value.span), ..standing_for(need, name) };
-        return scope.written(reference, value.span, report);
+        return scope.resolve_name(reference, value.span, report);
     }
-    if is_path(scope, &text) {
-        return scope.path(&text, report);
-    }
-    binds::warn_if_bare(scope.context, &text, report);
     let first = scope.references.len();
-    let resolved = scope.value(value, report)?;
+    let resolved = if is_path(scope, &text) {
+        scope.path(&text, report)?
+    } else {
+        binds::warn_if_bare(scope.context, &text, report);
+        scope.value(value, report)?
+    };
     for (index, reference) in scope.references.iter_mut().enumerate().skip(first) {
         if resolved == Expr::Input(InputId(index)) {
             let (spelling, written_at) = (reference.spelling.clone(), reference.written_at);
@@ -177,6 +178,19 @@ pub fn inputs_read(mut scope: Scope<'_>, spec: &model::Action, report: &mut Repo
     scope.references.into_iter().filter(|read| !read.in_section).map(|read| read.parameter.name).collect()
 }
 
+/// Beside `steps`, a key counts only under its exact name. A script may read any.
+pub fn warn_idle_keys(with: &Pairs<Node>, needs: &Needs<'_>, steps: &[Step], report: &mut Report) {
+    if needs.callee.is_some() || steps.iter().any(|step| matches!(step.node, crate::Node::Script(_))) {
+        return;
+    }
+    let names = || needs.references.iter().map(|need| &**need.name());
+    for (key, _) in with.0.iter().filter(|(key, _)| !needs.references.iter().any(|need| need.reads(key))) {
+        if let Some(meant) = closest(key, names()) {
+            report.warn(Code::NoEffect, key.span, format!("no step reads `{key}`"), format!("did you mean `{meant}`?"));
+        }
+    }
+}
+
 /// A reference to `name` whose value fills `need` unchanged.
 fn standing_for(need: &Reference, name: Arc<str>) -> Reference {
     let parameter = Parameter { name, ..need.parameter.clone() };
@@ -206,7 +220,7 @@ fn spelling(key: &str, text: &str, input: &str) -> (Arc<str>, Spelling) {
             };
             Some((place, name))
         });
-    // Under the key `body`, the parameter decides whether it is a field or the whole.
+    // `body: rest.body` is read as the plain input `body`, since that parameter may be one field or the whole body.
     match placed.or((text == "rest.body" && key != "body").then_some((Place::Body, "body"))) {
         Some((place, name)) => (name.into(), Spelling::Placed(place, name.into())),
         None => (input.into(), Spelling::Prefixed),

@@ -6,7 +6,7 @@ use std::time::Duration;
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use http::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE};
 use http::{HeaderMap, HeaderValue, Method};
-use naftiko_engine::{HttpRequest, Occasion, Transport};
+use naftiko_engine::{HttpRequest, RequestPurpose, Transport};
 use naftiko_template::Secret;
 use serde_json::Value;
 use tokio::sync::OnceCell;
@@ -113,7 +113,7 @@ fn get(url: Url) -> HttpRequest {
         url,
         headers,
         body: Default::default(),
-        occasion: Occasion::First,
+        purpose: RequestPurpose::First,
     }
 }
 

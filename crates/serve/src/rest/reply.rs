@@ -9,6 +9,7 @@ use http::{HeaderName, HeaderValue, StatusCode};
 use naftiko_engine::{CallError, ErrorReply, Outcome, Payload};
 use naftiko_plan::Route;
 use naftiko_spec::MediaType;
+use percent_encoding::{CONTROLS, utf8_percent_encode};
 
 const JSON: HeaderValue = HeaderValue::from_static("application/json");
 /// Says why a result is not whole.
@@ -27,8 +28,9 @@ fn failure(error: &CallError) -> Response {
     let mut response = respond(*status, media_type.as_deref().and_then(header), body.clone());
     response.headers_mut().extend(error.retry_after.map(|seconds| (RETRY_AFTER, seconds.into())));
     let what = error.step.as_ref().map_or_else(|| "the call".to_owned(), |step| format!("step `{step}`"));
-    let notice = error.circumstances().and_then(|circumstances| header(&format!("{what} failed {circumstances}")));
-    response.headers_mut().extend(notice.map(|notice| (NOTICE, notice)));
+    let circumstances =
+        error.circumstances().and_then(|circumstances| notice(&format!("{what} failed {circumstances}")));
+    response.headers_mut().extend(circumstances);
     response
 }
 
@@ -56,7 +58,7 @@ fn success(route: &Route, outcome: Outcome) -> Response {
             respond(status, header(route.binary_media_type.as_deref().unwrap_or(&media.media_type)), media.bytes)
         }
     };
-    response.headers_mut().extend(outcome.notice.as_deref().and_then(header).map(|notice| (NOTICE, notice)));
+    response.headers_mut().extend(outcome.notice.as_deref().and_then(notice));
     response
 }
 
@@ -72,6 +74,11 @@ pub(super) fn problem(error: &CallError) -> Problem {
         Some(seconds) => problem.with_header(RETRY_AFTER, seconds.into()),
         None => problem,
     }
+}
+
+/// A header holds ASCII only, and the names of steps and files need not.
+fn notice(text: &str) -> Option<(HeaderName, HeaderValue)> {
+    Some((NOTICE, header(&utf8_percent_encode(text, CONTROLS).to_string())?))
 }
 
 fn header(text: &str) -> Option<HeaderValue> {

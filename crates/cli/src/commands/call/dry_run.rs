@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use async_trait::async_trait;
 use naftiko_engine::{
-    Arguments, Call, CallError, Clock, Connector, HttpReply, HttpRequest, Invocation, Occasion, Reply, Settings,
+    Arguments, Call, CallError, Clock, Connector, HttpReply, HttpRequest, Invocation, Reply, RequestPurpose, Settings,
     Transport, TransportError,
 };
 use naftiko_plan::Operation;
@@ -59,7 +59,7 @@ impl Recorder {
 #[async_trait]
 impl Transport for Recorder {
     async fn send(&self, request: HttpRequest, _: usize) -> Result<HttpReply, TransportError> {
-        if request.occasion == Occasion::Token {
+        if request.purpose == RequestPurpose::Token {
             return Ok(HttpReply::masked_token());
         }
         let headers = request.headers.iter();

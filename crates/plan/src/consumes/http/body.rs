@@ -5,9 +5,9 @@ use naftiko_spec::{Code, MediaType, Node, Text, suggest};
 use naftiko_template::{Escape, JsonTemplate};
 
 use super::parameters::Fields;
-use crate::consumes::frame::Frame;
+use crate::consumes::callee_scope::CalleeScope;
 use crate::link::Declared;
-use crate::report::{Checked, Report, all, filled, sound};
+use crate::report::{Checked, Report, all, fail_if_broken, non_empty_text};
 use crate::resolve::Scope;
 use crate::{Body, BodyEncoding, Expr, Method, Part};
 
@@ -17,7 +17,12 @@ pub fn takes_a_body(method: Method) -> bool {
     matches!(method, Method::Post | Method::Put | Method::Patch)
 }
 
-pub fn body(frame: &mut Frame<'_>, declared: Declared<'_>, fields: &Fields, report: &mut Report) -> Checked<Body> {
+pub fn body(
+    callee: &mut CalleeScope<'_>,
+    declared: Declared<'_>,
+    fields: &Fields,
+    report: &mut Report,
+) -> Checked<Body> {
     let operation = declared.operation;
     let content_type = fields.headers.iter().find(|header| header.name.eq_ignore_ascii_case("content-type"));
     let content_type = match content_type.map(|header| &header.value) {
@@ -27,8 +32,8 @@ pub fn body(frame: &mut Frame<'_>, declared: Declared<'_>, fields: &Fields, repo
     let is_sent_as = |test: fn(&MediaType) -> bool| content_type.as_ref().is_some_and(test);
     let encoding = (operation.body_encoding.or(operation.input_raw_format).or(declared.upstream.body_encoding))
         .or_else(|| is_sent_as(|it| it.essence_str() == FORM).then_some(BodyEncoding::Form));
-    let Some(template) = &operation.body else { return Ok(from_fields(frame, fields, encoding)) };
-    let scope = &mut frame.scope;
+    let Some(template) = &operation.body else { return Ok(from_fields(callee, fields, encoding)) };
+    let scope = &mut callee.scope;
     let first = scope.references.len();
     let body = match template {
         model::Body::Raw(text) if is_sent_as(|it| it.essence_str().contains("xml")) => {
@@ -45,7 +50,7 @@ pub fn body(frame: &mut Frame<'_>, declared: Declared<'_>, fields: &Fields, repo
     }?;
     scope.references[first..].iter_mut().for_each(|reference| reference.parameter.place = Some(Place::Body));
     let in_body = operation.inputs.iter().filter(|spec| spec.place == Some(Place::Body)).map(|spec| &spec.name);
-    for name in in_body.filter(|name| !frame.read_names().any(|read| read.reads(name))) {
+    for name in in_body.filter(|name| !callee.read_names().any(|read| read.reads(name))) {
         let message = format!("`{name}` is never sent, since the `body` template does not use it");
         report.warn(Code::NoEffect, name.span, message, format!("put `{{{{{name}}}}}` in the template, or remove it"));
     }
@@ -83,7 +88,7 @@ fn typed_body(
     encoding: Option<BodyEncoding>,
     report: &mut Report,
 ) -> Checked<Body> {
-    sound(body.fault)?;
+    fail_if_broken(body.fault)?;
     let mut tree = |encoding| Ok(Body::Tree { value: scope.value(&body.data, report)?, encoding });
     match (body.kind.unwrap_or(BodyKind::Json), body.data.text()) {
         (BodyKind::Json, None) => tree(encoding.unwrap_or(BodyEncoding::Json)),
@@ -118,11 +123,11 @@ fn part(scope: &mut Scope<'_>, part: &Node, report: &mut Report) -> Checked<Part
         name: report.required(name.as_ref(), "name", "a part", part.span)?.value.clone(),
         value: Expr::of_template(scope.template(value?, report)?),
         filename: filename.map(|text| scope.template(&text, report)).transpose()?,
-        content_type: filled(&content_type),
+        content_type: non_empty_text(&content_type),
     })
 }
 
-fn from_fields(frame: &mut Frame<'_>, fields: &Fields, encoding: Option<BodyEncoding>) -> Body {
+fn from_fields(callee: &mut CalleeScope<'_>, fields: &Fields, encoding: Option<BodyEncoding>) -> Body {
     let has = |place| fields.body.iter().any(|(its, _)| *its == place);
     let encoding = match encoding {
         Some(BodyEncoding::Binary) => BodyEncoding::Binary,
@@ -137,8 +142,12 @@ fn from_fields(frame: &mut Frame<'_>, fields: &Fields, encoding: Option<BodyEnco
         [] => Body::None,
         [(Place::Body, field)] if &*field.name == "body" || is_raw => {
             if let Expr::Input(input) = field.value {
-                let name = frame.scope.references[input.0].name();
-                frame.parameters.iter_mut().filter(|it| it.name == *name).for_each(|it| it.whole_body = Some(encoding));
+                let name = callee.scope.references[input.0].name();
+                callee
+                    .parameters
+                    .iter_mut()
+                    .filter(|it| it.name == *name)
+                    .for_each(|it| it.whole_body = Some(encoding));
             }
             Body::Whole { value: field.value.clone(), encoding }
         }

@@ -11,8 +11,8 @@ pub use body::takes_a_body;
 use naftiko_spec::model::{self, Place};
 pub use path::{Piece, pieces};
 
-use super::frame::{Draft, Frame};
-use super::host::Host;
+use super::callee_scope::{CalleeScope, OpenRequest};
+use super::upstream::CompiledUpstream;
 use crate::link::Declared;
 use crate::report::{Checked, Report, all};
 use crate::{Body, HttpTemplate, Method, Request, Retry, Signature, Throttle};
@@ -20,21 +20,22 @@ use crate::{Body, HttpTemplate, Method, Request, Retry, Signature, Throttle};
 const TIMEOUT: Duration = Duration::from_secs(30);
 const RETRY: Retry = Retry { max: 2, backoff: Duration::from_millis(100), idempotent: None };
 
-/// `host` is none if the upstream is broken, and the operation is only being checked.
+/// `compiled` is none if the upstream is broken, and the operation is only being checked.
 pub fn request(
-    frame: &mut Frame<'_>,
+    callee: &mut CalleeScope<'_>,
     declared: Declared<'_>,
-    host: Option<&Host>,
+    compiled: Option<&CompiledUpstream>,
     extra: &[model::Parameter],
     report: &mut Report,
-) -> Checked<Draft> {
+) -> Checked<OpenRequest> {
     let Declared { upstream, operation, .. } = declared;
     let no_base = Default::default();
-    let base = host.map_or(&no_base, |host| &host.base_path);
-    let (fields, sorted) = parameters::sort(frame, declared, extra, report);
-    let path = path::request_path(frame, declared, base, &fields.path, report);
-    let body = body::body(frame, declared, &fields, report);
-    let paginate = operation.paginate.as_ref().map(|spec| paginate::paginate(spec, frame, &fields, report)).transpose();
+    let base = compiled.map_or(&no_base, |compiled| &compiled.base_path);
+    let (fields, sorted) = parameters::sort(callee, declared, extra, report);
+    let path = path::request_path(callee, declared, base, &fields.path, report);
+    let body = body::body(callee, declared, &fields, report);
+    let paginate =
+        operation.paginate.as_ref().map(|spec| paginate::paginate(spec, callee, &fields, report)).transpose();
     let forward_headers = upstream.forward_headers.iter().chain(&operation.forward_headers);
     let forward_headers = all(forward_headers.map(|name| report.header_name(name)));
     let ((), (path, written_query)) = (sorted?, path?);
@@ -62,7 +63,10 @@ pub fn request(
         trusted_headers: None,
     };
     let writes = !matches!(template.method, Method::Get | Method::Head | Method::Options);
-    Ok(Draft { request: Request::Http(Box::new(template)), signature: Signature { writes, ..Signature::default() } })
+    Ok(OpenRequest {
+        request: Request::Http(Box::new(template)),
+        signature: Signature { writes, ..Signature::default() },
+    })
 }
 
 /// Where a parameter that the operation does not declare can go. None if its body is a template, or one value.

@@ -5,13 +5,18 @@ use naftiko_spec::model::{self, PageKind};
 use naftiko_template::JsonPath;
 
 use super::parameters::Fields;
-use crate::consumes::frame::Frame;
-use crate::report::{Checked, Report, filled, sound};
+use crate::consumes::callee_scope::CalleeScope;
+use crate::report::{Checked, Report, fail_if_broken, non_empty_text};
 use crate::resolve::json_path;
 use crate::{NextPage, Paginate};
 
-pub fn paginate(spec: &model::Paginate, frame: &Frame<'_>, fields: &Fields, report: &mut Report) -> Checked<Paginate> {
-    sound(spec.fault)?;
+pub fn paginate(
+    spec: &model::Paginate,
+    callee: &CalleeScope<'_>,
+    fields: &Fields,
+    report: &mut Report,
+) -> Checked<Paginate> {
+    fail_if_broken(spec.fault)?;
     warn_idle_keys(spec, report);
     let items = spec.items.as_ref().map_or(Ok(JsonPath::default()), |text| match json_path(text, report)? {
         path if path.keys().is_some() => Ok(path),
@@ -21,12 +26,12 @@ pub fn paginate(spec: &model::Paginate, frame: &Frame<'_>, fields: &Fields, repo
         }
     });
     let next = next_page(spec, report)?;
-    let is_stuck = |name: &&str| frame.is_fixed(name) && fields.query.iter().all(|field| *field.name != **name);
+    let is_stuck = |name: &&str| callee.is_fixed(name) && fields.query.iter().all(|field| *field.name != **name);
     if let Some(parameter) = next.parameter().filter(is_stuck) {
         let message = format!("`{parameter}` has a fixed `value`, so no other page can be asked for");
         return report.fail(Code::InvalidValue, spec.span, message, "give it a `default` instead");
     }
-    Ok(Paginate { next, items: items?, max_pages: spec.max_pages.unwrap_or(10).max(1), through: None })
+    Ok(Paginate { next, items: items?, max_pages: spec.max_pages.unwrap_or(10).max(1), page_input: None })
 }
 
 fn next_page(spec: &model::Paginate, report: &mut Report) -> Checked<NextPage> {
@@ -43,7 +48,7 @@ fn next_page(spec: &model::Paginate, report: &mut Report) -> Checked<NextPage> {
             }
         }
         Some(PageKind::Page) => NextPage::Number {
-            parameter: filled(&spec.parameter).unwrap_or_else(|| "page".into()),
+            parameter: non_empty_text(&spec.parameter).unwrap_or_else(|| "page".into()),
             start: spec.start.unwrap_or(1),
         },
         Some(PageKind::Link) | None => NextPage::Link,

@@ -4,9 +4,9 @@ use naftiko_spec::model::{self, AuthKind, Authentication, Place};
 use naftiko_spec::{Code, Node, NodeKind, Text, loose};
 
 use crate::binds::{self, BindKey, NamedSecret};
-use crate::consumes::frame::Frame;
+use crate::consumes::callee_scope::CalleeScope;
 use crate::link::Declared;
-use crate::report::{Checked, Report, all, sound};
+use crate::report::{Checked, Report, all, fail_if_broken};
 use crate::{Expr, Field, Parameter, SecretName, Style, ValueType, parameter};
 
 /// The HTTP client sets these itself.
@@ -28,7 +28,7 @@ pub struct Fields {
 
 /// The fields are given even after a mistake, so that the path and the body can still be checked.
 pub fn sort(
-    frame: &mut Frame<'_>,
+    callee: &mut CalleeScope<'_>,
     declared: Declared<'_>,
     extra: &[model::Parameter],
     report: &mut Report,
@@ -43,17 +43,17 @@ pub fn sort(
         declared.upstream.headers.0.iter().chain(&declared.operation.headers.0).map(as_parameter).collect();
     // `headers` come last, and so beat parameters, so that an overlay can fix one.
     let chosen = nearest(declared.parameters().chain(extra).chain(&headers), report);
-    frame.scope.declared =
+    callee.scope.declared =
         chosen.iter().filter(|it| fixed_value(it).is_none()).map(|it| it.name.value.clone()).collect();
     let mut fields = Fields::default();
     let result = all(chosen.iter().map(|spec| {
-        sound(spec.fault)?;
+        fail_if_broken(spec.fault)?;
         let place = spec.place.unwrap_or_else(|| guess_place(spec, declared));
         if is_never_sent(spec, place, declared, report)? {
-            frame.reserved.push(spec.name.value.clone());
+            callee.reserved.push(spec.name.value.clone());
             return Ok(());
         }
-        let field = field(frame, spec, place, report)?;
+        let field = field(callee, spec, place, report)?;
         match place {
             Place::Path => fields.path.push(field),
             Place::Query => fields.query.push(field),
@@ -64,7 +64,7 @@ pub fn sort(
         }
         Ok(())
     }));
-    frame.end_parameters();
+    callee.end_parameters();
     (fields, result.map(drop))
 }
 
@@ -106,12 +106,12 @@ fn is_never_sent(spec: &model::Parameter, place: Place, declared: Declared<'_>, 
     report.header_name(sent).map(|_| false)
 }
 
-fn field(frame: &mut Frame<'_>, spec: &model::Parameter, place: Place, report: &mut Report) -> Checked<Field> {
-    let (context, name) = (frame.scope.context, &spec.name.value);
+fn field(callee: &mut CalleeScope<'_>, spec: &model::Parameter, place: Place, report: &mut Report) -> Checked<Field> {
+    let (context, name) = (callee.scope.context, &spec.name.value);
     let sent = spec.sent_as.as_ref().unwrap_or(&spec.name);
-    let first = frame.scope.references.len();
+    let first = callee.scope.references.len();
     let fixed = match (fixed_value(spec), place) {
-        (Some(value), _) => Some(fixed(frame, sent, place, value, report)?),
+        (Some(value), _) => Some(fixed(callee, sent, place, value, report)?),
         (None, Place::Environment) => {
             Some(Expr::Bind(binds::secret(context, &BindKey::environment(name), sent.span, report)?.keep(report)))
         }
@@ -119,20 +119,17 @@ fn field(frame: &mut Frame<'_>, spec: &model::Parameter, place: Place, report: &
     };
     let (value, required) = match fixed {
         Some(value) => {
-            // Its template may read the caller's value of the same name.
-            if !frame.scope.references[first..].iter().any(|reference| reference.name() == name) {
-                frame.reserved.push(name.clone());
-            }
-            frame.fixed.push((name.clone(), value.clone()));
-            (value, false)
+            let is_essential = spec.required == Some(true) || place == Place::Path;
+            let required = is_essential && callee.scope.references.len() > first;
+            callee.fix(&spec.name, value.clone(), first, is_essential, report);
+            (value, required)
         }
         None => {
             let own = parameter::declared(context, spec, false, report)?;
             let required = own.required || (place == Place::Path && spec.default.is_none());
             let is_essential = own.is_essential || place == Place::Path;
-            let drops_empty =
-                matches!(place, Place::Query | Place::Form | Place::FormData) && spec.style != Some(Style::Json);
-            (frame.declare(Parameter { required, is_essential, drops_empty, place: Some(place), ..own }), is_essential)
+            let drops_empty = !matches!(place, Place::Body | Place::Path) && spec.style != Some(Style::Json);
+            (callee.declare(Parameter { required, is_essential, drops_empty, place: Some(place), ..own }), is_essential)
         }
     };
     Ok(Field {
@@ -153,20 +150,21 @@ fn field(frame: &mut Frame<'_>, spec: &model::Parameter, place: Place, report: &
 
 /// A value that is written out under a credential's own name, such as `apiKey`, is a secret. A name that only ends
 /// like one, such as `includeSecret`, may be anything, and so gets no more than a warning.
-fn fixed(frame: &mut Frame<'_>, name: &str, place: Place, value: &Node, report: &mut Report) -> Checked<Expr> {
+fn fixed(callee: &mut CalleeScope<'_>, name: &str, place: Place, value: &Node, report: &mut Report) -> Checked<Expr> {
     let name = loose(name);
     if let NodeKind::Text(text) = &value.kind
         && !matches!(&**text, "" | "true" | "false")
         && !text.contains('{')
         && CREDENTIAL_NAMES.iter().any(|known| name.ends_with(known))
     {
-        binds::warn_written_secret(value.span, report);
-        if place == Place::Header || CREDENTIAL_NAMES.contains(&&*name) {
-            let secret = NamedSecret::hide(frame.scope.context, SecretName::derived("text", &[], text), text, report);
+        let is_masked = place == Place::Header || CREDENTIAL_NAMES.contains(&&*name);
+        binds::warn_written_secret(value.span, is_masked, report);
+        if is_masked {
+            let secret = NamedSecret::hide(callee.scope.context, SecretName::derived("text", &[], text), text, report);
             return Ok(Expr::Bind(secret.keep(report)));
         }
     }
-    frame.scope.value(value, report)
+    callee.scope.value(value, report)
 }
 
 fn fixed_value(spec: &model::Parameter) -> Option<&Node> {

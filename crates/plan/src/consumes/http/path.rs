@@ -8,7 +8,7 @@ use naftiko_template::Template;
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
 use crate::consumes::base_uri::BasePath;
-use crate::consumes::frame::Frame;
+use crate::consumes::callee_scope::CalleeScope;
 use crate::link::Declared;
 use crate::report::{Checked, Report, all};
 use crate::resolve::Reference;
@@ -73,14 +73,14 @@ pub fn pieces<'p>(path: &'p Text, report: &mut Report) -> Checked<[Vec<Piece<'p>
 
 /// The path, and the query that is written in it. `fields` are those of the path parameters.
 pub fn request_path(
-    frame: &mut Frame<'_>,
+    callee: &mut CalleeScope<'_>,
     declared: Declared<'_>,
     base: &BasePath,
     fields: &[Field],
     report: &mut Report,
 ) -> Checked<(Vec<PathPart>, Option<Template<Expr>>)> {
     let mut own = declared.path();
-    frame.scope.warn_if_foreign(&own, report);
+    callee.scope.warn_if_foreign(&own, report);
     if own.split(['?', '#']).next().is_some_and(|path| path.contains("//")) {
         let help = "a variable was probably lost there: put back its `{name}`";
         return report.fail(Code::BadPath, own.span, format!("the path `{own}` has an empty segment (`//`)"), help);
@@ -100,7 +100,7 @@ pub fn request_path(
     query.extend((!query.is_empty() && !own_query.is_empty()).then_some(Piece::Literal("&")));
     query.extend(own_query);
 
-    let mut filler = Filler { frame, fields, path: &own, placed: Vec::new(), report };
+    let mut filler = Filler { callee, fields, path: &own, placed: Vec::new(), report };
     let parts = all(path.iter().map(|piece| filler.part(*piece)));
     let written_query = filler.query(&query)?;
     let mut parts: Vec<PathPart> = base.bound_path.iter().filter(|_| !repeats).cloned().chain(parts?).collect();
@@ -113,7 +113,7 @@ pub fn request_path(
 
 /// Fills the placeholders of one path.
 struct Filler<'f, 's> {
-    frame: &'f mut Frame<'s>,
+    callee: &'f mut CalleeScope<'s>,
     fields: &'f [Field],
     path: &'f Text,
     /// The path parameters that a placeholder took.
@@ -148,11 +148,11 @@ impl Filler<'_, '_> {
         let exact = self.fields.iter().find(|known| known.name == name);
         let declared = exact.or_else(|| self.fields.iter().find(|known| loose(&known.name) == loose(&name)));
         let field = declared.cloned().unwrap_or_else(|| {
-            let value = if self.frame.is_fixed(&name) {
-                self.frame.scope.refer(Reference::named(&name))
+            let value = if self.callee.is_fixed(&name) {
+                self.callee.scope.refer(Reference::named(&name))
             } else {
-                let kind = self.frame.parameters.iter().all(|it| it.name != name).then_some(ValueType::String);
-                self.frame.declare(Parameter {
+                let kind = self.callee.parameters.iter().all(|it| it.name != name).then_some(ValueType::String);
+                self.callee.declare(Parameter {
                     kind,
                     required: true,
                     is_essential: true,
@@ -167,7 +167,7 @@ impl Filler<'_, '_> {
     }
 
     fn templated(&mut self, tag: &str) -> Checked<Field> {
-        let scope = &mut self.frame.scope;
+        let scope = &mut self.callee.scope;
         let first = scope.references.len();
         let value = Expr::of_template(scope.template(&Text::new(tag, self.path.span), self.report)?);
         let name = scope.references.get(first).map(|reference| reference.name().clone());
@@ -186,25 +186,25 @@ impl Filler<'_, '_> {
         for piece in pieces {
             query.append(match piece {
                 Piece::Literal(text) => Template::literal(&encode(text)),
-                Piece::Name(name) => Template::variable(self.frame.scope.refer(Reference::named(&(*name).into()))),
-                Piece::Template(tag) => self.frame.scope.template(&Text::new(tag, self.path.span), self.report)?,
+                Piece::Name(name) => Template::variable(self.callee.scope.refer(Reference::named(&(*name).into()))),
+                Piece::Template(tag) => self.callee.scope.template(&Text::new(tag, self.path.span), self.report)?,
             });
         }
         Ok(query)
     }
 
     fn check_all_placed(&mut self, declared: Declared<'_>) -> Checked<()> {
-        let moved = &self.frame.scope.context.capability.moved_base_uris;
+        let moved = &self.callee.scope.context.capability.moved_base_uris;
         let checked = declared.parameters().filter(|spec| spec.place == Some(Place::Path)).map(|spec| {
             let name = spec.sent_as.as_ref().unwrap_or(&spec.name);
-            if self.placed.contains(&name.value) || self.frame.read_names().any(|read| *read.name() == name.value) {
+            if self.placed.contains(&name.value) || self.callee.read_names().any(|read| *read.name() == name.value) {
                 return Ok(());
             }
             // One that several operations share need not be in all their paths, and `--base-uri` may have filled it.
             let was_in_base = moved.iter().any(|(_, written)| written.contains(&format!("{{{name}}}")));
             if was_in_base || !declared.operation.inputs.iter().any(|own| std::ptr::eq(own, spec)) {
-                self.frame.parameters.retain(|parameter| parameter.name != spec.name.value);
-                self.frame.reserved.push(spec.name.value.clone());
+                self.callee.parameters.retain(|parameter| parameter.name != spec.name.value);
+                self.callee.reserved.push(spec.name.value.clone());
                 return Ok(());
             }
             let message = format!("the path parameter `{name}` has no placeholder in `{}`", self.path);

@@ -8,29 +8,29 @@ use super::base_uri::{self, BasePath};
 use super::{credential, protocol};
 use crate::binds::NamedSecret;
 use crate::context::Context;
-use crate::report::{Checked, Report, sound};
+use crate::report::{Checked, Report, fail_if_broken};
 use crate::{
     Credential, Id, Placement, Rows, SecretName, Throttle, UNKNOWN_BASE_URI, Upstream, UpstreamFacts, locations,
 };
 
-pub struct Host {
-    pub upstream: Id<Upstream>,
+pub struct CompiledUpstream {
+    pub id: Id<Upstream>,
     pub base_path: BasePath,
 }
 
-pub fn host(
+pub fn compile(
     context: &Context<'_>,
     spec: &model::Upstream,
     upstreams: &mut Rows<Upstream>,
     report: &mut Report,
-) -> Checked<Host> {
+) -> Checked<CompiledUpstream> {
     let is_sdk = protocol(spec) == UpstreamKind::Sdk;
     let written = spec.base_uri.clone().unwrap_or_else(|| Text::new("", spec.span));
     let moved = context.capability.moved_base_uris.iter().any(|(span, _)| *span == written.span);
     let (first_variable, first_diagnostic) = (report.variables.len(), report.diagnostics.len());
     let mut credential =
         spec.authentication.as_ref().map_or(Ok(None), |it| credential::credential(context, it, report));
-    sound(spec.fault)?;
+    fail_if_broken(spec.fault)?;
     let is_set = report.variables.iter().skip(first_variable).all(|(_, variable)| variable.is_set);
     let declared = Url::parse(&written).ok();
     let stand_in = (context.options.stand_in)(&UpstreamFacts {
@@ -73,7 +73,7 @@ pub fn host(
         stands_in: own_key.is_some(),
         throttle: Throttle { rate: spec.rate_limit, max_concurrency: spec.max_concurrency.filter(|cap| *cap > 0) },
     });
-    Ok(Host { upstream, base_path })
+    Ok(CompiledUpstream { id: upstream, base_path })
 }
 
 fn check_tunnel(spec: &model::Upstream, report: &mut Report) -> Checked<()> {
