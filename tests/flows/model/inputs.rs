@@ -89,11 +89,12 @@ fn undeclared(name: &str, uses: &[Use]) -> Slot {
     let default = filled.first().and_then(|first| first.default.clone());
     // Parameters have an order, but one that `with` fills may count where that `with` is written.
     let candidates = if uses.iter().any(|it| it.is_written) { &filled[..] } else { &filled[..filled.len().min(1)] };
+    let default = default.filter(|default| filled.iter().all(|slot| slot.default.as_ref() == Some(default)));
     Slot {
         name: name.to_owned(),
         kinds: candidates.iter().flat_map(|slot| slot.kinds.clone()).collect(),
-        required: uses.iter().any(|it| it.is_needed),
-        default: default.filter(|default| filled.iter().all(|slot| slot.default.as_ref() == Some(default))),
+        required: default.is_none() && uses.iter().any(|it| it.is_needed),
+        default,
         is_input: true,
     }
 }
@@ -166,7 +167,7 @@ fn parameters(operation: &Operation, with: &With) -> Vec<Slot> {
 /// Every name that the action itself writes, with the scope that it is read in.
 pub fn written_references(scope: Scope) -> Vec<(Scope, Reference)> {
     let in_with = match &scope.action.body {
-        Body::Call(operation) => references_to_fill(operation, &scope.action.with),
+        Body::Call(operation) => references_to_fill(operation, &scope.action.with, &output_references(scope.action)),
         _ => scope.action.with.iter().filter_map(|(_, expr)| reference(expr)).collect(),
     };
     let in_with = in_with.into_iter().map(|it| (scope, it));

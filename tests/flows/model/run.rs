@@ -146,7 +146,9 @@ impl Run {
 fn fill_inputs(action: &Action, given: &dyn Fn(&str) -> Option<Value>) -> Outcome<Map<String, Value>> {
     let (mut filled, mut missing) = (Map::new(), Vec::new());
     for Slot { name, required, default, .. } in inputs::of(action).unwrap() {
-        match given(&name).or(default) {
+        let given = given(&name);
+        let null_for_scripts = given.clone().filter(|_| !required);
+        match given.filter(|value| !value.is_null()).or(default).or(null_for_scripts) {
             Some(value) => filled.extend([(name, value)]),
             None if required => missing.push(Failure::Input(name)),
             None => {}

@@ -71,7 +71,7 @@ impl<'a> Scope<'a> {
 
         let bind = (name == BIND || name == "env").then_some(Source::Bind);
         let step = earlier.iter().any(|step| step.name == *name).then_some(Source::Step);
-        let with = self.action.with.iter().find(|(key, _)| self.sees_with && self.goes_by(key) == Some(name));
+        let with = self.action.with.iter().find(|(key, _)| self.sees_with && self.goes_by(key) == name);
         let with = with.map(|(_, value)| Source::With(value));
         let input = is_input.then_some(Source::Input);
 
@@ -88,13 +88,11 @@ impl<'a> Scope<'a> {
         found.ok_or(LeftOut::UnknownName)
     }
 
-    /// The name that a key of the action's `with` goes by: its parameter's. None if it is ignored, as that is fixed.
-    fn goes_by(self, key: &'a String) -> Option<&'a String> {
-        let Body::Call(operation) = &self.action.body else { return Some(key) };
-        match operation.parameters.iter().find(|parameter| parameter.name.eq_ignore_ascii_case(key)) {
-            Some(parameter) => parameter.fixed.is_none().then_some(&parameter.name),
-            None => Some(key),
-        }
+    /// The name that a key of the action's `with` goes by: that of the parameter that it fills, if any.
+    fn goes_by(self, key: &'a String) -> &'a String {
+        let Body::Call(operation) = &self.action.body else { return key };
+        let mut open = operation.parameters.iter().filter(|parameter| parameter.fixed.is_none());
+        open.find(|parameter| parameter.name.eq_ignore_ascii_case(key)).map_or(key, |parameter| &parameter.name)
     }
 
     /// Whether an input beats an earlier step of its name: it is declared, required by a step that ran before the name
@@ -166,17 +164,18 @@ pub fn output_references(action: &Action) -> Vec<Reference> {
 /// The names that a step writes in its `with` or its `lookupValue`.
 pub fn step_references(step: &Step) -> Vec<Reference> {
     match &step.task {
-        Task::Call(operation, with) => references_to_fill(operation, with),
+        Task::Call(operation, with) => references_to_fill(operation, with, &[]),
         Task::Script(with) => with.iter().filter_map(|(_, expr)| reference(expr)).collect(),
         Task::Lookup { value, .. } => reference(value).into_iter().collect(),
     }
 }
 
-/// The names that the `with` of a call writes. A key that names a fixed parameter is ignored.
-pub fn references_to_fill(operation: &Operation, with: &With) -> Vec<Reference> {
+/// The names that the `with` of a call writes. A key that names a fixed parameter counts only if `outputs` read it.
+pub fn references_to_fill(operation: &Operation, with: &With, outputs: &[Reference]) -> Vec<Reference> {
     let is_fixed =
         |key: &str| operation.parameters.iter().any(|it| it.fixed.is_some() && it.name.eq_ignore_ascii_case(key));
-    with.iter().filter(|(key, _)| !is_fixed(key)).filter_map(|(_, expr)| reference(expr)).collect()
+    let is_read = |key: &str| outputs.iter().any(|output| output.path.name == key);
+    with.iter().filter(|(key, _)| !is_fixed(key) || is_read(key)).filter_map(|(_, expr)| reference(expr)).collect()
 }
 
 /// The entries of `with` that are sent although the operation does not declare their key.

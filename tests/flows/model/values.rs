@@ -43,13 +43,12 @@ impl Values {
         }
     }
 
-    /// The value that reaches a parameter. Null counts as none.
+    /// The value that reaches a parameter or a function's input.
     pub fn fill(&self, scope: Scope, filling: &Filling) -> Option<Value> {
-        let value = match filling {
+        match filling {
             Filling::Written(expr) => self.evaluate(scope, expr),
             Filling::ByName(reference) => self.read(scope, reference),
-        };
-        value.filter(|value| !value.is_null())
+        }
     }
 
     /// The value that is sent for a parameter, if any.
@@ -74,7 +73,7 @@ impl Values {
             true => !has_gap && !sends_nothing(value) && !is_hollow(value),
             false => !(from_step && parameter.default.is_some() && sends_nothing(value)),
         };
-        self.fill(scope, &filling).filter(counts).or(parameter.default.clone())
+        self.fill(scope, &filling).filter(|value| !value.is_null() && counts(value)).or(parameter.default.clone())
     }
 
     /// The request of a call, or the names of the parameters that keep it from being sent.
@@ -94,7 +93,7 @@ impl Values {
         }
         for (key, expr) in extra_parameters(operation, with) {
             let place = if operation.method == Method::Post { Place::Body } else { Place::Query };
-            let value = self.fill(scope, &Filling::Written(expr));
+            let value = self.evaluate(scope, expr).filter(|value| !value.is_null());
             value.into_iter().for_each(|value| encode::add(&mut request, place, key, value));
         }
         if refused.is_empty() { Ok(request) } else { Err(refused) }

@@ -24,7 +24,11 @@ pub fn compile(
     upstreams: &mut Rows<Upstream>,
     report: &mut Report,
 ) -> Checked<CompiledUpstream> {
-    let is_sdk = protocol(spec) == UpstreamKind::Sdk;
+    // An SDK's connector knows its own address, and takes a `baseUri` only from a stand-in.
+    let is_sdk = match protocol(spec) {
+        UpstreamKind::Http => false,
+        UpstreamKind::Sdk => true,
+    };
     let written = spec.base_uri.clone().unwrap_or_else(|| Text::new("", spec.span));
     let moved = context.capability.moved_base_uris.iter().any(|(span, _)| *span == written.span);
     let (first_variable, first_diagnostic) = (report.variables.len(), report.diagnostics.len());

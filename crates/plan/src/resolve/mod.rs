@@ -82,7 +82,9 @@ impl<'o> Owner<'o> {
 impl OpenFlow {
     /// What it needs from its caller, with each name once.
     pub fn needs(&self) -> Vec<Reference> {
-        reference::join_by_name(&self.references)
+        let mut needs = reference::join_by_name(&self.references);
+        needs.iter_mut().for_each(|need| need.parameter.required &= need.parameter.default_value().is_none());
+        needs
     }
 
     /// Answers every reference from `names`. One that is not among them has no value.

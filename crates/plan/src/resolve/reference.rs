@@ -98,6 +98,9 @@ pub fn join_by_name(references: &[Reference]) -> Vec<Reference> {
             known.spelling = reference.spelling.clone();
         }
     }
+    for unlisted in references.iter().filter(|it| it.parameter.is_unlisted && it.fills_parameter) {
+        disputed.extend(joined.iter().position(|known| known.name() == unlisted.name()));
+    }
     // A default on the input would reach every parameter, and each is to keep its own.
     for index in disputed {
         if let Some(keywords) = &mut joined[index].parameter.keywords {

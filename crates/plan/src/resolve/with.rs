@@ -72,7 +72,7 @@ impl Needs<'_> {
 pub fn arguments(scope: &mut Scope<'_>, with: &Pairs<Node>, needs: &Needs<'_>, report: &mut Report) -> Checked<Filled> {
     let entries = all(with.0.iter().filter_map(|(key, value)| {
         let need = needs.find(key);
-        if need.is_none() && needs.reserves(key) {
+        if needs.reserves(key) && !needs.listed().any(|need| need.reads(key)) {
             return None;
         }
         if needs.callee.is_some() && !needs.knows(key) {
