@@ -14,11 +14,11 @@ pub(crate) fn compact(json: Bytes, max_depth: usize) -> Result<Bytes, Fault> {
     let text = std::str::from_utf8(&json).map_err(|error| Fault::Invalid(error.to_string()))?;
     serde_json::from_str::<IgnoredAny>(text).map_err(|error| Fault::Invalid(error.to_string()))?;
 
-    let json = json.slice_ref(json.trim_ascii());
+    let (whole, json) = (&json, json.trim_ascii());
     let (mut compacted, mut copied, mut depth, mut at) = (Vec::new(), 0, 0, 0);
     while let Some(byte) = json.get(at) {
         match byte {
-            b'"' => at = closing_quote(&json, at + 1),
+            b'"' => at = closing_quote(json, at + 1),
             b'[' | b'{' if depth == max_depth => return Err(Fault::TooDeep),
             b'[' | b'{' => depth += 1,
             b']' | b'}' => depth -= 1,
@@ -34,7 +34,7 @@ pub(crate) fn compact(json: Bytes, max_depth: usize) -> Result<Bytes, Fault> {
         at += 1;
     }
     if copied == 0 {
-        return Ok(json);
+        return Ok(whole.slice_ref(json));
     }
     compacted.extend_from_slice(&json[copied..]);
     Ok(compacted.into())

@@ -12,6 +12,7 @@ use async_trait::async_trait;
 use naftiko_engine::{CallError, Connector, Invocation, Media, Outcome, Payload, Reply, mask_body};
 use naftiko_plan::{AllowedHosts, Callee, Catalogue, Credential, HttpTemplate, Table, Upstream};
 use naftiko_template::Secret;
+use url::{ParseError, Url};
 
 pub use self::stack::Limiters;
 use self::stack::{Limiter, UpstreamState};
@@ -28,6 +29,8 @@ pub struct Settings {
 pub struct Http {
     settings: Settings,
     upstreams: Table<Upstream, OnceLock<Box<UpstreamState>>>,
+    /// Parsing a host costs more than all the rest of a URL, so each is parsed once.
+    origins: Table<Upstream, OnceLock<Result<Url, ParseError>>>,
     limiters: Table<Callee, OnceLock<Option<Arc<Limiter>>>>,
 }
 
@@ -45,6 +48,7 @@ impl Http {
         Http {
             settings,
             upstreams: tables.upstreams.map(|_| OnceLock::new()),
+            origins: tables.upstreams.map(|_| OnceLock::new()),
             limiters: tables.callees.map(|_| OnceLock::new()),
         }
     }

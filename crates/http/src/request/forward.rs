@@ -23,7 +23,7 @@ pub fn build(exchange: &Exchange<'_>, sent: &Forwarded, trusted: &[HeaderName]) 
         target.extend(utf8_percent_encode(sent.path.trim_start_matches('/'), NOT_IN_PATH));
     }
     let own = url::query(exchange, frame)?;
-    let mut url = url::parse(exchange, target, &own)?;
+    let mut url = url::join(exchange, &target, &own)?;
     if let Some(theirs) = sent.query.as_ref().filter(|query| !query.is_empty()) {
         // The file's parameters are not the caller's to replace.
         let is_ours = |pair: &str| own.split('&').any(|ours| url::name_of(ours) == url::name_of(pair));

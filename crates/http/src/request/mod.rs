@@ -13,7 +13,7 @@ use naftiko_plan::{Field, Method};
 use crate::Exchange;
 
 pub fn build(exchange: &Exchange<'_>, frame: &Frame<'_>) -> Result<HttpRequest, CallError> {
-    let mut url = url::parse(exchange, url::path(exchange, frame)?, &url::query(exchange, frame)?)?;
+    let mut url = url::join(exchange, &url::path(exchange, frame)?, &url::query(exchange, frame)?)?;
     url::add_key(&mut url, exchange);
     let (content_type, body) = body::build(exchange, frame)?.map(|body| (body.content_type, body.bytes.into())).unzip();
     let (method, body) = (method(exchange.template.method), body.unwrap_or_default());

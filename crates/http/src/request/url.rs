@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use naftiko_engine::{CallError, Frame};
+use naftiko_engine::{CallError, Frame, Invocation};
 use naftiko_plan::{Credential, Field, PathPart, Placement};
 use naftiko_template::Escape;
 use url::Url;
@@ -13,10 +13,8 @@ use crate::Exchange;
 /// The most that the `http` crate takes.
 const MAX_URL_BYTES: usize = 65_000;
 
-/// The origin and the path.
 pub(super) fn path(exchange: &Exchange<'_>, frame: &Frame<'_>) -> Result<String, CallError> {
     let mut target = String::with_capacity(128);
-    target.push_str(&exchange.invocation.upstream.origin);
     if !matches!(exchange.template.path.first(), Some(PathPart::Literal(text)) if text.starts_with('/'))
         && !matches!(exchange.template.path.first(), Some(PathPart::Bound(_)))
     {
@@ -80,16 +78,19 @@ pub(super) fn query(exchange: &Exchange<'_>, frame: &Frame<'_>) -> Result<String
     Ok(query)
 }
 
-pub(super) fn parse(exchange: &Exchange<'_>, mut target: String, query: &str) -> Result<Url, CallError> {
-    if !query.is_empty() {
-        target.push('?');
-        target.push_str(query);
-    }
-    if target.len() > MAX_URL_BYTES {
-        let message = format!("the arguments make a URL of {} bytes, and {MAX_URL_BYTES} is the most", target.len());
+pub(super) fn join(exchange: &Exchange<'_>, path: &str, query: &str) -> Result<Url, CallError> {
+    let Invocation { upstream, callee, .. } = exchange.invocation;
+    let length = upstream.origin.len() + path.len() + query.len();
+    if length > MAX_URL_BYTES {
+        let message = format!("the arguments make a URL of {length} bytes, and {MAX_URL_BYTES} is the most");
         return Err(CallError::bad_arguments(message));
     }
-    Url::parse(&target).map_err(|cause| CallError::internal(format!("`{}` has no valid URL: {cause}", exchange.name())))
+    let origin = exchange.http.origins[callee.upstream].get_or_init(|| Url::parse(&upstream.origin));
+    let no_url = |cause| CallError::internal(format!("`{}` has no valid URL: {cause}", exchange.name()));
+    let mut url = origin.clone().map_err(no_url)?;
+    url.set_path(path);
+    url.set_query(Some(query).filter(|query| !query.is_empty()));
+    Ok(url)
 }
 
 fn query_key<'e>(exchange: &'e Exchange<'_>) -> Option<(&'e str, &'e str)> {
