@@ -41,10 +41,13 @@ pub(crate) fn compact(json: Bytes, max_depth: usize) -> Result<Bytes, Fault> {
 }
 
 fn closing_quote(json: &[u8], mut at: usize) -> usize {
-    while let Some(byte) = json.get(at).filter(|byte| **byte != b'"') {
-        at += if *byte == b'\\' { 2 } else { 1 };
+    while let Some(ahead) = json.get(at..).and_then(|rest| memchr::memchr2(b'"', b'\\', rest)) {
+        if json[at + ahead] == b'"' {
+            return at + ahead;
+        }
+        at += ahead + 2;
     }
-    at
+    json.len()
 }
 
 /// Builds the tree of JSON that has been checked. Half a surrogate pair, which JavaScript writes for text cut inside
