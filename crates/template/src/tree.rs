@@ -47,6 +47,8 @@ pub struct Mention<'t> {
     pub in_section: bool,
     /// The template does without it, as it does without a section's subject or a name with filters.
     pub is_optional: bool,
+    /// Without a value it is a [gap](Template::gaps) in the text.
+    pub leaves_gap: bool,
 }
 
 pub enum Resolved<V> {
@@ -77,13 +79,21 @@ impl Template {
     }
 }
 
+impl<V> Variable<V> {
+    fn has_default(&self) -> bool {
+        self.filters.as_ref().is_some_and(Filters::has_default)
+    }
+}
+
 impl Variable<Name> {
     fn resolve<V>(&self, is_subject: bool, resolve: &mut dyn FnMut(Mention<'_>) -> Resolved<V>) -> Variable<V> {
         let source = match &self.source {
             Source::Loop(value) => Source::Loop(*value),
             Source::Outside(name) | Source::MemberOr(name, _) => {
                 let in_section = matches!(self.source, Source::MemberOr(..));
-                match resolve(Mention { name, in_section, is_optional: is_subject || self.filters.is_some() }) {
+                let is_optional = is_subject || self.filters.is_some();
+                let leaves_gap = !is_subject && !in_section && !self.has_default();
+                match resolve(Mention { name, in_section, is_optional, leaves_gap }) {
                     Resolved::Plain(value) if in_section => Source::MemberOr(name.clone(), value),
                     Resolved::Plain(value) | Resolved::Unhideable(value) => Source::Outside(value),
                 }
@@ -127,8 +137,8 @@ impl<V> Template<V> {
     /// The variables that leave a gap in the text if they have no value: those outside sections, with no `default`.
     pub fn gaps(&self) -> impl Iterator<Item = &V> {
         self.0.iter().filter_map(|part| match part {
-            Part::Value(Variable { source: Source::Outside(value), filters }) => {
-                Some(value).filter(|_| !filters.as_ref().is_some_and(Filters::has_default))
+            Part::Value(variable @ Variable { source: Source::Outside(value), .. }) if !variable.has_default() => {
+                Some(value)
             }
             _ => None,
         })

@@ -62,7 +62,7 @@ impl<'s> CalleeScope<'s> {
 
     /// Adds a parameter that the file sets. Its template made the references from `first` on.
     pub fn fix(&mut self, name: &Text, value: Expr, first: usize, is_essential: bool, report: &mut Report) {
-        let (earlier, own) = self.scope.references.split_at_mut(first);
+        let (earlier, own) = self.scope.references.split_at(first);
         let reads_it = |reference: &&Reference| *reference.name() == name.value;
         // Its template may read the caller's value of the same name.
         if !own.iter().any(|reference| reads_it(&reference)) {
@@ -73,10 +73,17 @@ impl<'s> CalleeScope<'s> {
                 report.warn(Code::NoEffect, span, message, format!("move the parameter `{name}` before this one"));
             }
         }
-        for reference in own.iter_mut().filter(|it| it.parameter.required && !it.in_section) {
-            reference.parameter.is_essential = is_essential;
+        if is_essential {
+            self.mark_essential(first);
         }
         self.fixed.push(FixedValue { name: name.value.clone(), value, first_reader: self.scope.references.len() });
+    }
+
+    /// The request cannot do without the references from `first` on, except those whose template allows for a gap.
+    pub fn mark_essential(&mut self, first: usize) {
+        for reference in self.scope.references[first..].iter_mut().filter(|it| it.leaves_gap) {
+            reference.parameter.is_essential = true;
+        }
     }
 
     pub fn end_parameters(&mut self) {

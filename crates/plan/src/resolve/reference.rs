@@ -18,6 +18,8 @@ pub struct Reference {
     pub spelling: Spelling,
     /// It may be a member of a section's element, and so no input at all.
     pub in_section: bool,
+    /// The text that it stands in has a gap if it has no value.
+    pub leaves_gap: bool,
     /// Its value goes to a parameter unchanged, so that parameter's default is a fit default for it.
     pub fills_parameter: bool,
 }

@@ -108,7 +108,7 @@ impl Scope<'_> {
             None => Reference::named(name),
         };
         (reference.written_at, reference.in_section) = (Some(span), mention.in_section);
-        reference.parameter.required = !mention.is_optional;
+        (reference.parameter.required, reference.leaves_gap) = (!mention.is_optional, mention.leaves_gap);
         self.resolve_name(reference, span, report).map(Resolved::Plain)
     }
 

@@ -100,9 +100,11 @@ pub fn request_path(
     query.extend((!query.is_empty() && !own_query.is_empty()).then_some(Piece::Literal("&")));
     query.extend(own_query);
 
+    let first = callee.scope.references.len();
     let mut filler = Filler { callee, fields, path: &own, placed: Vec::new(), report };
     let parts = all(path.iter().map(|piece| filler.part(*piece)));
     let written_query = filler.query(&query)?;
+    filler.callee.mark_essential(first);
     let mut parts: Vec<PathPart> = base.bound_path.iter().filter(|_| !repeats).cloned().chain(parts?).collect();
     if parts.is_empty() {
         parts.push(PathPart::Literal("/".into()));
@@ -186,7 +188,10 @@ impl Filler<'_, '_> {
         for piece in pieces {
             query.append(match piece {
                 Piece::Literal(text) => Template::literal(&encode(text)),
-                Piece::Name(name) => Template::variable(self.callee.scope.refer(Reference::named(&(*name).into()))),
+                Piece::Name(name) => {
+                    let reference = Reference { leaves_gap: true, ..Reference::named(&(*name).into()) };
+                    Template::variable(self.callee.scope.refer(reference))
+                }
                 Piece::Template(tag) => self.callee.scope.template(&Text::new(tag, self.path.span), self.report)?,
             });
         }
