@@ -45,7 +45,8 @@ class Shelf(http.server.BaseHTTPRequestHandler):
 def serve(binary, upstream, log):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    flags = ["--base-uri", upstream, f"--port=9090={port}", "--port=8081=0"]
+    # The suite checks that keywords such as a top-level `allOf` are listed, and real clients refuse those.
+    flags = ["--base-uri", upstream, f"--port=9090={port}", "--port=8081=0", "--schemas=written"]
     server = subprocess.Popen([binary, "serve", HERE / "fixtures.yaml", *flags], stdout=log, stderr=log)
     while server.poll() is None:
         try:

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use naftiko_engine::{Engine, Network, Settings};
+use naftiko_engine::{ArgumentCheck, Engine, Network, Settings};
 use naftiko_http::{Http, Limiters};
 
 use crate::error::Result;
@@ -19,6 +19,18 @@ pub struct UpstreamFlags {
     /// Trust the certificates in this PEM file, beside the system's. Repeatable
     #[arg(long = "ca-file", value_name = "FILE")]
     ca_files: Vec<PathBuf>,
+    /// How deep into a call's arguments their schema is enforced
+    #[arg(long, value_name = "DEPTH", default_value = "all")]
+    check_arguments: Depth,
+}
+
+#[derive(Clone, Copy, Debug, Default, clap::ValueEnum)]
+enum Depth {
+    /// At every depth
+    #[default]
+    All,
+    /// Leave what objects and lists hold to the upstream
+    TopLevel,
 }
 
 impl UpstreamFlags {
@@ -36,7 +48,15 @@ impl UpstreamFlags {
         #[cfg(all(feature = "local-sandbox", target_os = "linux"))]
         settings.python.replace(Arc::new(crate::python_steps::FreshJail));
         settings.limits.max_reply_bytes = self.max_reply_size.unwrap_or(settings.limits.max_reply_bytes);
+        settings.limits.argument_check = self.argument_check();
         Ok(settings)
+    }
+
+    pub fn argument_check(&self) -> ArgumentCheck {
+        match self.check_arguments {
+            Depth::All => ArgumentCheck::All,
+            Depth::TopLevel => ArgumentCheck::TopLevel,
+        }
     }
 }
 

@@ -28,6 +28,8 @@ pub struct Call {
     pub cancel: CancellationToken,
     /// Bounded, so that a slow reader holds the sender back.
     pub progress: Option<tokio::sync::mpsc::Sender<Progress>>,
+    /// Under `--results compact`: the bytes that the result may take.
+    pub compact: Option<usize>,
     /// In a nested call, those who follow the call around it.
     pub outer_subscribers: Subscribers,
 }
@@ -61,7 +63,17 @@ pub struct Forwarded {
 impl Call {
     pub fn new(entrance: Entrance, headers: HeaderMap, caller: Option<Arc<Caller>>) -> Self {
         let (id, cancel, outer_subscribers) = (CallId::of(&headers), CancellationToken::new(), Subscribers::default());
-        Call { id, entrance, caller, headers, forwarded: None, cancel, progress: None, outer_subscribers }
+        Call {
+            id,
+            entrance,
+            caller,
+            headers,
+            forwarded: None,
+            cancel,
+            progress: None,
+            compact: None,
+            outer_subscribers,
+        }
     }
 }
 

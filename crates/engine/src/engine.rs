@@ -10,7 +10,7 @@ use http::StatusCode;
 use naftiko_plan::{Callee, Catalogue, Id, Operation, Scripting, Secrets, Table, Upstream};
 use tokio::sync::{Semaphore, SemaphorePermit};
 
-use crate::arguments::{self, CachedValidator};
+use crate::arguments::{self, ArgumentCheck, CachedValidator};
 use crate::call_log::CallLog;
 use crate::flow::Run;
 use crate::formats::Decoder;
@@ -42,6 +42,7 @@ pub struct Limits {
     /// Of arguments and of replies.
     pub max_json_depth: usize,
     pub max_calls_in_flight: usize,
+    pub argument_check: ArgumentCheck,
 }
 
 impl Default for Settings {
@@ -59,7 +60,12 @@ impl Default for Settings {
 
 impl Default for Limits {
     fn default() -> Self {
-        Limits { max_reply_bytes: 64 << 20, max_json_depth: 100, max_calls_in_flight: 1024 }
+        Limits {
+            max_reply_bytes: 64 << 20,
+            max_json_depth: 100,
+            max_calls_in_flight: 1024,
+            argument_check: ArgumentCheck::All,
+        }
     }
 }
 
@@ -112,8 +118,9 @@ impl Engine {
         let result = {
             // It is pinned here, since each wrapper below would otherwise hold a copy of it.
             let work = pin!(async {
-                let (validator, max_depth) = (&self.validators[operation.id], self.limits().max_json_depth);
-                let inputs = arguments::check(operation, validator, arguments, call.entrance, max_depth)?;
+                let ignored = call.compact.and_then(|_| arguments::ignored(operation, &arguments));
+                let validator = &self.validators[operation.id];
+                let inputs = arguments::check(operation, validator, arguments, call.entrance, self.limits())?;
                 let _slot = self.take_slot(call)?;
                 let run = Run {
                     engine: self,
@@ -123,7 +130,7 @@ impl Engine {
                     deadline: None,
                     writes: &writes,
                 };
-                run.operation(inputs).await
+                run.operation(inputs, ignored).await
             });
             match call.cancel.run_until_cancelled(AssertUnwindSafe(work).catch_unwind()).await {
                 Some(Ok(result)) => result,

@@ -16,10 +16,24 @@ pub struct Outcome {
     pub media: Vec<Media>,
     /// Set when the result is not whole, as when `paginate` hit its cap. Every adapter shows it.
     pub notice: Option<String>,
+    pub extent: Extent,
+    /// Under `--results compact`: the reply's `Location`.
+    pub location: Option<Box<str>>,
     /// The URIs of resources that follow the result, over MCP.
     pub attachments: Vec<String>,
     /// On a `forward`: the upstream's headers that are fit to pass back. The payload is then its body, as it came.
     pub forwarded_headers: Option<Box<HeaderMap>>,
+}
+
+/// How much a result holds of what there is. Unless that is all, its notice says so.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Extent {
+    #[default]
+    Whole,
+    /// One page of a list, as the upstream sent it.
+    Page,
+    /// We stopped short, at a cap on pages or on size.
+    Cut,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -18,8 +18,10 @@ mod locations;
 mod merge;
 mod options;
 mod parameter;
+pub mod portable;
 mod report;
 mod resolve;
+pub mod schema;
 mod secrets;
 
 pub use catalogue::*;

@@ -22,5 +22,5 @@ mod skill;
 pub use endpoints::Endpoints;
 pub use folder::OfferedFile;
 pub use server::{Bound, OpenError, Server};
-pub use settings::{Limits, Settings};
+pub use settings::{Limits, McpSettings, Results, Settings};
 pub use skill::skill_files;

@@ -1,5 +1,6 @@
 //! What the operator decides, as opposed to the capability files.
 
+use naftiko_plan::portable::{MAX_NAME, Schemas};
 use std::collections::BTreeMap;
 use std::time::Duration;
 use url::Url;
@@ -14,7 +15,33 @@ pub struct Settings {
     pub public_url: Option<Url>,
     /// Keeps no MCP session, so that any replica can answer any request.
     pub stateless: bool,
+    pub mcp: McpSettings,
     pub limits: Limits,
+}
+
+/// What MCP clients are shown.
+#[derive(Clone, Copy, Debug)]
+pub struct McpSettings {
+    /// `--results`, for a request whose URL does not say.
+    pub results: Results,
+    /// `--result-size`: the bytes of a compact result.
+    pub result_size: usize,
+    /// `--schemas`
+    pub schemas: Schemas,
+    /// `--max-tool-name`
+    pub longest_name: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Results {
+    Full,
+    Compact,
+}
+
+impl Default for McpSettings {
+    fn default() -> Self {
+        Self { results: Results::Full, result_size: 64 << 10, schemas: Schemas::Portable, longest_name: MAX_NAME }
+    }
 }
 
 /// The engine holds the limits on calls and replies. Each refusal names the flag that is given here.

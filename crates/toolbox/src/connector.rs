@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use naftiko_engine::{Arguments, Call, CallError, CodeRunner, Connector, Engine, Entrance, Invocation, Outcome, Reply};
+use naftiko_plan::portable::{self, MAX_NAME, Schemas, ToolNames};
 use naftiko_plan::{Catalogue, Id, Operation, Secrets, Surface, Unlisted, Upstream};
 use naftiko_template::JsonPath;
 use serde_json::{Value, json};
@@ -19,6 +20,7 @@ const SUMMARY_BYTES: usize = 300;
 
 pub struct Settings {
     pub mode: Mode,
+    pub schemas: Schemas,
     pub runner: Arc<dyn CodeRunner>,
     /// How many tools one run of code may call.
     pub max_calls: usize,
@@ -29,7 +31,7 @@ pub struct Settings {
 pub struct Toolbox {
     settings: Settings,
     /// One for each MCP endpoint.
-    directories: HashMap<Id<Upstream>, Directory>,
+    directories: HashMap<Id<Upstream>, (Directory, ToolNames)>,
     turns: Turns,
 }
 
@@ -41,13 +43,14 @@ impl Connector for Toolbox {
 
     async fn call(&self, invocation: &Invocation<'_>) -> Result<Reply, CallError> {
         let directory = self.directories.get(&invocation.callee.upstream);
-        let directory = directory.ok_or_else(|| CallError::internal("this toolbox belongs to another catalogue"))?;
+        let (directory, names) =
+            directory.ok_or_else(|| CallError::internal("this toolbox belongs to another catalogue"))?;
         let (request, arguments) = invocation.named()?;
         let call = || Call { outer_subscribers: invocation.subscribers.clone(), ..invocation.call.clone() };
         let outcome = match &*request.operation {
-            SEARCH => Ok(search(directory, &arguments)),
-            DESCRIBE => describe(directory, self.settings.mode, text(&arguments, "name")),
-            CALL => call_tool(invocation.engine, directory, arguments, call()).await,
+            SEARCH => Ok(search(directory, names, &arguments)),
+            DESCRIBE => describe(directory, names, &self.settings, text(&arguments, "name")),
+            CALL => call_tool(invocation.engine, directory, names, arguments, call()).await,
             _ => self.run_code(invocation.engine, directory, arguments, &call()).await,
         };
         outcome.map(Reply::from)
@@ -58,12 +61,14 @@ impl Toolbox {
     pub fn new(catalogue: &Arc<Catalogue>, secrets: &Arc<Secrets>, settings: Settings) -> Self {
         let (secrets, sandbox_origin) = (secrets.clone(), settings.sandbox_origin.clone());
         let shared = Arc::new(Shared { catalogue: catalogue.clone(), secrets, sandbox_origin });
-        let entry = |unlisted: &Unlisted| (unlisted.upstream, Directory::new(unlisted.tools.clone(), shared.clone()));
+        let entry = |Unlisted { tools, upstream }: &Unlisted| {
+            (*upstream, (Directory::new(tools.clone(), shared.clone()), ToolNames::new(tools.keys(), MAX_NAME)))
+        };
         let mut directories = HashMap::new();
         for listener in &catalogue.listeners {
             let Surface::Mcp(surface) = &listener.surface else { continue };
             // The index of all tools is built now, so that no search waits for it. A namespace's is small.
-            directories.extend(surface.all.unlisted.iter().map(entry).inspect(|(_, all)| _ = all.index()));
+            directories.extend(surface.all.unlisted.iter().map(entry).inspect(|(_, (all, _))| _ = all.index()));
             directories.extend(surface.by_namespace.values().flat_map(|view| &view.unlisted).map(entry));
         }
         Toolbox { settings, directories, turns: Turns::default() }
@@ -88,10 +93,12 @@ impl Toolbox {
 async fn call_tool(
     engine: &Engine,
     directory: &Directory,
+    names: &ToolNames,
     mut given: Arguments,
     call: Call,
 ) -> Result<Outcome, CallError> {
-    let (_, operation) = directory.tool(text(&given, "name"))?;
+    let (_, operation) = directory.tool(names.served(text(&given, "name")))?;
+    let room = call.compact.unwrap_or(result::MAX_BYTES);
     let select = Some(text(&given, "select")).filter(|path| !path.is_empty()).map(JsonPath::parse).transpose();
     let select =
         select.map_err(|error| CallError::bad_arguments(format!("`select`: {}; {}", error.message, error.help)))?;
@@ -104,27 +111,28 @@ async fn call_tool(
     let outcome = engine.invoke(operation, arguments, &Call { entrance, ..call }).await?;
     // A sandbox's result has been cut to `--result-size` already, with its tail and its error kept.
     let is_cut = operation.runs_code && operation.flow.sole_callee().is_some() && select.is_none();
-    if is_cut { Ok(outcome) } else { result::narrow(outcome, select.as_ref()) }
+    if is_cut { Ok(outcome) } else { result::narrow(outcome, select.as_ref(), room) }
 }
 
 fn text<'a>(arguments: &'a Arguments, name: &str) -> &'a str {
     arguments.get(name).and_then(Value::as_str).unwrap_or_default()
 }
 
-fn search(directory: &Directory, arguments: &Arguments) -> Outcome {
+fn search(directory: &Directory, names: &ToolNames, arguments: &Arguments) -> Outcome {
     let limit = arguments.get("limit").and_then(Value::as_f64).map_or(DEFAULT_LIMIT, |limit| limit as usize);
-    let found = directory.search(text(arguments, "query"), limit.min(MAX_LIMIT));
+    let found = directory.search(names.served(text(arguments, "query")), limit.min(MAX_LIMIT));
     let entry = |(name, operation): (&Arc<str>, &Arc<Operation>)| {
         let whole = operation.description.as_deref().unwrap_or_default();
         let start = whole.get(..whole.floor_char_boundary(SUMMARY_BYTES)).unwrap_or(whole);
-        json!({ "name": **name, "description": format!("{start}{}", if start == whole { "" } else { "…" }) })
+        json!({ "name": names.listed(name), "description": format!("{start}{}", if start == whole { "" } else { "…" }) })
     };
     Outcome::json(json!({ "tools": found.into_iter().map(entry).collect::<Vec<_>>() }))
 }
 
-fn describe(directory: &Directory, mode: Mode, name: &str) -> Result<Outcome, CallError> {
-    let (name, operation) = directory.tool(name)?;
-    let is_function = mode == Mode::Code && directory.is_open_to_code(operation);
+fn describe(directory: &Directory, names: &ToolNames, settings: &Settings, name: &str) -> Result<Outcome, CallError> {
+    let (name, operation) = directory.tool(names.served(name))?;
+    let listed = portable::listed(operation, settings.schemas);
+    let is_function = settings.mode == Mode::Code && directory.is_open_to_code(operation);
     let hints = operation.hints;
     let annotations = without_nulls(json!({
         "readOnlyHint": hints.read_only,
@@ -133,11 +141,11 @@ fn describe(directory: &Directory, mode: Mode, name: &str) -> Result<Outcome, Ca
         "openWorldHint": hints.open_world,
     }));
     Ok(Outcome::json(without_nulls(json!({
-        "name": **name,
+        "name": names.listed(name),
         "title": operation.title.as_deref(),
-        "description": operation.description.as_deref(),
+        "description": listed.description,
         "request": directory.request_line(operation).map(|(method, path)| format!("{method} {path}")),
-        "inputSchema": operation.input_schema(),
+        "inputSchema": listed.input_schema,
         "outputSchema": operation.output_schema,
         "annotations": annotations,
         "signature": is_function.then(|| signature::signatures(name, directory.function_name(name).as_deref(), operation)),

@@ -27,7 +27,10 @@ fn check_everything(mcp: &mut impl Mcp) {
         assert_contains(&text(&failed), cause);
     }
     assert_eq!(mcp.call("find-boats", json!({"flag": "fi"}))["isError"], false);
-    assert_contains(&text(&mcp.call("find-boats", json!({"flag": "fi", "limit": 1}))), "oneOf");
+    assert_contains(
+        &text(&mcp.call("find-boats", json!({"flag": "fi", "limit": 1}))),
+        "exactly one of `flag`, `limit`",
+    );
     assert_eq!(mcp.exchange("tools/call", json!({"name": "scuttle"}))["error"]["code"], -32602);
 
     let listed = mcp.request("resources/list", json!({}));

@@ -3,10 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use naftiko_plan::{Callee, Catalogue, Credential, Operation, Surface, Upstream};
+use naftiko_plan::portable::{self, Listed, ToolNames};
+use naftiko_plan::{Callee, Catalogue, Credential, Operation, Route, Surface, Upstream};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
+use super::serve::ListingFlags;
 use crate::error::{Error, Result};
 use crate::load::{self, LoadFlags};
 use crate::output::{one_line, print};
@@ -24,6 +26,8 @@ pub struct Args {
     /// Print JSON, with each tool's input schema
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    listing: ListingFlags,
     #[command(flatten)]
     load: LoadFlags,
 }
@@ -44,9 +48,12 @@ struct Listing<'a> {
 #[serde(rename_all = "camelCase")]
 struct Entry<'a> {
     name: &'a str,
+    /// The name that MCP clients are shown, where that is another.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    listed_as: Option<String>,
     /// As declared. None on stdio.
     port: Option<u16>,
-    description: &'a str,
+    description: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     method: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -80,7 +87,7 @@ struct LeftOut<'a> {
 
 pub fn run(args: Args) -> Result<()> {
     let loaded = load::describe(&args.paths, &args.load)?;
-    let listing = Listing::of(&loaded.catalogue);
+    let listing = Listing::of(&loaded.catalogue, &args);
     print(if args.json {
         serde_json::to_string_pretty(&listing).map_err(Error::failed)? + "\n"
     } else {
@@ -89,24 +96,48 @@ pub fn run(args: Args) -> Result<()> {
 }
 
 impl<'a> Entry<'a> {
-    fn new(name: &'a str, description: Option<&'a str>, port: Option<u16>) -> Self {
-        Entry { name, port, description: description.unwrap_or_default(), heading: name.to_owned(), ..Entry::default() }
+    fn new(name: &'a str, description: Option<&str>, port: Option<u16>) -> Self {
+        Entry {
+            name,
+            port,
+            description: description.unwrap_or_default().to_owned(),
+            heading: name.to_owned(),
+            ..Entry::default()
+        }
     }
 
-    fn of(name: &'a str, operation: &'a Operation, port: Option<u16>) -> Self {
-        let inputs =
-            operation.inputs.iter().map(|input| format!("{}{}", input.name, if input.required { "" } else { "?" }));
+    fn route(route: &'a Route, port: Option<u16>) -> Self {
+        let (operation, method) = (&route.operation, route.method.map_or("ANY", |method| method.name()));
         Entry {
+            method: Some(method),
+            path: Some(&route.path),
             file: Some(&operation.about.file),
             input_schema: Some(operation.input_schema()),
-            heading: format!("{name}({})", inputs.collect::<Vec<_>>().join(", ")),
-            ..Entry::new(name, operation.description.as_deref(), port)
+            heading: format!("{method} {}", route.path),
+            ..Entry::new(&operation.name, operation.description.as_deref(), port)
         }
+    }
+
+    fn tool(name: &'a str, tool: &'a Operation, names: &ToolNames, args: &Args, port: Option<u16>) -> Self {
+        let inputs = tool.inputs.iter().map(|input| format!("{}{}", input.name, if input.required { "" } else { "?" }));
+        let listed_as = Some(names.listed(name)).filter(|listed| *listed != name).map(str::to_owned);
+        let alias = listed_as.as_ref().map(|listed| format!(", listed as {listed}")).unwrap_or_default();
+        let mut entry = Entry {
+            listed_as,
+            file: Some(&tool.about.file),
+            heading: format!("{name}({}){alias}", inputs.collect::<Vec<_>>().join(", ")),
+            ..Entry::new(name, tool.description.as_deref(), port)
+        };
+        if args.json {
+            let Listed { description, input_schema } = portable::listed(tool, args.listing.schemas());
+            (entry.description, entry.input_schema) = (description.unwrap_or_default(), Some(input_schema));
+        }
+        entry
     }
 }
 
 impl<'a> Listing<'a> {
-    fn of(catalogue: &'a Catalogue) -> Self {
+    fn of(catalogue: &'a Catalogue, args: &Args) -> Self {
         let mut listing = Listing { secrets: secrets(catalogue), ..Listing::default() };
         let left_out = catalogue.left_out.iter();
         listing.left_out.extend(left_out.map(|out| LeftOut {
@@ -115,15 +146,16 @@ impl<'a> Listing<'a> {
             code: out.cause.name(),
         }));
         for listener in &catalogue.listeners {
-            listing.add(&listener.surface, listener.port);
+            listing.add(&listener.surface, listener.port, args);
         }
         listing
     }
 
-    fn add(&mut self, surface: &'a Surface, port: Option<u16>) {
+    fn add(&mut self, surface: &'a Surface, port: Option<u16>, args: &Args) {
         match surface {
             Surface::Mcp(mcp) => {
-                self.tools.extend(mcp.all.tools.iter().map(|(name, tool)| Entry::of(name, tool, port)));
+                let names = ToolNames::new(mcp.all.tools.keys(), args.listing.max_tool_name);
+                self.tools.extend(mcp.all.tools.iter().map(|(name, tool)| Entry::tool(name, tool, &names, args, port)));
                 self.resources.extend(mcp.all.resources.iter().map(|resource| Entry {
                     uri: Some(&resource.uri),
                     heading: resource.uri.clone(),
@@ -133,15 +165,7 @@ impl<'a> Listing<'a> {
                 self.prompts
                     .extend(prompts.map(|prompt| Entry::new(&prompt.name, prompt.description.as_deref(), port)));
             }
-            Surface::Rest(rest) => self.routes.extend(rest.routes.iter().map(|route| {
-                let method = route.method.map_or("ANY", |method| method.name());
-                Entry {
-                    method: Some(method),
-                    path: Some(&route.path),
-                    heading: format!("{method} {}", route.path),
-                    ..Entry::of(&route.operation.name, &route.operation, port)
-                }
-            })),
+            Surface::Rest(rest) => self.routes.extend(rest.routes.iter().map(|route| Entry::route(route, port))),
             Surface::Skill(skills) => {
                 self.skills.extend(skills.iter().map(|skill| Entry::new(&skill.name, Some(&skill.description), port)));
             }
@@ -161,7 +185,7 @@ impl<'a> Listing<'a> {
         for (kind, entries) in kinds {
             for entries in entries.chunk_by(|a, b| a.port == b.port) {
                 let place = entries[0].port.map_or_else(|| "stdio".to_owned(), |port| format!("port {port}"));
-                let rows = entries.iter().map(|entry| (entry.heading.clone(), one_line(entry.description, 80)));
+                let rows = entries.iter().map(|entry| (entry.heading.clone(), one_line(&entry.description, 80)));
                 sections.push(section(&format!("{kind} on {place}"), rows.collect()));
             }
         }

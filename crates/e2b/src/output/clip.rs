@@ -131,6 +131,11 @@ impl Ends {
         if self.head.is_empty() && self.tail.is_empty() { 0 } else { self.head_cost + self.tail_cost + MARK_COST + 1 }
     }
 
+    /// The most that one more fragment adds to that.
+    pub fn want_for(fragment: &str) -> usize {
+        cost(fragment) + FRAGMENT_COST + MARK_COST + 1
+    }
+
     /// The fragments that fit in `room`, with a mark where some are missing, and whether any are.
     pub fn finish(self, room: usize) -> (Vec<String>, bool) {
         let mut ends = self;

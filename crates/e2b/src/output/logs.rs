@@ -2,7 +2,7 @@
 
 use naftiko_engine::{Call, Progress};
 
-use super::{Budget, clip::Ends, clip_text, plain::Stripper};
+use super::{Budget, clip::Ends, clip_text, plain::Stripper, screen::Screen};
 
 #[derive(Clone, Copy)]
 pub enum Stream {
@@ -22,6 +22,22 @@ struct Log {
     /// A colour code, like a character, can be split between fragments.
     stripper: Option<Stripper>,
     decoder: encoding_rs::Decoder,
+    /// Present in a compact result, where it holds the last lines back from `ends`.
+    screen: Option<Screen>,
+}
+
+impl Log {
+    fn want(&self) -> usize {
+        let held = self.screen.as_ref().map(Screen::rest).filter(|rest| !rest.is_empty());
+        self.ends.want() + held.map_or(0, |rest| Ends::want_for(&rest))
+    }
+
+    fn finish(mut self, room: usize) -> (Vec<String>, bool) {
+        let Some(screen) = self.screen else { return self.ends.finish(room) };
+        self.ends.push(&screen.rest());
+        let (fragments, cut) = self.ends.finish(room);
+        (Vec::from_iter((!fragments.is_empty()).then(|| fragments.concat())), cut)
+    }
 }
 
 impl<'a> Logs<'a> {
@@ -30,6 +46,7 @@ impl<'a> Logs<'a> {
             ends: Ends::new(budget.text),
             stripper: budget.for_model.then(Stripper::default),
             decoder: encoding_rs::UTF_8.new_decoder_without_bom_handling(),
+            screen: budget.is_compact(call).then(Screen::default),
         };
         let live_room = if call.entrance.is_for_model() { budget.text } else { usize::MAX };
         Self { call, streams: [log(), log()], live_room }
@@ -37,11 +54,12 @@ impl<'a> Logs<'a> {
 
     pub async fn push(&mut self, stream: Stream, text: String) {
         let log = &mut self.streams[stream as usize];
+        let settled = log.screen.as_mut().map(|screen| screen.write(&text));
         let mut text = match &mut log.stripper {
             Some(stripper) => stripper.strip(text),
             None => text,
         };
-        log.ends.push(&text);
+        log.ends.push(settled.as_ref().unwrap_or(&text));
         let Some(progress) = self.call.progress.as_ref().filter(|_| self.live_room > 0 && !text.is_empty()) else {
             return;
         };
@@ -68,17 +86,19 @@ impl<'a> Logs<'a> {
 
     /// Adds a remark of ours to the result's standard error.
     pub fn remark(&mut self, text: &str) {
-        self.streams[Stream::Err as usize].ends.push(&format!("[{text}]\n"));
+        let log = &mut self.streams[Stream::Err as usize];
+        let earlier = log.screen.as_mut().map(|screen| std::mem::take(screen).rest()).unwrap_or_default();
+        log.ends.push(&format!("{earlier}[{text}]\n"));
     }
 
     pub fn wants(&self) -> [usize; 2] {
-        self.streams.each_ref().map(|log| log.ends.want())
+        self.streams.each_ref().map(Log::want)
     }
 
     /// Both streams' fragments, and whether either was cut.
     pub fn finish(self, out_room: usize, err_room: usize) -> (Vec<String>, Vec<String>, bool) {
         let [out, err] = self.streams;
-        let ((out, out_cut), (err, err_cut)) = (out.ends.finish(out_room), err.ends.finish(err_room));
+        let ((out, out_cut), (err, err_cut)) = (out.finish(out_room), err.finish(err_room));
         (out, err, out_cut || err_cut)
     }
 }

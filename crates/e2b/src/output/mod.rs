@@ -1,12 +1,16 @@
 //! Gathering what code prints and displays, and cutting it to size.
 
 mod clip;
+mod forms;
 mod logs;
 mod plain;
 mod results;
+mod screen;
+mod traceback;
 
 pub use clip::{clip_text, share};
 pub use logs::{Logs, Stream};
+use naftiko_engine::Call;
 pub use results::Results;
 use serde_json::Value;
 
@@ -25,6 +29,16 @@ impl Budget {
 
     pub fn plain(self, text: String) -> String {
         if self.for_model { plain::Stripper::default().strip(text) } else { text }
+    }
+
+    /// Whether this result goes straight to a model, under `--results compact`.
+    fn is_compact(self, call: &Call) -> bool {
+        self.for_model && call.compact.is_some()
+    }
+
+    #[allow(dead_code)]
+    pub fn traceback(self, call: &Call, text: String) -> String {
+        if self.is_compact(call) { traceback::without_library_frames(&self.plain(text)) } else { text }
     }
 }
 

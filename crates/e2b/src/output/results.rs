@@ -4,10 +4,10 @@ use std::collections::VecDeque;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use naftiko_e2b_wire::interpreter::RichResult;
-use naftiko_engine::Media;
+use naftiko_engine::{Call, Media};
 use serde_json::{Map, Value, json};
 
-use super::{Budget, clip::cost, clip_text, share};
+use super::{Budget, clip::cost, clip_text, forms, share};
 
 const BINARY_FORMATS: [(&str, &str); 3] = [("png", "image/png"), ("jpeg", "image/jpeg"), ("pdf", "application/pdf")];
 /// Formats that are dropped whole when room is short, the least useful first: half of one would not parse.
@@ -20,6 +20,7 @@ const LEAST_ROOM: usize = 256;
 
 pub struct Results {
     budget: Budget,
+    is_compact: bool,
     /// The first results and the last ones, each with half of the room.
     first: Vec<Item>,
     last: VecDeque<Item>,
@@ -38,13 +39,25 @@ struct Item {
 
 impl Results {
     pub fn new(budget: Budget) -> Self {
-        Self { budget, first: vec![], last: [].into(), costs: [0; 2], skipped: 0, binary_room: BINARY_ROOM, cut: false }
+        let (first, last, binary_room) = (Vec::new(), VecDeque::new(), BINARY_ROOM);
+        Self { budget, is_compact: false, first, last, costs: [0; 2], skipped: 0, binary_room, cut: false }
+    }
+
+    #[allow(dead_code)]
+    pub fn for_call(call: &Call, budget: Budget) -> Self {
+        Self { is_compact: budget.is_compact(call), ..Self::new(budget) }
     }
 
     pub fn push(&mut self, mut result: RichResult) {
         result.text = result.text.map(|text| self.budget.plain(text));
         let Ok(Value::Object(mut formats)) = serde_json::to_value(result) else { return };
         formats.retain(|name, value| !(matches!(&**name, "extra" | "chart") && *value == json!({})));
+        if self.is_compact {
+            forms::keep_best(&mut formats);
+            if self.repeats_a_picture(&formats) {
+                return;
+            }
+        }
         let mut item = Item { formats, binary: Vec::new(), cost: 0 };
         for (name, media_type) in BINARY_FORMATS {
             let Some(Value::String(base64)) = item.formats.shift_remove(name) else { continue };
@@ -61,6 +74,12 @@ impl Results {
         }
         self.cut |= item.fit(self.budget.text);
         self.keep(item, self.budget.text);
+    }
+
+    /// A figure that is a cell's last value is displayed twice.
+    fn repeats_a_picture(&self, formats: &Map<String, Value>) -> bool {
+        let mut shown = self.first.iter().chain(&self.last).flat_map(|item| &item.binary);
+        shown.any(|(name, _, base64)| formats.get(*name).is_some_and(|picture| picture == base64))
     }
 
     /// Keeps as many results as `room` has space for at their smallest, and no more than a few times `room` in memory.

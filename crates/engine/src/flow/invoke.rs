@@ -3,12 +3,13 @@
 use std::borrow::Cow;
 
 use futures_util::future::BoxFuture;
+use http::header::LOCATION;
 use naftiko_plan::{Argument, Function, Invoke, Parameter, Signature, Step, Tables, Target};
 use serde_json::Value;
 
 use super::Run;
 use crate::frame::Inputs;
-use crate::{CallError, Ending, Event, Frame, Invocation, Reply};
+use crate::{CallError, Ending, Event, Frame, Invocation, Reply, next_page};
 
 impl<'r> Run<'r> {
     pub(super) async fn invoke(
@@ -51,7 +52,12 @@ impl<'r> Run<'r> {
         if signature.writes {
             self.writes.end(reply.as_ref().is_ok_and(|reply| !reply.outcome.failed));
         }
-        let reply = reply?;
+        let mut reply = reply?;
+        next_page::note(invocation, &mut reply);
+        if call.compact.is_some() {
+            let location = reply.headers.get(LOCATION).map(|it| String::from_utf8_lossy(it.as_bytes()));
+            reply.outcome.location = location.map(|location| engine.secrets().redactor().mask(&location).into());
+        }
         subscribers.tell(&Event::Invoked { invocation, outcome: &reply.outcome });
         Ok(reply)
     }

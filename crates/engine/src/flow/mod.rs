@@ -27,7 +27,8 @@ pub(crate) struct Run<'r> {
 }
 
 impl Run<'_> {
-    pub async fn operation(self, inputs: Inputs<'_>) -> Result<Outcome, CallError> {
+    /// `remark` joins the result's notice.
+    pub async fn operation(self, inputs: Inputs<'_>, remark: Option<String>) -> Result<Outcome, CallError> {
         let (Operation { flow, attach, kind, .. }, entrance) = (self.operation, self.call.entrance);
         let frame = self.frame(flow, inputs);
         let attachments = frame.uris(attach)?;
@@ -40,6 +41,7 @@ impl Run<'_> {
             self.hold_to_schema(&mut outcome)?;
         }
         outcome.attachments.extend(attachments);
+        remark.into_iter().for_each(|remark| outcome.add_notice(remark));
         Ok(outcome)
     }
 

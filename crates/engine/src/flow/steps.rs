@@ -9,7 +9,7 @@ use serde::Serializer;
 use serde_json::Value;
 
 use super::{Run, lookup, shape};
-use crate::{CallError, Ending, Event, Frame, Outcome, Progress, Reply, Write, script};
+use crate::{CallError, Ending, Event, Extent, Frame, Outcome, Progress, Reply, Write, script};
 
 const MAX_STEPS_AT_ONCE: usize = 16;
 
@@ -26,7 +26,7 @@ impl Run<'_> {
             }
         }
         let is_kept = |StepId(index)| index + 1 == flow.steps.len() && !matches!(flow.shape, Shape::Assembled(_));
-        let (mut last, mut notices) = (Reply::default(), Vec::new());
+        let (mut last, mut notices, mut extent) = (Reply::default(), Vec::new(), Extent::Whole);
         for group in &flow.groups {
             let running: Vec<_> =
                 group.iter().map(|id| self.step(*id, &flow.steps[id.0], frame, is_kept(*id))).collect();
@@ -37,12 +37,14 @@ impl Run<'_> {
                     return Ok(self.with_earlier_writes(reply, name));
                 }
                 notices.extend(reply.outcome.notice.take().map(|notice| format!("step `{name}`: {notice}")));
+                extent = extent.max(reply.outcome.extent);
                 if is_kept(*id) {
                     last = reply;
                 }
             }
         }
         notices.into_iter().for_each(|notice| last.outcome.add_notice(notice));
+        last.outcome.extent = extent;
         Ok(last)
     }
 

@@ -11,6 +11,7 @@ use super::attach::attachments;
 use super::operation::{Exposure, action_name, operation, warn_misplaced};
 use super::prompt::prompt;
 use super::{Exposer, Offer, check_unique};
+use crate::portable::is_safe_member;
 use crate::report::{Checked, Report, fail_if_broken, non_empty_text};
 use crate::resolve::{self, Owner, numbered};
 use crate::{Input, Operation, OperationKind, Parameter, Resource, ResourceSource, fit_name, locations};
@@ -76,7 +77,7 @@ fn with_safe_names(parameters: Vec<Parameter>) -> Vec<Input> {
     let is_safe = |c: char| c.is_ascii_alphanumeric() || "_.-".contains(c);
     let mut taken: Vec<Arc<str>> = parameters.iter().map(|parameter| parameter.name.clone()).collect();
     let aliased = |mut input: Input| {
-        if input.key.len() > 64 || !input.key.chars().all(is_safe) {
+        if !is_safe_member(&input.key) {
             let words: Vec<&str> = input.key.split(|c| !is_safe(c)).filter(|word| !word.is_empty()).collect();
             let mut alias = if words.is_empty() { "value".to_owned() } else { words.join("_") };
             while taken.iter().any(|name| **name == *fit_name(&alias)) {

@@ -11,7 +11,7 @@ mod skills;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use naftiko_spec::{Code, Diagnostics};
-pub use naming::{fit_name, prefixed};
+pub use naming::{fit_name, prefixed, short_hash};
 
 use crate::exposes::Exposed;
 use crate::file::{CompiledFile, FileRows};

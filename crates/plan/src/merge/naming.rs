@@ -8,10 +8,9 @@ use sha2::{Digest, Sha256};
 
 use super::Merger;
 use crate::exposes::Exposed;
+use crate::portable::MAX_NAME;
 
-const MAX_NAME: usize = 64;
-
-fn short_hash(text: &str) -> String {
+pub fn short_hash(text: &str) -> String {
     Sha256::digest(text).iter().take(4).map(|byte| format!("{byte:02x}")).collect()
 }
 

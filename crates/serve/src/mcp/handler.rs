@@ -2,8 +2,9 @@
 
 use super::resources::{not_found, unreadable};
 use super::sessions::{Session, Tracked};
-use super::tools::{self, Era};
+use super::tools::Era;
 use super::view::View;
+use super::{compact, result};
 use crate::folder::blocking;
 use arc_swap::ArcSwap;
 use http::request::Parts;
@@ -63,17 +64,18 @@ impl ServerHandler for Handler {
     /// rmcp checks `Mcp-Param-*` headers against it.
     fn get_tool(&self, name: &str) -> Option<Tool> {
         let view = self.0.load();
-        view.tool(view.offer.tools.get_index_of(name)?).cloned()
+        view.tool(view.find_tool(name)?).cloned()
     }
 
     async fn list_tools(&self, _: Page, context: Context) -> Answer<ListToolsResult> {
         let view = self.view();
-        cacheable!(view, ListToolsResult::with_all_items(view.list_tools(era(&context))))
+        let (era, compact) = (era(&context), view.compact_room(context.extensions.get()));
+        cacheable!(view, ListToolsResult::with_all_items(view.list_tools(era, result::wraps(era, compact))))
     }
 
     async fn call_tool(&self, request: CallToolRequestParams, mut context: Context) -> Answer<CallToolResponse> {
         let view = self.view();
-        let Some(operation) = view.offer.tools.get(&*request.name) else {
+        let Some((_, operation)) = view.find_tool(&request.name).and_then(|at| view.offer.tools.get_index(at)) else {
             return Err(ErrorData::invalid_params(
                 format!("there is no tool `{}`; `tools/list` has the names", request.name),
                 None,
@@ -82,16 +84,24 @@ impl ServerHandler for Handler {
         let arguments = request.arguments.unwrap_or_default();
         let head = context.extensions.get::<Parts>();
         let streams = head.is_none_or(|head| head.extensions.get::<JsonOnly>().is_none());
-        let (call, _tracked) = begin(&mut context);
+        let compact = view.compact_room(head);
+        let (mut call, _tracked) = begin(&mut context);
+        call.compact = compact;
         let mut outcome = match context.meta.get_progress_token().filter(|_| streams) {
             Some(token) => Box::pin(view.invoke_reporting(operation, arguments, &call, &context.peer, token)).await,
             None => view.runner.invoke(operation, arguments, &call).await,
         };
+        if let (Some(room), Ok(outcome)) = (compact, &mut outcome) {
+            compact::shape(operation, outcome, room);
+        }
         let attached = outcome.as_mut().map(|outcome| std::mem::take(&mut outcome.attachments)).unwrap_or_default();
-        let mut result =
-            outcome.map_or_else(tools::failure, |outcome| tools::result(operation, outcome, era(&context)));
+        let era = era(&context);
+        let mut result = outcome.map_or_else(result::failure, |outcome| result::of(operation, outcome, era, compact));
         if !attached.is_empty() && result.is_error != Some(true) {
             Box::pin(view.attach_to(&mut result, &attached, &call)).await;
+        }
+        if let Some(room) = compact {
+            compact::fit_blocks(operation, &mut result, room);
         }
         Ok(result.into())
     }

@@ -1,5 +1,6 @@
 //! MCP over streamable HTTP: paths, sessions and leniency, in front of rmcp's service.
 
+use super::compact;
 use super::direct::PlainCall;
 use super::handler::{Handler, JsonOnly, list_changes};
 use super::sessions::{Session, Sessions};
@@ -69,6 +70,7 @@ impl McpSite {
 
     pub async fn answer(&self, head: Parts, body: Body) -> Result<Response, Problem> {
         let mount = self.mount(head.uri.path())?;
+        compact::asked_in(&head.uri).map_err(Problem::bad_request)?;
         let stateless = self.lifecycle.settings.stateless;
         let id = head.headers.get(SESSION_ID).filter(|_| !stateless).and_then(|id| id.to_str().ok());
         let gone = || Problem::not_found("this MCP session has ended; send `initialize` to start another");

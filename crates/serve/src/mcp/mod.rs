@@ -1,6 +1,7 @@
 //! The MCP adapter, on rmcp.
 
 mod attach;
+mod compact;
 mod content;
 mod direct;
 mod handler;
@@ -8,6 +9,7 @@ mod http;
 mod pipes;
 mod prompts;
 mod resources;
+mod result;
 mod sessions;
 mod skills;
 mod stdio;

@@ -1,20 +1,18 @@
 //! Listing and calling tools.
 
-use super::content;
+use super::result::{WRAPPER, describes_object};
 use super::view::{View, owned};
 use futures_util::future::join;
-use naftiko_engine::{Arguments, Call, CallError, Media, Outcome, Payload, Progress};
+use naftiko_engine::{Arguments, Call, CallError, Outcome, Progress};
+use naftiko_plan::portable::{self, Listed, Schemas, ToolNames};
 use naftiko_plan::{Hints, Operation};
-use rmcp::model::{
-    CallToolResult, ContentBlock, JsonObject, ProgressNotificationParam, ProgressToken, Tool, ToolAnnotations,
-};
+use rmcp::model::{JsonObject, ProgressNotificationParam, ProgressToken, Tool, ToolAnnotations};
 use rmcp::{Peer, RoleServer};
 use serde_json::{Value, json};
 use std::sync::Arc;
 use tokio::sync::mpsc;
 
-/// Before 2026-07-28 a structured result must be an object, so anything else goes under this key.
-const WRAPPER: &str = "result";
+const HEADER_MARK: &str = "x-mcp-header";
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Era {
@@ -28,10 +26,20 @@ pub(super) struct Described {
 }
 
 impl View {
+    fn names(&self) -> &ToolNames {
+        self.names
+            .get_or_init(|| ToolNames::new(self.offer.tools.keys(), self.runner.lifecycle.settings.mcp.longest_name))
+    }
+
+    /// A tool's position, by its own name or its listed one.
+    pub fn find_tool(&self, name: &str) -> Option<usize> {
+        self.offer.tools.get_index_of(name).or_else(|| self.offer.tools.get_index_of(self.names().served(name)))
+    }
+
     fn described(&self, index: usize) -> Option<&Described> {
         let (name, operation) = self.offer.tools.get_index(index)?;
         Some(self.tools.get(index)?.get_or_init(|| {
-            let tool = describe(name, operation);
+            let tool = describe(self.names().listed(name), operation, self.runner.lifecycle.settings.mcp.schemas);
             let mirrors_arguments = tool.input_schema.values().any(mentions_header);
             Box::new(Described { tool, mirrors_arguments })
         }))
@@ -43,19 +51,25 @@ impl View {
 
     /// Whether clients must repeat some of the tool's arguments in headers. `None` for an unknown tool.
     pub fn mirrors_arguments(&self, name: &str) -> Option<bool> {
-        self.described(self.offer.tools.get_index_of(name)?).map(|described| described.mirrors_arguments)
+        self.described(self.find_tool(name)?).map(|described| described.mirrors_arguments)
     }
 
-    pub fn list_tools(&self, era: Era) -> Vec<Tool> {
-        let mut tools: Vec<Tool> = (0..self.tools.len()).filter_map(|index| self.tool(index).cloned()).collect();
-        for schema in tools.iter_mut().filter_map(|tool| tool.output_schema.as_mut()) {
-            if era == Era::Handshake && !describes_object(schema) {
+    /// `wraps` says that a result which is no object goes inside one.
+    pub fn list_tools(&self, era: Era, wraps: bool) -> Vec<Tool> {
+        let hides_marks = era == Era::Handshake && self.runner.lifecycle.settings.mcp.schemas == Schemas::Portable;
+        let list = |described: &Described| {
+            let mut tool = described.tool.clone();
+            if let Some(schema) = tool.output_schema.as_mut().filter(|schema| wraps && !describes_object(schema)) {
                 let wrapped =
                     [("type".to_owned(), json!("object")), ("properties".to_owned(), json!({WRAPPER: **schema}))];
                 *schema = Arc::new(wrapped.into_iter().collect());
             }
-        }
-        tools
+            if described.mirrors_arguments && hides_marks {
+                remove_header_marks(Arc::make_mut(&mut tool.input_schema));
+            }
+            tool
+        };
+        (0..self.tools.len()).filter_map(|index| self.described(index)).map(list).collect()
     }
 
     /// Sends each piece of output as a progress notification, all before the result.
@@ -87,9 +101,9 @@ impl View {
     }
 }
 
-fn describe(name: &str, operation: &Operation) -> Tool {
-    let mut tool =
-        Tool::new_with_raw(name.to_owned(), owned(&operation.description).map(Into::into), operation.input_schema());
+fn describe(name: &str, operation: &Operation, schemas: Schemas) -> Tool {
+    let Listed { description, input_schema } = portable::listed(operation, schemas);
+    let mut tool = Tool::new_with_raw(name.to_owned(), description.map(Into::into), input_schema);
     tool.title = owned(&operation.title);
     tool.output_schema = operation.output_schema.as_ref().and_then(Value::as_object).cloned().map(Arc::new);
     let Hints { read_only, destructive, idempotent, open_world } = operation.hints;
@@ -100,58 +114,15 @@ fn describe(name: &str, operation: &Operation) -> Tool {
 
 fn mentions_header(schema: &Value) -> bool {
     match schema {
-        Value::Object(members) => members.contains_key("x-mcp-header") || members.values().any(mentions_header),
+        Value::Object(members) => members.contains_key(HEADER_MARK) || members.values().any(mentions_header),
         Value::Array(items) => items.iter().any(mentions_header),
         _ => false,
     }
 }
 
-fn describes_object(schema: &JsonObject) -> bool {
-    schema.get("type").is_some_and(|kind| kind == "object")
-}
-
-pub(super) fn failure(message: impl ToString) -> CallToolResult {
-    CallToolResult::error(vec![ContentBlock::text(message.to_string())])
-}
-
-pub(super) fn result(operation: &Operation, outcome: Outcome, era: Era) -> CallToolResult {
-    let declares_object = operation.output_schema.as_ref().and_then(Value::as_object).map(describes_object);
-    let media_block = |media: &Media| {
-        let uri = format!("naftiko://tools/{}/result", crate::pattern::encode(&operation.name));
-        content::block(content::blob(&uri, &media.media_type, &media.bytes))
-    };
-    let (first, value) = match outcome.payload {
-        Payload::Empty => (None, declares_object.map(|object| if object { json!({}) } else { Value::Null })),
-        Payload::Json(value) => {
-            (Some(ContentBlock::text(serde_json::to_string(&value).unwrap_or_default())), Some(value))
-        }
-        Payload::JsonText(bytes) => {
-            let text = String::from_utf8(bytes.into()).unwrap_or_default();
-            let value = naftiko_engine::parse_json(text.as_bytes()).ok();
-            (Some(ContentBlock::text(text)), value)
-        }
-        Payload::Text { text, .. } => {
-            let value = declares_object.map(|_| text.as_str().into());
-            (Some(ContentBlock::text(text)), value)
-        }
-        Payload::Binary(media) => (Some(media_block(&media)), None),
-    };
-    let blocks =
-        first.into_iter().chain(outcome.media.iter().map(media_block)).chain(outcome.notice.map(ContentBlock::text));
-    let mut result = CallToolResult::success(blocks.collect());
-    result.is_error = Some(outcome.failed);
-    result.structured_content = value.and_then(|value| {
-        let wrap = |value| Value::Object([(WRAPPER.to_owned(), value)].into_iter().collect());
-        // A list whose `mapping` missed. The text blocks say so.
-        let value = if declares_object == Some(false) && !value.is_array() { json!([]) } else { value };
-        match (declares_object, era) {
-            // A client that holds a schema refuses a result without the structure that it promises.
-            (Some(true), _) if !value.is_object() => Some(wrap(value)),
-            (Some(false), Era::Handshake) => Some(wrap(value)),
-            (None, Era::Handshake) if value.is_array() => Some(wrap(value)),
-            (None, _) if !value.is_object() && !value.is_array() => None,
-            _ => Some(value),
-        }
-    });
-    result
+/// Only clients from 2026-07-28 on know the keyword, and strict validators refuse what they do not know.
+fn remove_header_marks(schema: &mut JsonObject) {
+    schema.shift_remove(HEADER_MARK);
+    let members = schema.get_mut("properties").and_then(Value::as_object_mut).into_iter().flatten();
+    members.filter_map(|(_, member)| member.as_object_mut()).for_each(remove_header_marks);
 }

@@ -4,6 +4,7 @@ use super::tools::Described;
 use crate::Endpoints;
 use crate::lifecycle::Runner;
 use crate::pattern::PatternTree;
+use naftiko_plan::portable::ToolNames;
 use naftiko_plan::{McpView, Resource, ResourceSource};
 use rmcp::model::{CacheScope, Implementation, ServerCapabilities, ServerConfig};
 use std::sync::{Arc, OnceLock};
@@ -14,6 +15,7 @@ pub(super) struct View {
     pub endpoints: Arc<Endpoints>,
     /// Built on first use, since thousands of tools may never be listed. Each is in the place of its operation.
     pub tools: Vec<OnceLock<Box<Described>>>,
+    pub names: OnceLock<ToolNames>,
     /// The resources that run an operation, by URI or template.
     pub computed: PatternTree<Arc<Resource>>,
 }
@@ -27,7 +29,14 @@ impl View {
             computed.insert(&resource.uri, resource.clone());
         }
         let tools = offer.tools.iter().map(|_| OnceLock::new()).collect();
-        Self { offer: offer.clone(), runner: runner.clone(), endpoints: endpoints.clone(), tools, computed }
+        Self {
+            offer: offer.clone(),
+            runner: runner.clone(),
+            endpoints: endpoints.clone(),
+            tools,
+            names: OnceLock::new(),
+            computed,
+        }
     }
 
     pub fn info(&self) -> ServerConfig {

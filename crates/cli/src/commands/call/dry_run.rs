@@ -4,8 +4,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use async_trait::async_trait;
 use naftiko_engine::{
-    Arguments, Call, CallError, Clock, Connector, HttpReply, HttpRequest, Invocation, Reply, RequestPurpose, Settings,
-    Transport, TransportError,
+    ArgumentCheck, Arguments, Call, CallError, Clock, Connector, HttpReply, HttpRequest, Invocation, Reply,
+    RequestPurpose, Settings, Transport, TransportError,
 };
 use naftiko_plan::Operation;
 use serde_json::Value;
@@ -27,10 +27,11 @@ struct RecordingConnector {
     recorder: Arc<Recorder>,
 }
 
-pub async fn run(loaded: &Loaded, operation: &Operation, arguments: Arguments) -> Result<()> {
+pub async fn run(loaded: &Loaded, operation: &Operation, arguments: Arguments, check: ArgumentCheck) -> Result<()> {
     let (recorder, redactor) = (Arc::new(Recorder::default()), loaded.secrets.redactor());
     let mut settings =
         Settings { transport: recorder.clone(), clock: Arc::new(Clock::skipping()), ..Settings::default() };
+    settings.limits.argument_check = check;
     for (upstream, _) in loaded.catalogue.callees(operation) {
         settings
             .connectors

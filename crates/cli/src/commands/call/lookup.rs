@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use naftiko_plan::portable::{MAX_NAME, ToolNames};
 use naftiko_plan::{Catalogue, Operation};
 use naftiko_spec::suggest;
 
@@ -17,6 +18,9 @@ pub fn find(loading: &mut Loading<'_>, sandboxes: Option<&Sandboxes>, name: &str
     };
     // Tools are tried first as on stdio, where no guard demands its secret and no ports clash.
     let mut loaded = load(true)?;
+    let tools: Vec<Arc<str>> = loaded.catalogue.tools().map(|(name, _)| name.clone()).collect();
+    let names = ToolNames::new(tools.iter(), MAX_NAME);
+    let name = names.served(name);
     let mut known: Vec<String> = operations(&loaded.catalogue).map(|(name, _)| name.to_owned()).collect();
     if !known.iter().any(|known| known == name) && !loaded.catalogue.left_out.iter().any(|out| out.name == name) {
         loaded = load(false)?;

@@ -58,7 +58,7 @@ pub async fn run(mut args: Args) -> Result<()> {
     let (loaded, operation) = lookup::find(&mut loading, (!args.dry_run).then_some(&sandboxes), &args.tool)?;
     let arguments = arguments::collect(&args.arguments, &operation)?;
     if args.dry_run {
-        return dry_run::run(&loaded, &operation, arguments).await;
+        return dry_run::run(&loaded, &operation, arguments, args.upstream.argument_check()).await;
     }
     let mut settings = args.upstream.settings()?;
     settings.connectors.push(sandboxes.connector());

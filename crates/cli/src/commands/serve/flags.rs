@@ -78,6 +78,7 @@ impl ListenFlags {
             port_moves: self.ports.iter().copied().collect(),
             public_url: self.public_url.clone(),
             stateless: self.stateless,
+            mcp: Default::default(),
             limits: Limits {
                 request_bytes: given.max_request_size.unwrap_or(usual.request_bytes),
                 json_depth: given.max_json_depth,

@@ -2,6 +2,7 @@
 
 mod exposure;
 mod flags;
+mod listing;
 mod summary;
 mod tools;
 mod watch;
@@ -18,6 +19,7 @@ use naftiko_serve::Server;
 use naftiko_spec::Code;
 
 use self::flags::ListenFlags;
+pub use self::listing::ListingFlags;
 use self::tools::ToolFlags;
 use self::watch::Watch;
 use crate::engine::{self, UpstreamFlags};
@@ -37,7 +39,7 @@ const GRACE_AFTER_STDIN: Duration = Duration::from_secs(10);
 Examples:
   naftiko-rs serve builtin:code-interpreter-execute
   naftiko-rs serve weather.yaml --watch --env-file .env
-  naftiko-rs serve --stdio weather.yaml           For an MCP client that starts its own servers
+  naftiko-rs serve --stdio weather.yaml --results compact    For an MCP client that starts its own servers
   naftiko-rs serve github --base-uri https://api.github.com --read-only --port 8080=8000
 
 SIGHUP reloads the files. SIGINT and SIGTERM let calls in flight finish, and a second one does not.")]
@@ -92,7 +94,9 @@ pub async fn run(mut args: Args) -> Result<()> {
 
     let loaded = service.load()?.accept()?;
     let mut signals = Signals::listen()?;
-    let server = Server::open(&loaded.catalogue, service.engine_for(&loaded), service.args.listen.settings());
+    let mcp = service.args.tools.settings(service.args.sandbox.result_size);
+    let settings = naftiko_serve::Settings { mcp, ..service.args.listen.settings() };
+    let server = Server::open(&loaded.catalogue, service.engine_for(&loaded), settings);
     let mut server = server.map_err(Error::failed)?;
     service.adopt("Serving", loaded, &server);
     service.sandboxes.check_local();

@@ -1,11 +1,13 @@
-//! `--tools`: list every tool, or put search and code mode in their place.
+//! What MCP clients are shown: every tool, or search and code mode in their place, and the form of the results.
 
 use std::sync::Arc;
 
 use naftiko_engine::Connector;
 use naftiko_plan::{Catalogue, Listener, Surface};
+use naftiko_serve::{McpSettings, Results};
 use naftiko_toolbox::{Mode, Toolbox};
 
+use super::ListingFlags;
 use crate::error::Result;
 use crate::load::{Environment, Loaded};
 use crate::logs;
@@ -25,6 +27,14 @@ enum Listing {
     Code,
 }
 
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+enum ResultForm {
+    /// Whole, for programs
+    Full,
+    /// Shaped for a model, and kept to --result-size
+    Compact,
+}
+
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Tools")]
 pub struct ToolFlags {
@@ -34,9 +44,22 @@ pub struct ToolFlags {
     /// The most tool calls that one run-code may make
     #[arg(long, value_name = "N", value_parser = positive, default_value_t = 1000)]
     max_tool_calls: usize,
+    /// The form of results over MCP. A client can choose for itself, with ?results=FORM on the URL
+    #[arg(long, value_name = "FORM", default_value = "full")]
+    results: ResultForm,
+    #[command(flatten)]
+    form: ListingFlags,
 }
 
 impl ToolFlags {
+    pub fn settings(&self, result_size: usize) -> McpSettings {
+        let results = match self.results {
+            ResultForm::Full => Results::Full,
+            ResultForm::Compact => Results::Compact,
+        };
+        McpSettings { results, result_size, schemas: self.form.schemas(), longest_name: self.form.max_tool_name }
+    }
+
     /// None where every tool is listed.
     pub fn mode(&self) -> Option<Mode> {
         match self.listing {
@@ -64,8 +87,13 @@ impl ToolFlags {
 
     pub fn connector(&self, loaded: &Loaded, sandboxes: &Sandboxes) -> Option<Arc<dyn Connector>> {
         let (runner, sandbox_origin) = (sandboxes.connector(), sandboxes.remote_origin());
-        let settings =
-            naftiko_toolbox::Settings { mode: self.mode()?, runner, max_calls: self.max_tool_calls, sandbox_origin };
+        let settings = naftiko_toolbox::Settings {
+            mode: self.mode()?,
+            schemas: self.form.schemas(),
+            runner,
+            max_calls: self.max_tool_calls,
+            sandbox_origin,
+        };
         Some(Arc::new(Toolbox::new(&loaded.catalogue, &loaded.secrets, settings)))
     }
 }
