@@ -2,6 +2,7 @@
 
 #[cfg(all(target_os = "linux", feature = "local-sandbox"))]
 mod code;
+mod ranking;
 
 use serde_json::{Value, json};
 

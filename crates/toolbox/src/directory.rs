@@ -11,7 +11,7 @@ use naftiko_plan::{Callee, Catalogue, Expr, HttpTemplate, Operation, Secrets};
 use naftiko_template::Redactor;
 
 use crate::code::signature::{function_name, loose};
-use crate::search::{Document, Index, wording};
+use crate::search::{Document, Index, Inputs, wording};
 
 pub(crate) type Tool<'a> = (&'a Arc<str>, &'a Arc<Operation>);
 
@@ -130,7 +130,9 @@ impl Directory {
                 let description = operation.description.as_deref().or(operation.title.as_deref()).unwrap_or_default();
                 let tags = operation.tags.iter().chain(&operation.title).chain([&operation.namespace]);
                 let tags = tags.map(|tag| &**tag).collect::<Vec<_>>().join(" ");
-                documents.push(Document { name: name.to_string(), description: description.to_owned(), tags, request });
+                let (name, description, inputs) =
+                    (name.to_string(), description.to_owned(), Inputs::of(&operation.inputs));
+                documents.push(Document { name, description, tags, request, inputs });
                 positions.push(position);
             }
             (Index::new(&documents), positions)

@@ -1,53 +1,17 @@
-//! Text to search terms.
+//! Text to stems.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
 use rust_stemmers::{Algorithm, Stemmer};
 
-const STOP_WORDS: &str = "a about all an and any are as at be been by can could did do does for from given has have \
-    how i if in into is it its me my of on or our please s should so some someone something that the their them \
-    there these this those to up us want was we what when where which who whose will with would you your";
+use super::thesaurus;
 
-pub(super) const READ: &str = "~read";
-pub(super) const CREATE: &str = "~create";
-pub(super) const UPDATE: &str = "~update";
-pub(super) const DELETE: &str = "~delete";
-pub(super) const LIST: &str = "~list";
-
-/// A word counts as itself and as each of its families, so the very word still ranks first.
-const FAMILIES: [(&str, &str); 30] = [
-    (READ, "get fetch retrieve read show view see display list enumerate return look check describe download"),
-    (LIST, "list enumerate"),
-    (CREATE, "create add make new post insert register generate open start submit send upload write put"),
-    (UPDATE, "update edit modify change patch set alter put replace rename close"),
-    (DELETE, "delete remove destroy drop erase revoke clear cancel"),
-    ("~search", "search find query lookup look"),
-    ("~run", "run execute trigger invoke dispatch launch"),
-    ("~stop", "stop cancel abort terminate"),
-    ("~enable", "enable activate"),
-    ("~disable", "disable deactivate suspend pause"),
-    ("~rerun", "rerun retry restart"),
-    ("~upload", "upload deploy publish"),
-    ("~verify", "verify validate"),
-    ("~repository", "repository repo"),
-    ("~organization", "organization organisation org"),
-    ("~application", "application app"),
-    ("~configuration", "configuration config setting preference"),
-    ("~information", "information info detail"),
-    ("~user", "user person people account"),
-    ("~member", "member membership"),
-    ("~webhook", "webhook hook"),
-    ("~channel", "channel conversation"),
-    ("~message", "message msg"),
-    ("~image", "image picture photo"),
-    ("~database", "database db"),
-    ("~folder", "folder directory"),
-    ("~latest", "latest newest recent last"),
-    ("~statistics", "statistics stats"),
-    ("~reaction", "reaction react"),
-    ("~transcription", "transcription transcribe"),
-];
+const STOP_WORDS: &str = "a about additionally all also am an and any are as at be been being both but by can could d \
+    did do does each for from given had has have he her him his how i if in into is it its just ll m may me might more \
+    most must my no not of on or other our please re really s she should so some someone something such t than that \
+    the their them then there these they this those to too up us ve very via want was we well were what when where \
+    which while who whose why will with would you your";
 
 const PHRASAL_VERBS: [(&str, &str, &str); 3] =
     [("set", "up", "create"), ("turn", "on", "enable"), ("turn", "off", "disable")];
@@ -103,57 +67,42 @@ fn without_tags(text: &str) -> String {
     plain
 }
 
-/// A stemmed word, and the families that it belongs to.
-#[derive(Clone)]
-pub(super) struct Term {
-    pub stem: String,
-    pub families: Vec<&'static str>,
+pub(super) fn stem(word: &str) -> String {
+    Stemmer::create(Algorithm::English).stem(word).into_owned()
 }
 
-impl Term {
-    /// What it does to a thing, if it is one of the commonest verbs.
-    pub(super) fn actions(&self) -> impl Iterator<Item = &'static str> {
-        self.families.iter().copied().filter(|family| [READ, CREATE, UPDATE, DELETE].contains(family))
+/// The words of `text`, with each phrasal verb as the plain one that it stands for.
+pub(super) fn plain_words(text: &str) -> Vec<String> {
+    let mut words = split(text);
+    for next in 1..words.len() {
+        let is_here = |(verb, particle, _): &&(&str, &str, &str)| words[next - 1] == *verb && words[next] == *particle;
+        if let Some((.., plain)) = PHRASAL_VERBS.iter().find(is_here) {
+            words[next - 1] = (*plain).to_owned();
+        }
     }
-
-    pub(super) fn tokens(&self) -> impl Iterator<Item = &str> {
-        std::iter::once(self.stem.as_str()).chain(self.families.iter().copied())
-    }
+    words
 }
 
-pub(super) struct Vocabulary {
-    stemmer: Stemmer,
-    families: HashMap<String, Vec<&'static str>>,
-    /// How often the catalogue uses each word.
-    counts: HashMap<String, usize>,
+/// Two neighbours as one word, which is how others may write them: `log in`, `web site`.
+pub(super) fn joined(first: &str, second: &str) -> Option<String> {
+    (!is_stop_word(first)).then(|| stem(&format!("{first}{second}")))
 }
+
+/// How often the catalogue uses each word.
+pub(super) struct Vocabulary(HashMap<String, usize>);
 
 impl Vocabulary {
     pub(super) fn new<'a>(texts: impl Iterator<Item = &'a str>) -> Self {
-        let stemmer = Stemmer::create(Algorithm::English);
-        let mut families: HashMap<String, Vec<&str>> = HashMap::new();
-        for (family, members) in FAMILIES {
-            for member in members.split(' ') {
-                families.entry(stemmer.stem(member).into_owned()).or_default().push(family);
-            }
-        }
         let mut counts = HashMap::new();
         for word in texts.flat_map(split) {
             *counts.entry(word).or_default() += 1;
         }
-        Vocabulary { stemmer, families, counts }
+        Vocabulary(counts)
     }
 
-    pub(super) fn terms(&self, text: &str) -> Vec<Term> {
-        let words = split(text);
-        let words = words.iter().enumerate().flat_map(|(index, word)| {
-            let next = words.get(index + 1).map_or("", String::as_str);
-            let phrasal = PHRASAL_VERBS.iter().find(|(verb, particle, _)| verb == word && *particle == next);
-            phrasal.map_or_else(|| self.parts(word), |(.., plain)| vec![plain])
-        });
-        let words = words.filter(|word| !is_stop_word(word));
-        let stems = words.map(|word| self.stemmer.stem(word).into_owned());
-        stems.map(|stem| Term { families: self.families.get(&stem).cloned().unwrap_or_default(), stem }).collect()
+    /// A stop word has none, and an abbreviation or a glued word may have two.
+    pub(super) fn stems(&self, word: &str) -> impl Iterator<Item = String> {
+        self.parts(word).into_iter().filter(|part| !is_stop_word(part)).map(stem)
     }
 
     /// Generated names glue words together (`deletegist`). A word comes apart where both halves are commoner than it.
@@ -161,11 +110,11 @@ impl Vocabulary {
         if let Some((_, long)) = ABBREVIATIONS.iter().find(|(short, _)| *short == word) {
             return long.split(' ').collect();
         }
-        let count = |word: &str| self.counts.get(word).copied().unwrap_or(0);
+        let count = |word: &str| self.0.get(word).copied().unwrap_or(0);
         let halves = (3..word.len().saturating_sub(2).min(32)).filter_map(|at| word.split_at_checked(at));
         let best = halves.map(|(left, right)| (count(left).min(count(right)), left, right)).max();
         match best {
-            Some((rarer, left, right)) if rarer > count(word) && !self.families.contains_key(word) => vec![left, right],
+            Some((rarer, left, right)) if rarer > count(word) && !thesaurus::knows(&stem(word)) => vec![left, right],
             _ => vec![word],
         }
     }
