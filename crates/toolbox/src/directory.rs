@@ -72,6 +72,10 @@ impl Directory {
             && !upstreams.any(|it| it.stands_in || self.shared.sandbox_origin.as_ref() == Some(&it.origin))
     }
 
+    pub(crate) fn tools(&self) -> impl Iterator<Item = Tool<'_>> + Clone {
+        self.tools.iter()
+    }
+
     pub(crate) fn search(&self, query: &str, limit: usize) -> Vec<Tool<'_>> {
         let (index, positions) = self.index();
         let named = self.tools.get_index_of(query.trim());

@@ -18,8 +18,8 @@ pub(crate) const MAX_LIMIT: usize = 50;
 const RUN_DESCRIPTION: &str = "Runs code in a sandbox where every tool is a function, and returns the value of its \
     last expression and what it printed. Use it to loop over, join or filter tool results. \
     Python: tools.call(\"list-ships\", {\"status\": \"active\"}), tools.get_ship(imo=\"1\"), or side by side \
-    tools.call_many([(name, arguments), ...]). JavaScript: await tools.call(name, arguments), \
-    await tools.get_ship({imo: \"1\"}), or Promise.all. A failed tool raises ToolError, with status and body. \
+    tools.call_many([(name, arguments), ...], return_exceptions=False). JavaScript: await tools.call(name, arguments), \
+    await tools.get_ship({imo: \"1\"}), or Promise.all; calls that are not awaited are cancelled. A failed tool raises ToolError, with status and body. \
     The sandbox has no internet.";
 
 /// The tools that stand for those of `view`.
@@ -48,7 +48,9 @@ pub fn tools(view: &McpView, mode: Mode) -> Vec<BuiltInTool> {
     if mode == Mode::Code {
         let language = optional("language", ValueType::String, "python (the default), javascript or typescript.");
         let sandbox = optional("sandboxID", ValueType::String, "From an earlier result, to keep its variables.");
-        add(RUN, RUN_DESCRIPTION, acts, vec![required("code", "The code to run."), language, sandbox]);
+        let timeout = optional("timeout", ValueType::Integer, "The run's time limit, in seconds.");
+        let timeout = with_keywords(timeout, json!({ "minimum": 1 }));
+        add(RUN, RUN_DESCRIPTION, acts, vec![required("code", "The code to run."), language, sandbox, timeout]);
     }
     tools
 }

@@ -1,5 +1,7 @@
 //! Code mode, with real kernels in the local jail.
 
+mod slips;
+
 use std::sync::Barrier;
 
 use super::*;
@@ -188,7 +190,7 @@ fn code_is_capped_and_kept_from_sandboxes_and_from_other_runs() {
     let five = "old = dict(tools._settings)\n[status('get-ship', imo='1') for _ in range(5)]";
     assert_eq!(session.value("python", five), "[200, 200, 200, 429, 429]");
     let stale = "import json
-for message in ['not json', 7, json.dumps({'run': old['run'], 'id': 0, 'name': 'scrap-ship', 'arguments': {'imo': '1'}})]:
+for message in ['not json', 7, json.dumps({'run': old['run'], 'id': 0, 'step': 'call', 'name': 'scrap-ship', 'keywords': {'imo': '1'}})]:
     display({old['mediaType']: message}, raw=True)
 status('get-ship', imo='1')";
     assert_eq!(session.value("python", stale), "200");

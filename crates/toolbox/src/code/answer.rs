@@ -3,12 +3,13 @@
 use std::borrow::Cow;
 
 use http::StatusCode;
-use naftiko_engine::{Call, CallError, Engine, ErrorReply, Payload};
+use naftiko_engine::{Arguments, Call, CallError, Engine, ErrorReply, Payload};
+use naftiko_plan::portable::{MAX_NAME, ToolNames};
 use naftiko_template::Redactor;
 use serde_json::{Value, json};
 
-use super::signature;
-use crate::directory::Directory;
+use super::positional;
+use crate::directory::{Directory, Tool};
 use crate::result::json_value;
 
 const MASKED: &str = "the result held the value of a bind, which code sees as `***`";
@@ -20,20 +21,28 @@ pub(super) struct Answerer<'a> {
 }
 
 impl Answerer<'_> {
-    pub(super) async fn answer(&self, name: &Value, arguments: Value) -> Value {
-        self.result(name, arguments).await.unwrap_or_else(|error| failure(&error))
+    pub(super) async fn answer(&self, name: &Value, positional: Vec<Value>, keywords: Arguments) -> Value {
+        self.result(name, positional, keywords).await.unwrap_or_else(|error| failure(&error))
     }
 
-    async fn result(&self, name: &Value, arguments: Value) -> Result<Value, CallError> {
-        let (Some(name), Value::Object(arguments)) = (name.as_str(), arguments) else {
+    /// `search-tools` shortens a long name, and code may use that too.
+    fn tool(&self, name: &str) -> Result<Tool<'_>, CallError> {
+        self.directory.function(name).or_else(|_| {
+            let names = ToolNames::new(self.directory.tools().map(|(name, _)| name), MAX_NAME);
+            self.directory.function(names.served(name))
+        })
+    }
+
+    async fn result(&self, name: &Value, positional: Vec<Value>, keywords: Arguments) -> Result<Value, CallError> {
+        let Some(name) = name.as_str() else {
             return Err(CallError::bad_arguments("a call takes a tool's name and an object of arguments".to_owned()));
         };
-        let (name, operation) = self.directory.function(name)?;
+        let (name, operation) = self.tool(name)?;
         if !self.directory.is_open_to_code(operation) {
             let message = format!("`{name}` works on sandboxes, so code cannot call it: use `call-tool`");
             return Err(CallError::refused(StatusCode::FORBIDDEN, message));
         }
-        let arguments = signature::declared_names(operation, arguments);
+        let arguments = positional::arguments(name, operation, positional, keywords)?;
         let outcome = self.engine.invoke(operation, arguments, self.call).await?;
         let redactor = self.directory.redactor();
         let mut result = match outcome.payload {

@@ -2,14 +2,14 @@
 (settings) => {
   // One object serves every run, so that a function saved in one run works in the next.
   const shared = Symbol.for("naftiko.tools");
-  if (globalThis[shared]) return void (globalThis[shared].settings = settings);
-  const state = (globalThis[shared] = { settings, nextId: 0, running: 0, waiting: [] });
+  if (globalThis[shared]) return globalThis[shared].begin(settings);
+  const state = (globalThis[shared] = { begin, nextId: 0, running: 0, waiting: [] });
   const fs = require("node:fs");
 
   class ToolError extends Error {
-    constructor({ message, status, body }) {
+    constructor({ message, status, body }, tool) {
       super(message);
-      Object.assign(this, { name: "ToolError", status, body });
+      Object.assign(this, { name: "ToolError", status, body, tool });
     }
   }
 
@@ -23,8 +23,9 @@
     globalThis.Deno ? Deno.jupyter.display(bundle, { raw: true }) : globalThis.$$.display().mime(bundle);
 
   async function wait(settings, path) {
-    for (let pause = 1; state.settings === settings; pause = Math.min(pause * 1.3, 20)) {
+    for (let pause = 1; ; pause = Math.min(pause * 1.3, 20)) {
       await new Promise((resolve) => setTimeout(resolve, pause));
+      if (state.settings !== settings) return null;
       try {
         const reply = JSON.parse(fs.readFileSync(path, "utf8"), revive);
         fs.unlinkSync(path);
@@ -34,32 +35,49 @@
         if (error.code !== "ENOENT" && error.name !== "SyntaxError") throw error;
       }
     }
-    // Its run has ended. A rejection that nobody awaits would end the kernel, so it never settles.
-    return null;
   }
 
-  async function call(name, args = {}) {
+  async function call(name, ...positional) {
     const { settings } = state;
     const id = state.nextId++;
-    const text = JSON.stringify({ run: settings.run, id, name, arguments: args }, replace);
+    const message = (step, more) => ({
+      [settings.mediaType]: JSON.stringify({ run: settings.run, id, step, name, ...more }, replace),
+    });
+    const request = message("call", { positional });
     if (state.running < settings.window) state.running++;
-    else await new Promise((resolve) => state.waiting.push(resolve));
+    else await Promise.all([new Promise((resolve) => state.waiting.push(resolve)), display(message("queued"))]);
     let reply;
     try {
-      await display({ [settings.mediaType]: text });
+      await display(request);
       reply = await wait(settings, settings.prefix + id);
     } finally {
       if (state.waiting.length) state.waiting.shift()();
       else state.running--;
     }
-    if (!reply) return new Promise(() => {});
-    if (reply.error) throw new ToolError(reply.error);
+    if (reply) await display(message("taken"));
+    // Its run has ended, and reported it. It never settles, or the code that waits for it would go on in another run.
+    if (state.settings !== settings) return new Promise(() => {});
+    if (reply.error) throw new ToolError(reply.error, name);
     if (reply.notice) console.error(reply.notice);
     return reply.result;
   }
 
   // `then` and `toJSON` are asked of any object, and are not tools.
   const isTool = (own, name) => typeof name === "string" && !(name in own) && name !== "then" && name !== "toJSON";
-  globalThis.tools = new Proxy({ call }, { get: (own, name) => (isTool(own, name) ? (args) => call(name, args) : own[name]) });
-  globalThis.ToolError = ToolError;
+  // `ids.map(tools.get_ship)` passes an index and the list as well.
+  const isMapped = (given) => given.length === 3 && Array.isArray(given[2]) && given[2][given[1]] === given[0];
+  const functionOf = (name) => (...given) => call(name, ...(isMapped(given) ? given.slice(0, 1) : given));
+  const own = { call };
+  const tools = new Proxy(own, { get: (own, name) => (isTool(own, name) ? functionOf(name) : own[name]) });
+
+  function begin(settings) {
+    state.settings = settings;
+    for (const name of settings.functions ?? []) own[name] = functionOf(name);
+    // An earlier run may have put something else there.
+    Object.assign(globalThis, { tools, ToolError });
+  }
+
+  // A `const tools` would hide ours for good, and one cannot be declared over a property that cannot be removed.
+  Object.defineProperty(globalThis, "tools", { writable: true, configurable: false });
+  begin(settings);
 }
