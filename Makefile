@@ -11,9 +11,13 @@ DIST ?= dist
 run:
 	-scripts/system-packages bubblewrap python3-venv gcc libc6-dev
 	cargo build --release --locked
+	-[ -n "$$E2B_API_KEY" ] || $(or $(CARGO_TARGET_DIR),target)/release/naftiko-rs sandbox setup
 	$(or $(CARGO_TARGET_DIR),target)/release/naftiko-rs serve capabilities/*.yaml
 
+# The kernels come first, so that no test spends its time limit on their install.
 test: test-tools
+	cargo test --locked --no-run
+	[ "$$(uname)" != Linux ] || $(or $(CARGO_TARGET_DIR),target)/debug/naftiko-rs sandbox setup
 	cargo test --locked
 
 lint: test-tools

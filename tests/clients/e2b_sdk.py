@@ -114,7 +114,7 @@ class Languages(Case):
             ("python", "raise ValueError('a\\ud800b')", "ValueError", "a?b"),
             ("js", "throw new TypeError('boom')", "TypeError", "boom"),
             ("js", "let = = 1", "SyntaxError", ""),
-            ("js", "import z from 'npm:zod'; z", "Error", "no network"),
+            ("js", "import z from 'npm:zod'; z", "TypeError", "Cannot find package 'zod'"),
             ("bash", "(exit 3)", "", "3"),
             ("bash", "echo 'unclosed", "", ""),
         ]:

@@ -12,15 +12,9 @@ mod import;
 mod oauth;
 mod planted_secret;
 #[cfg(all(feature = "local-sandbox", target_os = "linux"))]
-mod sandbox_jail;
-#[cfg(all(feature = "local-sandbox", target_os = "linux"))]
-mod sandbox_routes;
-#[cfg(all(feature = "local-sandbox", target_os = "linux"))]
-mod sandbox_sdks;
+mod sandbox;
 #[cfg(all(feature = "local-sandbox", target_os = "linux"))]
 mod sandbox_service;
-#[cfg(all(feature = "local-sandbox", target_os = "linux"))]
-mod sandbox_setup;
 mod scope;
 mod scripts;
 #[cfg(unix)]

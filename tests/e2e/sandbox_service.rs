@@ -1,4 +1,4 @@
-//! `sandbox serve` as a child process, and bare HTTP calls to it, for the other `sandbox_` modules.
+//! `sandbox serve` as a child process, and bare HTTP calls to it, for the tests of the local sandbox.
 
 use std::collections::HashMap;
 use std::io::{BufRead, BufReader};
@@ -9,7 +9,7 @@ use reqwest::Method;
 use reqwest::blocking::{RequestBuilder, Response};
 use serde_json::{Value, json};
 
-use crate::support::{PATIENCE, Server, client, command, run};
+use crate::support::{PATIENCE, Server, client, command};
 
 pub struct Service {
     pub process: Server,
@@ -50,15 +50,38 @@ impl Service {
     }
 
     pub fn create(&self) -> Sandbox<'_> {
-        let reply = self.try_create();
-        assert_eq!(reply.status(), 201, "{}", reply.text().unwrap());
-        Sandbox { service: self, reply: reply.json().unwrap() }
+        self.create_with(json!({}))
+    }
+
+    /// `settings` are the rest of the request.
+    #[track_caller]
+    pub fn create_with(&self, mut settings: Value) -> Sandbox<'_> {
+        settings.as_object_mut().unwrap().entry("templateID").or_insert("code-interpreter-v1".into());
+        self.sandbox(self.post("/v2/sandboxes", settings))
+    }
+
+    #[track_caller]
+    pub fn connect(&self, id: &str) -> Sandbox<'_> {
+        self.sandbox(self.post(&format!("/v2/sandboxes/{id}/connect"), json!({})))
+    }
+
+    pub fn sandbox(&self, credentials: Value) -> Sandbox<'_> {
+        Sandbox { service: self, reply: credentials }
+    }
+
+    /// The reply to a call that must succeed.
+    #[track_caller]
+    pub fn post(&self, path: &str, body: Value) -> Value {
+        let reply = self.api(Method::POST, path).json(&body).send().unwrap();
+        assert!(reply.status().is_success(), "{}", reply.text().unwrap());
+        reply.json().unwrap_or_default()
     }
 }
 
 pub fn install_kernels() {
     static INSTALL: Once = Once::new();
-    INSTALL.call_once(|| drop(run(&["sandbox", "setup"]).exits(0)));
+    // With no deadline: on a new machine it downloads and compiles some hundreds of megabytes.
+    INSTALL.call_once(|| assert!(command(&["sandbox", "setup"]).status().unwrap().success()));
 }
 
 pub struct Sandbox<'a> {
@@ -85,13 +108,46 @@ impl Sandbox<'_> {
         self.request(Method::POST, 49999, "/execute").json(&body).send().unwrap()
     }
 
+    pub fn run(&self, language: &str, code: &str) -> Outcome {
+        self.run_as(json!({"language": language, "code": code}))
+    }
+
+    pub fn run_as(&self, request: Value) -> Outcome {
+        let reply = self.execute(request).text().unwrap();
+        let events: Vec<Value> = reply.lines().map(|line| serde_json::from_str(line).expect(&reply)).collect();
+        assert_eq!(events.last().unwrap()["type"], "end_of_execution");
+        let joined = |kind: &str, members: &[&str]| {
+            let text =
+                |event: &Value| members.iter().filter_map(|it| event[it].as_str()).collect::<Vec<_>>().join(": ");
+            events.iter().filter(|event| event["type"] == kind).map(text).collect()
+        };
+        Outcome {
+            stdout: joined("stdout", &["text"]),
+            stderr: joined("stderr", &["text"]),
+            result: joined("result", &["text"]),
+            error: joined("error", &["name", "value", "traceback"]),
+        }
+    }
+
     /// What code that must not fail prints.
     #[track_caller]
     pub fn printed(&self, language: &str, code: &str) -> String {
-        let reply = self.execute(json!({"language": language, "code": code})).text().unwrap();
-        let events: Vec<Value> = reply.lines().map(|line| serde_json::from_str(line).expect(&reply)).collect();
-        assert!(events.iter().all(|event| event["type"] != "error"), "{reply}");
-        assert_eq!(events.last().unwrap()["type"], "end_of_execution");
-        events.iter().filter(|event| event["type"] == "stdout").map(|event| event["text"].as_str().unwrap()).collect()
+        let outcome = self.run(language, code);
+        assert_eq!(outcome.error, "", "{outcome:#?}");
+        outcome.stdout
     }
+
+    /// Runs a script with bash, from Python. It must succeed.
+    #[track_caller]
+    pub fn shell(&self, script: &str) -> String {
+        self.printed("python", &format!("%%bash\nset -e\n{script}"))
+    }
+}
+
+#[derive(Debug)]
+pub struct Outcome {
+    pub stdout: String,
+    pub stderr: String,
+    pub result: String,
+    pub error: String,
 }

@@ -6,7 +6,7 @@ async (code) => {
   const { success, stderr } = await formatter.output();
   const report = new TextDecoder().decode(stderr).replace(/^error: (SyntaxError: )?/, "").trim();
   const error = success
-    ? new Error("Deno could not load the code. The local sandbox has no network, so only node: modules and files can be imported.")
+    ? new Error("Deno could not load the code. Check what it imports: node: modules, files, and packages from `npm install` can be.")
     : new SyntaxError(report.split("\n")[0]);
   error.stack = `${error.name}: ${success ? error.message : report}`;
   throw error;

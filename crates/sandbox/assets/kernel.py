@@ -16,6 +16,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from typing import Any
 
+import naftiko_as_script
 import zmq
 from ipykernel.iostream import OutStream
 from ipykernel.kernelapp import IPKernelApp
@@ -173,6 +174,7 @@ def main() -> None:
     pack_whatever_the_text(app.session)
     add_formats(app.shell)
     display_images()
+    naftiko_as_script.adapt(app.shell, app.kernel)
     app.start()
 
 

@@ -3,9 +3,13 @@
 use std::{
     fmt,
     net::{Ipv4Addr, SocketAddr},
+    path::PathBuf,
 };
 
+use naftiko_e2b_wire::StringMap;
 use serde::{Deserialize, Serialize};
+
+use crate::AllowRule;
 
 /// It has no `Debug`, since it holds the key.
 #[derive(Clone)]
@@ -18,6 +22,12 @@ pub struct Config {
     pub max_sandboxes: usize,
     /// Whether to keep one fresh sandbox ready, once the first has been asked for.
     pub keep_spare: bool,
+    /// The hosts that code may connect to.
+    pub allowed: Vec<AllowRule>,
+    /// Environment variables for every sandbox, under those that it is created with.
+    pub variables: StringMap,
+    /// The folder in which sandboxes' files outlive the service.
+    pub state: Option<PathBuf>,
 }
 
 impl Default for Config {
@@ -28,6 +38,9 @@ impl Default for Config {
             limits: Limits::default(),
             max_sandboxes: 100,
             keep_spare: true,
+            allowed: Vec::new(),
+            variables: StringMap::new(),
+            state: None,
         }
     }
 }

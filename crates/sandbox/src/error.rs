@@ -44,9 +44,21 @@ pub enum Error {
     NoCache(String),
 
     #[error(
-        "could not install {what}: {cause}\nCheck that pip can reach PyPI, then run `naftiko-rs sandbox setup` again"
+        "could not install {what}: {cause}\nCheck that pip can reach PyPI (for --npm, the npm registry), then run `naftiko-rs sandbox setup` again"
     )]
     Install { what: String, cause: String },
+
+    #[error("--sandbox-state cannot use {}: {cause}", folder.display())]
+    State { folder: std::path::PathBuf, cause: String },
+
+    #[error("the sandbox's files could not be saved: {0}")]
+    Save(String),
+
+    #[error(
+        "the sandbox's saved files could not be put back ({0}). They are kept. If there is no space, raise \
+         --sandbox-disk"
+    )]
+    Restore(String),
 
     #[error("{0}")]
     NoKernel(String),

@@ -6,16 +6,20 @@
 //!
 //! `service` is the control plane and the proxy, `host` finds and installs what the jails need, `jail` makes one, and
 //! `agent` does all file and process work inside it, so that the host never follows a path that sandboxed code controls.
+//! `network` is the way out of a jail.
 //!
 //! This crate is internal to naftiko-rs and promises no stable interface.
 #![cfg(target_os = "linux")]
 
 mod agent;
 mod config;
+mod descriptors;
 mod error;
 mod host;
 mod jail;
 mod language;
+mod network;
+mod relay;
 mod reply;
 mod script;
 mod service;
@@ -25,7 +29,8 @@ use std::process::ExitCode;
 
 pub use config::{ByteSize, Config, Limits};
 pub use error::Error;
-pub use host::setup;
+pub use host::{Extras, Preset, setup};
+pub use network::AllowRule;
 pub use script::{Script, ScriptOutput, ScriptStatus, run_python};
 pub use service::Service;
 

@@ -43,8 +43,10 @@ pub enum ScriptStatus {
 /// Runs `script` with the host's Python and its standard library. Dropping the future ends the jail.
 pub async fn run_python(script: Script) -> Result<ScriptOutput, Error> {
     let python = Python::find().await?;
-    let setup = Setup { limits: script.limits, kernels: None, other_kernels: Vec::new() };
+    let setup = Setup { limits: script.limits, ..Setup::default() };
     let jail = Jail::start(python.files(), &setup).await?;
+    // A script has no network, so the ports that lead out are closed.
+    drop(jail.take_listeners());
     for (path, content) in [(PROGRAM, script.program.into_bytes()), (INPUT, script.stdin)] {
         drop(jail.post(ENVD_PORT, &format!("/files?path={path}"), "application/octet-stream", content).await?);
     }

@@ -1,9 +1,9 @@
 //! `naftiko-rs sandbox`: installing the local sandbox's kernels, and serving it by itself.
 
-use std::{io::Write, net::SocketAddr};
+use std::{io::Write, net::SocketAddr, path::PathBuf};
 
 use clap::{Args, Subcommand};
-use naftiko_sandbox::{ByteSize, Config, Limits, Service};
+use naftiko_sandbox::{AllowRule, ByteSize, Config, Extras, Limits, Preset, Service};
 use naftiko_spec::{Kilobyte, parse_size};
 
 use crate::{
@@ -20,8 +20,14 @@ pub enum SandboxCommand {
         #[arg(value_name = "LANGUAGE")]
         languages: Vec<String>,
         /// Add a library from PyPI to the Python kernel. Repeatable
-        #[arg(long = "pip", value_name = "PACKAGE")]
-        packages: Vec<String>,
+        #[arg(long, value_name = "PACKAGE")]
+        pip: Vec<String>,
+        /// Add a package from npm to the JavaScript and TypeScript kernels. Repeatable
+        #[arg(long, value_name = "PACKAGE")]
+        npm: Vec<String>,
+        /// Add a whole set of Python libraries
+        #[arg(long, value_name = "NAME")]
+        preset: Option<PresetName>,
     },
     /// Serve the local sandbox to any E2B SDK, with the key in E2B_API_KEY or else a random one
     Serve {
@@ -36,10 +42,26 @@ pub enum SandboxCommand {
     },
 }
 
+#[derive(Debug, Clone, Copy, clap::ValueEnum)]
+pub enum PresetName {
+    /// All that E2B's code interpreter has, at its versions
+    E2b,
+}
+
 /// What each local sandbox may use.
 #[derive(Debug, Clone, Args)]
-#[command(next_help_heading = "Local sandbox limits")]
+#[command(next_help_heading = "The local sandbox")]
 pub struct SandboxLimits {
+    /// Let code connect to this host, such as pypi.org or '*.github.com:443'. '*' is every public address, and
+    /// host.sandbox.internal:PORT a port of this machine. Repeatable
+    #[arg(long, value_name = "HOST[:PORT]")]
+    sandbox_allow: Vec<AllowRule>,
+    /// Set a variable in every local sandbox, such as PIP_INDEX_URL. Its code can read it. Repeatable
+    #[arg(long, value_name = "NAME=VALUE", value_parser = parse_variable)]
+    sandbox_env: Vec<(String, String)>,
+    /// Keep local sandboxes' files and snapshots in this folder, so that they outlive a restart
+    #[arg(long, value_name = "DIR")]
+    sandbox_state: Option<PathBuf>,
     /// Memory for each process in a local sandbox, such as 512M or 4G
     #[arg(long, value_name = "SIZE", default_value_t = Limits::default().memory, value_parser = parse_memory)]
     sandbox_memory: ByteSize,
@@ -64,7 +86,13 @@ impl SandboxLimits {
             processes: self.sandbox_processes,
             disk: self.sandbox_disk,
         };
-        Config { limits, ..Config::default() }
+        Config {
+            limits,
+            allowed: self.sandbox_allow.clone(),
+            variables: self.sandbox_env.iter().cloned().collect(),
+            state: self.sandbox_state.clone(),
+            ..Config::default()
+        }
     }
 }
 
@@ -74,10 +102,16 @@ fn parse_memory(text: &str) -> Result<ByteSize, &'static str> {
     bytes.map(|bytes| ByteSize(bytes as u64)).ok_or("give a size of 1M or more, such as 512M or 2G")
 }
 
+fn parse_variable(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = text.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or("give NAME=VALUE")?;
+    Ok((name.into(), value.into()))
+}
+
 pub async fn run(command: SandboxCommand) -> Result<()> {
     match command {
-        SandboxCommand::Setup { languages, packages } => {
-            naftiko_sandbox::setup(&languages, &packages).await.map_err(Error::failed)?;
+        SandboxCommand::Setup { languages, pip, npm, preset } => {
+            let preset = preset.map(|PresetName::E2b| Preset::E2b);
+            naftiko_sandbox::setup(&languages, Extras { preset, pip, npm }).await.map_err(Error::failed)?;
             logs::notice("The local sandbox is ready.");
             Ok(())
         }

@@ -31,6 +31,20 @@ impl Local {
         self.0.key()
     }
 
+    /// Whether its sandboxes outlive this process.
+    pub fn keeps_sandboxes(&self) -> bool {
+        self.0.config().state.is_some()
+    }
+
+    pub fn has_network(&self) -> bool {
+        !self.0.config().allowed.is_empty()
+    }
+
+    /// For a model: the libraries and the network that its code will find.
+    pub fn summary(&self) -> String {
+        self.0.summary()
+    }
+
     pub async fn check(&self) -> Result<(), String> {
         self.0.check().await.map_err(|error| error.to_string())
     }

@@ -30,6 +30,18 @@ impl Local {
         match *self {}
     }
 
+    pub fn keeps_sandboxes(&self) -> bool {
+        match *self {}
+    }
+
+    pub fn has_network(&self) -> bool {
+        match *self {}
+    }
+
+    pub fn summary(&self) -> String {
+        match *self {}
+    }
+
     pub async fn check(&self) -> Result<(), String> {
         match *self {}
     }

@@ -106,16 +106,10 @@ impl Children {
         }
     }
 
-    /// Freezes every process or, without `keep_memory`, ends them.
-    pub async fn pause(&self, keep_memory: bool) {
+    /// Freezes every process.
+    pub fn pause(&self) {
         self.paused.send_replace(true);
-        let _ = kill(ALL_BUT_THE_AGENT, if keep_memory { Signal::SIGSTOP } else { Signal::SIGKILL });
-        // Otherwise a run straight after resuming would go to a kernel that is still dying.
-        let ending: Vec<_> =
-            lock(&self.running).values().filter(|_| !keep_memory).map(watch::Sender::subscribe).collect();
-        for mut exit in ending {
-            let _ = exit.wait_for(Option::is_some).await;
-        }
+        let _ = kill(ALL_BUT_THE_AGENT, Signal::SIGSTOP);
     }
 
     pub fn resume(&self) {

@@ -1,42 +1,39 @@
 //! Process 1 of a jail. It serves E2B's two in-sandbox ports on the connections that the service hands it.
 
 mod advice;
+mod archive;
 mod children;
 mod envd;
 mod environment;
 mod interpreter;
 mod lifeline;
+mod packages;
+mod private;
 mod syscalls;
 mod usage;
 
 use std::{
     convert::Infallible,
     fs, io,
-    net::Ipv4Addr,
+    net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr},
     path::PathBuf,
-    sync::{Arc, OnceLock},
+    sync::{Arc, Mutex, OnceLock},
 };
 
-use axum::{
-    Router,
-    extract::{DefaultBodyLimit, State},
-    routing::post,
-};
-use bytes::Bytes;
+use axum::{Router, extract::DefaultBodyLimit};
 use hyper::server::conn::http1;
 use hyper_util::{rt::TokioIo, service::TowerToHyperService};
 use naftiko_e2b_wire::{ENVD_PORT, INTERPRETER_PORT, StringMap};
 use nix::sys::prctl;
 use serde::{Deserialize, Serialize};
-use tokio::net::{TcpListener, TcpStream, UnixStream};
-
-pub use self::environment::check_variables;
-use self::{children::Children, interpreter::Contexts};
-use crate::{
-    Limits,
-    language::KernelSpec,
-    reply::{Refusal, parse_json},
+use tokio::{
+    net::{TcpListener, TcpStream, UnixStream},
+    sync::watch,
 };
+
+use self::{children::Children, interpreter::Contexts};
+pub use self::{environment::check_variables, private::*};
+use crate::{Limits, host::Node, language::KernelSpec, network::Target};
 
 pub const ARGUMENT: &str = "__sandbox-agent";
 pub const SETUP_FILE: &str = "/etc/naftiko-sandbox.json";
@@ -44,21 +41,23 @@ pub const SETUP_FILE: &str = "/etc/naftiko-sandbox.json";
 /// The largest request that is read whole. Uploads are streamed, and bounded by the disk alone.
 pub const MAX_REQUEST: usize = 64 << 20;
 
-/// The port of the routes below, which only the service may call.
-pub const PRIVATE_PORT: u16 = 0;
-pub const READY: &str = "/ready";
-pub const SET_ENVIRONMENT: &str = "/environment";
-pub const PAUSE: &str = "/pause";
-pub const RESUME: &str = "/resume";
-pub const MEASURE: &str = "/measure";
-
 /// What the host tells the agent at start.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Setup {
     pub limits: Limits,
     /// The folder of our own kernels. A script's jail has none.
     pub kernels: Option<PathBuf>,
     pub other_kernels: Vec<KernelSpec>,
+    /// The interpreter that the kernels were installed with.
+    pub python: PathBuf,
+    pub python_version: String,
+    pub node: Option<Node>,
+    /// Whether the operator allows any host.
+    pub has_network: bool,
+    /// The host's file of trusted authorities.
+    pub certificates: Option<PathBuf>,
+    /// See [`crate::network::direct_targets`].
+    pub direct_targets: Vec<(Target, SocketAddr)>,
 }
 
 struct Agent {
@@ -67,6 +66,9 @@ struct Agent {
     contexts: Contexts,
     /// The variables that the sandbox was created with. A spare has started before they are known.
     variables: OnceLock<StringMap>,
+    /// Why the proxy last refused a connection.
+    refusal: watch::Sender<String>,
+    save_failure: Mutex<String>,
 }
 
 impl Agent {
@@ -75,6 +77,12 @@ impl Agent {
         let mut environment = environment::base(&self.setup);
         environment.extend(self.variables.get().cloned().unwrap_or_default());
         environment
+    }
+
+    /// A function that says why a connection was refused, if one has been since this call.
+    fn watch_refusals(&self) -> impl Fn() -> Option<String> + use<> {
+        let refusal = self.refusal.subscribe();
+        move || refusal.has_changed().unwrap_or(false).then(|| refusal.borrow().clone())
     }
 }
 
@@ -87,17 +95,26 @@ pub fn run() -> io::Result<Infallible> {
     // Sandboxed code has the same user, and could otherwise open our memory and sockets through /proc.
     prctl::set_dumpable(false)?;
     syscalls::restrict().map_err(io::Error::other)?;
+    packages::prepare(&setup)?;
+    lifeline::hand_over_listeners(&setup)?;
     tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(serve(setup))
 }
 
 async fn serve(setup: Setup) -> io::Result<Infallible> {
     let children = Children::start(setup.limits)?;
     tokio::spawn(usage::watch_memory(children.clone(), setup.limits.total_memory));
-    let agent = Arc::new(Agent { setup, children, contexts: Contexts::new(), variables: OnceLock::new() });
+    let agent = Arc::new(Agent {
+        setup,
+        children,
+        contexts: Contexts::new(),
+        variables: OnceLock::new(),
+        refusal: watch::Sender::default(),
+        save_failure: Mutex::default(),
+    });
     tokio::spawn(interpreter::warm_up(agent.clone()));
 
     let limit = DefaultBodyLimit::max(MAX_REQUEST);
-    let private = private_routes().with_state(agent.clone());
+    let private = private::routes().with_state(agent.clone());
     let envd = envd::routes(agent.clone()).layer(limit);
     let interpreter = interpreter::routes().layer(limit).with_state(agent);
     // As on E2B, code in the sandbox can reach the interpreter too.
@@ -120,23 +137,11 @@ async fn answer(stream: UnixStream, routes: Router) {
     let _ = http1::Builder::new().serve_connection(TokioIo::new(stream), TowerToHyperService::new(routes)).await;
 }
 
-/// Connects a caller to a server that sandboxed code runs.
+/// Connects a caller to a server that sandboxed code runs. One that was told `localhost` may have chosen IPv6.
 async fn relay(mut stream: UnixStream, port: u16) {
-    if let Ok(mut server) = TcpStream::connect((Ipv4Addr::LOCALHOST, port)).await {
+    let addresses = [IpAddr::from(Ipv4Addr::LOCALHOST), Ipv6Addr::LOCALHOST.into()].map(|it| SocketAddr::new(it, port));
+    if let Ok(mut server) = TcpStream::connect(&addresses[..]).await {
+        let _ = server.set_nodelay(true);
         let _ = tokio::io::copy_bidirectional(&mut stream, &mut server).await;
     }
-}
-
-fn private_routes() -> Router<Arc<Agent>> {
-    type Shared = State<Arc<Agent>>;
-    let set_environment = async |State(agent): Shared, body: Bytes| {
-        parse_json(&body).map(|variables| drop(agent.variables.set(variables))).map_err(Refusal::bad_request)
-    };
-    let pause = async |State(agent): Shared, keep_memory: Bytes| agent.children.pause(keep_memory == "true").await;
-    Router::new()
-        .route(READY, post(async || ()))
-        .route(SET_ENVIRONMENT, post(set_environment))
-        .route(PAUSE, post(pause))
-        .route(RESUME, post(async |State(agent): Shared| agent.children.resume()))
-        .route(MEASURE, post(async |State(agent): Shared| axum::Json(usage::measure(agent.setup.limits).await)))
 }

@@ -16,7 +16,7 @@ pub struct Python {
     pub executable: PathBuf,
     pub prefix: PathBuf,
     stdlib: PathBuf,
-    version: (u32, u32),
+    pub version: (u32, u32),
 }
 
 impl Python {
@@ -53,9 +53,14 @@ impl Python {
         files.into_iter().filter(|path| path.exists()).collect()
     }
 
+    /// Such as `3.12`.
+    pub fn version_text(&self) -> String {
+        format!("{}.{}", self.version.0, self.version.1)
+    }
+
     /// A virtual environment works only with the interpreter that made it.
     pub fn cache_key(&self) -> String {
         let digest = Sha256::digest(self.executable.as_os_str().as_encoded_bytes());
-        format!("python{}.{}-{}", self.version.0, self.version.1, hex::encode(&digest[..4]))
+        format!("python{}-{}", self.version_text(), hex::encode(&digest[..4]))
     }
 }

@@ -11,10 +11,19 @@ use std::{
 use nix::sys::memfd::{MFdFlags, memfd_create};
 
 use super::{HOME, PROGRAMS, USER, USER_ID, launcher::Plan};
-use crate::agent::{self, Setup};
+use crate::{
+    agent::{self, Setup},
+    token,
+};
 
 /// Where this program appears inside.
 pub const AGENT: &str = "/run/naftiko-agent";
+
+/// Where the authorities that the host trusts appear inside, once there is a network to use them on.
+pub const CERTIFICATES: &str = "/etc/ssl/certs/ca-certificates.crt";
+
+/// E2B's SDKs tell by it whether a sandbox was started afresh. The host's own is nobody's business.
+const BOOT_ID: &str = "/proc/sys/kernel/random/boot_id";
 
 /// Folders of programs and libraries. On most systems all but the first are links into it.
 const SYSTEM: [&str; 6] = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64"];
@@ -40,6 +49,7 @@ pub fn is_system(path: &Path) -> bool {
 pub fn binds(plan: &Plan) -> Vec<Bind> {
     let beyond_system = plan.visible.iter().filter(|path| !is_system(path));
     let mut binds: Vec<_> = beyond_system.map(|path| Bind { source: path.clone(), target: path.clone() }).collect();
+    binds.extend(plan.setup.certificates.clone().map(|source| Bind { source, target: CERTIFICATES.into() }));
     binds.push(Bind { source: plan.agent.clone(), target: AGENT.into() });
     binds
 }
@@ -71,7 +81,8 @@ pub fn describe(bubblewrap: &mut Command, binds: &[Bind], setup: &Setup) -> io::
         file.write_all(content.as_bytes())?;
         file.rewind()?;
         let mode = if path.starts_with(PROGRAMS) { "0755" } else { "0644" };
-        bubblewrap.args(["--perms", mode, "--file", &file.as_raw_fd().to_string(), path]);
+        let option = if path == BOOT_ID { "--ro-bind-data" } else { "--file" };
+        bubblewrap.args(["--perms", mode, option, &file.as_raw_fd().to_string(), path]);
         open_files.push(file);
     }
     for bind in binds {
@@ -86,11 +97,14 @@ fn is_shared_setting(path: &Path) -> bool {
     SETTINGS.contains(&name.as_ref()) || name.starts_with("java-")
 }
 
-fn generated_files(setup: &Setup) -> io::Result<[(&'static str, String); 6]> {
+fn generated_files(setup: &Setup) -> io::Result<[(&'static str, String); 7]> {
+    let direct = setup.direct_targets.iter().map(|(target, inside)| format!("{} {}\n", inside.ip(), target.host));
+    let id = token::random::<16>().map_err(io::Error::other)?;
     Ok([
+        (BOOT_ID, format!("{}-{}-{}-{}-{}\n", &id[..8], &id[8..12], &id[12..16], &id[16..20], &id[20..])),
         ("/etc/passwd", format!("{USER}:x:{USER_ID}:{USER_ID}::{HOME}:/bin/bash\n")),
         ("/etc/group", format!("{USER}:x:{USER_ID}:\n")),
-        ("/etc/hosts", "127.0.0.1 localhost sandbox\n::1 localhost\n".into()),
+        ("/etc/hosts", format!("127.0.0.1 localhost sandbox\n::1 localhost\n{}", direct.collect::<String>())),
         ("/etc/gitconfig", format!("[user]\nname = {USER}\nemail = {USER}@sandbox.invalid\n")),
         ("/run/bin/sudo", include_str!("../../assets/sudo.sh").into()),
         (agent::SETUP_FILE, serde_json::to_string(setup)?),

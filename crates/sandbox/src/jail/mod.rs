@@ -2,20 +2,21 @@
 //!
 //! The only tie to it is a socket, which is the agent's standard input. Each connection is handed over on it, and when
 //! it closes, for whatever reason, the agent exits. The agent being process 1, the whole jail goes with it. Its files
-//! are all in tmpfs, so nothing is left to clean up.
+//! are all in tmpfs, so nothing is left to clean up. The agent sends one thing back, before any code runs: the
+//! listeners through which code asks for the network.
 
 pub mod launcher;
 mod layout;
 
 use std::{
-    env,
-    io::{self, IoSlice},
+    env, io,
     os::{
         fd::{AsRawFd, OwnedFd},
         unix::net::UnixStream,
     },
     path::PathBuf,
     process::Stdio,
+    sync::Mutex,
     time::Duration,
 };
 
@@ -25,11 +26,11 @@ use axum::{
     http::{Response, header::CONTENT_TYPE},
 };
 use bytes::Bytes;
-use hyper_util::rt::TokioIo;
-use nix::sys::socket::{ControlMessage, MsgFlags, Shutdown, sendmsg, shutdown};
+use nix::sys::socket::{Shutdown, shutdown};
 use serde::Serialize;
 use tokio::{
     io::{AsyncReadExt, Interest},
+    net::TcpListener,
     process::{Child, Command},
     sync::watch,
     time::timeout,
@@ -38,7 +39,12 @@ use tokio::{
 use crate::{
     Error,
     agent::{self, Setup},
+    descriptors, lock,
+    network::Target,
+    relay,
 };
+
+pub use layout::{CERTIFICATES, is_system};
 
 /// Our own programs inside, which come first on the path.
 pub const PROGRAMS: &str = "/run/bin";
@@ -57,7 +63,11 @@ pub struct Jail {
     lifeline: tokio::net::UnixStream,
     /// What bubblewrap and the agent wrote to standard error, once the jail has ended.
     last_words: watch::Receiver<Option<String>>,
+    listeners: Mutex<Vec<Listener>>,
 }
+
+/// A port inside, and the one place that it leads to. The proxy's has none.
+type Listener = (TcpListener, Option<Target>);
 
 impl Jail {
     /// Starts a jail that sees the system's programs and `visible`, all read-only, and waits for its agent.
@@ -66,7 +76,7 @@ impl Jail {
             launcher::Plan { bubblewrap: find_bubblewrap()?, agent: own_program()?, visible, setup: setup.clone() };
         let jail = Self::spawn(&plan).map_err(Error::jail)?;
         match timeout(START_PATIENCE, jail.ask(agent::READY, &())).await {
-            Ok(Ok(_)) => Ok(jail),
+            Ok(Ok(_)) => jail.receive_listeners(setup).map(|()| jail).map_err(Error::jail),
             Ok(Err(error)) => Err(timeout(STOP_PATIENCE, jail.ended()).await.map_or(error, diagnose)),
             Err(_) => Err(Error::jail("the jail did not start in time")),
         }
@@ -88,24 +98,43 @@ impl Jail {
         let (report, last_words) = watch::channel(None);
         tokio::spawn(async move { report.send(Some(wait_for_end(child).await)) });
         ours.set_nonblocking(true)?;
-        Ok(Self { lifeline: tokio::net::UnixStream::from_std(ours)?, last_words })
+        Ok(Self { lifeline: tokio::net::UnixStream::from_std(ours)?, last_words, listeners: Mutex::default() })
+    }
+
+    /// The agent sent them before it answered anything.
+    fn receive_listeners(&self, setup: &Setup) -> io::Result<()> {
+        let (_, sockets) = descriptors::receive(self.lifeline.as_raw_fd())?;
+        let targets = [None].into_iter().chain(setup.direct_targets.iter().map(|(target, _)| Some(target.clone())));
+        for (socket, target) in sockets.into_iter().zip(targets) {
+            let listener = std::net::TcpListener::from(socket);
+            listener.set_nonblocking(true)?;
+            lock(&self.listeners).push((TcpListener::from_std(listener)?, target));
+        }
+        Ok(())
+    }
+
+    pub fn take_listeners(&self) -> Vec<Listener> {
+        std::mem::take(&mut lock(&self.listeners))
+    }
+
+    pub fn spawn_until_end(&self, work: impl Future<Output = ()> + Send + 'static) {
+        let mut last_words = self.last_words.clone();
+        tokio::spawn(async move {
+            tokio::select! {
+                () = work => {}
+                _ = last_words.wait_for(Option::is_some) => {}
+            }
+        });
     }
 
     /// Sends a request to a port inside, on a connection of its own: dropping the reply hangs up.
     pub async fn send(&self, port: u16, request: Request) -> io::Result<Response<Body>> {
         let (ours, theirs) = UnixStream::pair()?;
-        let hand_over = || {
-            let (port, socket) = (port.to_be_bytes(), [theirs.as_raw_fd()]);
-            let rights = [ControlMessage::ScmRights(&socket)];
-            Ok(sendmsg::<()>(self.lifeline.as_raw_fd(), &[IoSlice::new(&port)], &rights, MsgFlags::MSG_NOSIGNAL, None)?)
-        };
+        let hand_over = || Ok(descriptors::send(self.lifeline.as_raw_fd(), port, &[theirs.as_raw_fd()])?);
         self.lifeline.async_io(Interest::WRITABLE, hand_over).await?;
         drop(theirs);
         ours.set_nonblocking(true)?;
-        let stream = TokioIo::new(tokio::net::UnixStream::from_std(ours)?);
-        let (mut sender, connection) = hyper::client::conn::http1::handshake(stream).await.map_err(io::Error::other)?;
-        tokio::spawn(connection);
-        Ok(sender.send_request(request).await.map_err(io::Error::other)?.map(Body::new))
+        relay::exchange(tokio::net::UnixStream::from_std(ours)?, request).await
     }
 
     /// Posts to a port inside, and treats any status but success as a failure.
@@ -160,10 +189,13 @@ fn diagnose(complaint: String) -> Error {
 }
 
 pub fn find_bubblewrap() -> Result<PathBuf, Error> {
+    find_program("bwrap").ok_or(Error::NoBubblewrap)
+}
+
+pub fn find_program(name: &str) -> Option<PathBuf> {
     let path = env::var_os("PATH").unwrap_or_else(|| "/usr/bin:/bin".into());
-    let mut candidates =
-        env::split_paths(&path).filter(|folder| folder.is_absolute()).map(|folder| folder.join("bwrap"));
-    candidates.find(|program| program.is_file()).ok_or(Error::NoBubblewrap)
+    let mut candidates = env::split_paths(&path).filter(|folder| folder.is_absolute()).map(|folder| folder.join(name));
+    candidates.find(|program| program.is_file())
 }
 
 /// The path of this program, or of the one that has replaced it since it started.

@@ -4,43 +4,51 @@ use std::{sync::Arc, time::Duration};
 
 use axum::{
     Json, Router,
-    extract::{FromRequestParts, Path, Query, Request, State},
+    extract::{FromRequestParts, Path, Request, State},
     http::{Method, StatusCode, Uri, request::Parts},
     middleware::{self, Next},
     response::{IntoResponse, Response},
-    routing::{get, post},
+    routing::{delete, get, post, put},
 };
 use bytes::Bytes;
 use naftiko_e2b_wire::{
-    INTERPRETER_TEMPLATE, StringMap,
-    control::{NewSandbox, SandboxInfo, Timeout},
+    INTERPRETER_TEMPLATE,
+    control::{NewSandbox, Timeout},
     header::API_KEY,
 };
 use serde::{Deserialize, de::DeserializeOwned};
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
-use super::{fleet::Fleet, listing, sandbox::Sandbox};
+use super::{
+    describe::{Details, credentials},
+    fleet::Fleet,
+    listing, metrics,
+    record::{Identity, Record},
+    sandbox::Sandbox,
+    snapshots,
+};
 use crate::{
-    Error, agent,
+    agent,
+    network::Narrowing,
     reply::{Refusal, header, parse_json},
     token,
 };
 
-/// Names that the SDKs ask for by default. Both give the same jail.
-const TEMPLATES: [&str; 2] = [INTERPRETER_TEMPLATE, "base"];
+/// Names that the SDKs ask for by default. All give the same jail.
+const TEMPLATES: [&str; 3] = [INTERPRETER_TEMPLATE, "base", "desktop"];
 
 /// Lives, in seconds.
-const OLD_DEFAULT_LIFE: u64 = 15;
+pub const OLD_DEFAULT_LIFE: u64 = 15;
 const DEFAULT_LIFE: u64 = 300;
 const MAX_LIFE: u64 = 24 * 60 * 60;
 
-type Shared = State<Arc<Fleet>>;
+pub type Shared = State<Arc<Fleet>>;
 
 pub fn routes(fleet: Arc<Fleet>) -> Router {
     Router::new()
         .route("/sandboxes", post(|fleet, body| create(fleet, body, OLD_DEFAULT_LIFE)).get(listing::running))
         .route("/v2/sandboxes", post(|fleet, body| create(fleet, body, DEFAULT_LIFE)).get(listing::page))
-        .route("/sandboxes/metrics", get(latest_metrics))
+        .route("/sandboxes/metrics", get(metrics::latest))
         .route("/sandboxes/{id}", get(info).delete(kill))
         .route("/sandboxes/{id}/connect", post(connect))
         .route("/v2/sandboxes/{id}/connect", post(connect))
@@ -48,7 +56,12 @@ pub fn routes(fleet: Arc<Fleet>) -> Router {
         .route("/sandboxes/{id}/pause", post(pause))
         .route("/sandboxes/{id}/timeout", post(set_timeout))
         .route("/sandboxes/{id}/refreshes", post(refresh))
-        .route("/sandboxes/{id}/metrics", get(metrics))
+        .route("/sandboxes/{id}/metrics", get(metrics::series))
+        .route("/sandboxes/{id}/network", put(set_network))
+        .route("/sandboxes/{id}/fork", post(snapshots::fork))
+        .route("/sandboxes/{id}/snapshots", post(snapshots::take))
+        .route("/snapshots", get(snapshots::list))
+        .route("/templates/{id}", delete(snapshots::delete))
         .fallback(unsupported)
         .layer(middleware::from_fn_with_state(fleet.clone(), demand_key))
         .with_state(fleet)
@@ -68,7 +81,7 @@ async fn unsupported(method: Method, uri: Uri) -> Refusal {
 }
 
 /// The sandbox that the path names.
-struct Named(Arc<Sandbox>);
+pub struct Named(pub Arc<Sandbox>);
 
 impl FromRequestParts<Arc<Fleet>> for Named {
     type Rejection = Refusal;
@@ -81,11 +94,11 @@ impl FromRequestParts<Arc<Fleet>> for Named {
     }
 }
 
-fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T, Refusal> {
+pub fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T, Refusal> {
     parse_json(body).map_err(|error| Refusal::bad_request(format!("bad request body: {error}")))
 }
 
-fn life(seconds: u64) -> Result<Duration, Refusal> {
+pub fn life(seconds: u64) -> Result<Duration, Refusal> {
     if seconds > MAX_LIFE {
         return Err(Refusal::bad_request(format!("timeout cannot be more than {MAX_LIFE} seconds")));
     }
@@ -93,19 +106,37 @@ fn life(seconds: u64) -> Result<Duration, Refusal> {
 }
 
 async fn create(State(fleet): Shared, body: Bytes, default_life: u64) -> Result<impl IntoResponse, Refusal> {
-    let request: NewSandbox = parse(&body)?;
-    if !TEMPLATES.contains(&request.template_id.as_str()) {
-        let (asked, known) = (&request.template_id, TEMPLATES.join(" and "));
-        let message = format!("template '{asked}' not found: the local sandbox has only {known}");
-        return Err(Refusal::new(StatusCode::NOT_FOUND, message));
+    #[derive(Deserialize)]
+    struct Rules {
+        network: Option<Map<String, Value>>,
     }
+    let request: NewSandbox = parse(&body)?;
+    let rules = parse::<Rules>(&body)?.network.unwrap_or_default();
+    let network = Narrowing::parse(rules, request.allow_internet_access).map_err(Refusal::bad_request)?;
     agent::check_variables(&request.env_vars).map_err(Refusal::bad_request)?;
     let life = life(request.timeout.unwrap_or(default_life))?;
-    Ok((StatusCode::CREATED, Json(fleet.create(request, life).await?.credentials())))
+    let mut identity = Identity::new(request, life)?;
+    let mut files = None;
+    if !TEMPLATES.contains(&identity.template.as_str()) {
+        let snapshot = fleet.snapshots.find(&identity.template).ok_or_else(|| {
+            let (asked, known) = (&identity.template, TEMPLATES.join(", "));
+            let message = format!("template '{asked}' not found: the local sandbox has only {known} and its snapshots");
+            Refusal::new(StatusCode::NOT_FOUND, message)
+        })?;
+        identity.variables = snapshot.facts.variables.clone().into_iter().chain(identity.variables).collect();
+        files = snapshot.files.clone();
+    }
+    let sandbox = fleet.create(Record::new(identity, network), files).await?;
+    Ok((StatusCode::CREATED, Json(credentials(&sandbox, &fleet))))
 }
 
-async fn info(State(fleet): Shared, Named(sandbox): Named) -> Json<SandboxInfo> {
-    Json(SandboxInfo { envd_access_token: Some(sandbox.access_token.clone()), ..sandbox.info(&fleet.config.limits) })
+async fn info(State(fleet): Shared, Named(sandbox): Named) -> Json<Details> {
+    Json(Details::of(&sandbox, &fleet).with_secrets(&sandbox, &fleet))
+}
+
+async fn set_network(Named(sandbox): Named, body: Bytes) -> Result<StatusCode, Refusal> {
+    sandbox.narrow_network(Narrowing::parse(parse(&body)?, None).map_err(Refusal::bad_request)?);
+    Ok(StatusCode::NO_CONTENT)
 }
 
 async fn kill(State(fleet): Shared, Named(sandbox): Named) -> StatusCode {
@@ -113,16 +144,16 @@ async fn kill(State(fleet): Shared, Named(sandbox): Named) -> StatusCode {
     StatusCode::NO_CONTENT
 }
 
-async fn connect(Named(sandbox): Named, body: Bytes) -> Result<impl IntoResponse, Refusal> {
+async fn connect(State(fleet): Shared, Named(sandbox): Named, body: Bytes) -> Result<impl IntoResponse, Refusal> {
     let resumed = sandbox.keep_running(life(parse::<Timeout>(&body)?.timeout.unwrap_or(DEFAULT_LIFE))?).await?;
-    Ok((if resumed { StatusCode::CREATED } else { StatusCode::OK }, Json(sandbox.credentials())))
+    Ok((if resumed { StatusCode::CREATED } else { StatusCode::OK }, Json(credentials(&sandbox, &fleet))))
 }
 
-async fn resume(Named(sandbox): Named, body: Bytes) -> Result<impl IntoResponse, Refusal> {
+async fn resume(State(fleet): Shared, Named(sandbox): Named, body: Bytes) -> Result<impl IntoResponse, Refusal> {
     if !sandbox.keep_running(life(parse::<Timeout>(&body)?.timeout.unwrap_or(OLD_DEFAULT_LIFE))?).await? {
         return Err(conflict(&sandbox, "is already running"));
     }
-    Ok((StatusCode::CREATED, Json(sandbox.credentials())))
+    Ok((StatusCode::CREATED, Json(credentials(&sandbox, &fleet))))
 }
 
 async fn pause(Named(sandbox): Named, body: Bytes) -> Result<StatusCode, Refusal> {
@@ -150,23 +181,5 @@ async fn refresh(Named(sandbox): Named, body: Bytes) -> Result<StatusCode, Refus
 }
 
 fn conflict(sandbox: &Sandbox, state: &str) -> Refusal {
-    Refusal::new(StatusCode::CONFLICT, format!("sandbox {} {state}", sandbox.id))
-}
-
-/// No history is kept, so the series is the present sample.
-async fn metrics(Named(sandbox): Named) -> Result<Json<[Value; 1]>, Refusal> {
-    Ok(Json([sample(&sandbox).await?]))
-}
-
-async fn latest_metrics(State(fleet): Shared, Query(query): Query<StringMap>) -> Result<Json<Value>, Refusal> {
-    let ids = query.get("sandbox_ids").ok_or_else(|| Refusal::bad_request("`sandbox_ids` is required"))?;
-    let mut samples = Map::new();
-    for sandbox in ids.split(',').filter_map(|id| fleet.get(id)) {
-        samples.insert(sandbox.id.clone(), sample(&sandbox).await?);
-    }
-    Ok(Json(json!({ "sandboxes": samples })))
-}
-
-async fn sample(sandbox: &Sandbox) -> Result<Value, Error> {
-    serde_json::from_slice(&sandbox.jail.ask(agent::MEASURE, &()).await?).map_err(Error::jail)
+    Refusal::new(StatusCode::CONFLICT, format!("sandbox {} {state}", sandbox.identity.id))
 }

@@ -11,14 +11,14 @@ use axum::{
     response::{AppendHeaders, IntoResponse},
 };
 use naftiko_e2b_wire::{
-    control::{self, SandboxInfo, decode_metadata_filter},
+    control::{self, decode_metadata_filter},
     header::NEXT_TOKEN,
 };
 
-use super::{fleet::Fleet, sandbox::Sandbox};
+use super::{describe::Details, fleet::Fleet, sandbox::Sandbox};
 use crate::reply::Refusal;
 
-const MAX_PAGE: usize = 100;
+pub const MAX_PAGE: usize = 100;
 
 type Parameters = Query<Vec<(String, String)>>;
 
@@ -76,10 +76,10 @@ impl Selection {
     fn admits(&self, sandbox: &Sandbox) -> bool {
         let follows =
             |after: &Cursor| if self.oldest_first { cursor(sandbox) > *after } else { cursor(sandbox) < *after };
-        self.metadata.iter().all(|(key, value)| sandbox.metadata.get(key) == Some(value))
+        self.metadata.iter().all(|(key, value)| sandbox.identity.metadata.get(key) == Some(value))
             && (self.states.is_empty() || self.states.contains(&sandbox.state()))
-            && self.template.as_ref().is_none_or(|template| *template == sandbox.template)
-            && self.started_after.is_none_or(|time| sandbox.started_at >= time)
+            && self.template.as_ref().is_none_or(|template| *template == sandbox.identity.template)
+            && self.started_after.is_none_or(|time| sandbox.identity.started_at >= time)
             && self.after.as_ref().is_none_or(follows)
     }
 
@@ -95,11 +95,11 @@ impl Selection {
 }
 
 fn cursor(sandbox: &Sandbox) -> Cursor {
-    (sandbox.started_at.duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos(), sandbox.id.clone())
+    (sandbox.identity.started_at.duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos(), sandbox.identity.id.clone())
 }
 
-fn describe(sandboxes: &[Arc<Sandbox>], fleet: &Fleet) -> Json<Vec<SandboxInfo>> {
-    Json(sandboxes.iter().map(|sandbox| sandbox.info(&fleet.config.limits)).collect())
+fn describe(sandboxes: &[Arc<Sandbox>], fleet: &Fleet) -> Json<Vec<Details>> {
+    Json(sandboxes.iter().map(|sandbox| Details::of(sandbox, fleet)).collect())
 }
 
 /// `GET /v2/sandboxes`.

@@ -45,7 +45,7 @@ impl SignedUrl {
 
     fn sign(&self, operation: &str, sandbox: &Sandbox) -> String {
         let expiry = self.signature_expiration.map(|expiry| format!(":{expiry}")).unwrap_or_default();
-        let text = format!("{}:{operation}:{}:{}{expiry}", self.path, self.username, sandbox.access_token);
+        let text = format!("{}:{operation}:{}:{}{expiry}", self.path, self.username, sandbox.identity.access_token);
         format!("v1_{}", BASE64_STANDARD_NO_PAD.encode(Sha256::digest(text)))
     }
 }

@@ -74,6 +74,7 @@ impl Running {
     /// Passes output on until the command ends, then says how it did.
     pub async fn attend(&self, agent: &Agent, mut outputs: Outputs, time_limit: Option<Duration>) {
         let memory_kills = agent.children.memory_kills();
+        let refusal = agent.watch_refusals();
         let in_time = async {
             let exit = timeout(time_limit.unwrap_or(Duration::MAX), self.child.wait()).await;
             exit.inspect_err(|_| self.child.signal(Signal::SIGKILL)).ok()
@@ -86,6 +87,7 @@ impl Running {
             None => Err(Fault::new(Code::DeadlineExceeded, "the command passed its timeout and was killed")),
             Some(exit) => {
                 let failed = !exit.0.success();
+                advice = refusal().into_iter().chain(advice).reduce(|refusal, advice| format!("{refusal}\n{advice}"));
                 if memory_kills.has_changed().unwrap_or(false) {
                     advice = Some(advice::on_memory_kill(&agent.setup.limits));
                 }

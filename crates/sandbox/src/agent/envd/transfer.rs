@@ -3,8 +3,11 @@
 use std::{
     fs::{self, File, OpenOptions},
     io::{self, Read, Write},
-    os::unix::fs::{OpenOptionsExt, fchown},
-    path::Path,
+    os::{
+        fd::AsRawFd,
+        unix::fs::{OpenOptionsExt, fchown},
+    },
+    path::{Path, PathBuf},
     pin::pin,
     sync::Arc,
 };
@@ -129,14 +132,25 @@ async fn copy(chunks: impl Stream<Item = Result<Bytes, impl ToString>>, file: &m
     Ok(())
 }
 
-/// A pipe or a device would block the agent, or never end. And under `/proc` the agent would be opening its own files.
+/// A pipe or a device would block the agent, or never end.
 fn open_regular(path: &Path, options: &mut OpenOptions) -> Result<File, Fault> {
     let file = options.custom_flags(libc::O_NONBLOCK | libc::O_NOCTTY).open(path).map_err(Fault::at(path))?;
     let kind = file.metadata().map_err(Fault::at(path))?.file_type();
-    let in_proc = fstatfs(&file).is_ok_and(|disk| disk.filesystem_type() == PROC_SUPER_MAGIC);
-    if kind.is_file() && !in_proc {
+    if describes_a_process(&file) {
+        return Err(Fault::invalid(format!("path '{}' belongs to a process: read it with a command", path.display())));
+    }
+    if kind.is_file() {
         return Ok(file);
     }
     let what = if kind.is_dir() { "is a directory" } else { "is not a regular file" };
     Err(Fault::invalid(format!("path '{}' {what}", path.display())))
+}
+
+/// The agent can open its own memory under `/proc`, by its id or by any of its threads', and sandboxed code must not.
+fn describes_a_process(file: &File) -> bool {
+    let is_general = |real: PathBuf| {
+        real.to_str().and_then(|real| real.strip_prefix("/proc/")).is_some_and(|it| it.starts_with(char::is_alphabetic))
+    };
+    fstatfs(file).is_ok_and(|disk| disk.filesystem_type() == PROC_SUPER_MAGIC)
+        && !fs::read_link(format!("/proc/self/fd/{}", file.as_raw_fd())).is_ok_and(is_general)
 }

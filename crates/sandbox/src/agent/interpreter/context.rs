@@ -1,11 +1,15 @@
 //! A context: one kernel's place, which outlives the kernel, and runs one request at a time.
 
-use std::sync::{Arc, Mutex};
+use std::sync::{
+    Arc, Mutex,
+    atomic::{AtomicBool, Ordering},
+};
 
 use naftiko_e2b_wire::{
     StringMap,
     interpreter::{self as wire, ExecutionError},
 };
+use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 
 use super::{
@@ -18,6 +22,15 @@ use crate::{
     language::{self, DEFAULT_CONTEXT_PREFIX},
     lock,
 };
+
+const FILES_ONLY: &str = "the sandbox was started from saved files, and variables and processes are not saved";
+
+/// What is kept of a context beside a sandbox's files.
+#[derive(Serialize, Deserialize)]
+struct Saved {
+    context: wire::Context,
+    has_run: bool,
+}
 
 /// All of a sandbox's contexts, oldest first.
 pub struct Contexts(Mutex<Vec<Arc<Context>>>);
@@ -41,7 +54,10 @@ impl Contexts {
     }
 
     pub fn default_for(&self, language: &str) -> Arc<Context> {
-        let fresh = Context::default_for(language);
+        self.get_or_add(Context::default_for(language))
+    }
+
+    fn get_or_add(&self, fresh: Arc<Context>) -> Arc<Context> {
         self.get(&fresh.identity.id).unwrap_or_else(|| {
             self.add(fresh.clone());
             fresh
@@ -63,24 +79,56 @@ impl Contexts {
         contexts.remove(index).retired.cancel();
         Some(())
     }
+
+    /// As JSON, for [`Contexts::restore`].
+    pub fn saved(&self) -> Vec<u8> {
+        let saved =
+            |it: &Arc<Context>| Saved { context: it.identity.clone(), has_run: it.has_run.load(Ordering::Relaxed) };
+        serde_json::to_vec(&lock(&self.0).iter().map(saved).collect::<Vec<_>>()).unwrap_or_default()
+    }
+
+    /// Makes the ids of saved contexts work again. Each that has run code is told at its next run what it has lost.
+    pub fn restore(&self, saved: &[u8]) -> serde_json::Result<()> {
+        for saved in serde_json::from_slice::<Vec<Saved>>(saved)? {
+            let context = self.get_or_add(Context::new(saved.context));
+            if saved.has_run {
+                context.lose_variables();
+            }
+        }
+        Ok(())
+    }
+
+    /// The last save may be from before any code ran.
+    pub fn note_restart(&self) {
+        if !lock(&self.0).iter().any(|context| context.has_run.load(Ordering::Relaxed)) {
+            self.default_for(language::PYTHON).lose_variables();
+        }
+    }
 }
 
 pub struct Context {
     pub identity: wire::Context,
-    seat: tokio::sync::Mutex<Seat>,
-    retired: CancellationToken,
-}
-
-#[derive(Default)]
-struct Seat {
-    kernel: Option<Kernel>,
+    kernel: tokio::sync::Mutex<Option<Kernel>>,
     /// Why the last kernel went, if no caller was there to be told.
-    untold_loss: Option<String>,
+    untold_loss: Mutex<Option<String>>,
+    has_run: AtomicBool,
+    retired: CancellationToken,
 }
 
 impl Context {
     pub fn new(identity: wire::Context) -> Arc<Self> {
-        Arc::new(Self { identity, seat: tokio::sync::Mutex::default(), retired: CancellationToken::new() })
+        Arc::new(Self {
+            identity,
+            kernel: tokio::sync::Mutex::default(),
+            untold_loss: Mutex::default(),
+            has_run: AtomicBool::new(false),
+            retired: CancellationToken::new(),
+        })
+    }
+
+    fn lose_variables(&self) {
+        self.has_run.store(true, Ordering::Relaxed);
+        *lock(&self.untold_loss) = Some(FILES_ONLY.into());
     }
 
     fn default_for(language: &str) -> Arc<Self> {
@@ -89,21 +137,21 @@ impl Context {
     }
 
     pub async fn start(&self, agent: &Agent) -> Result<(), String> {
-        self.live_kernel(&mut *self.seat.lock().await, agent).await.map(drop)
+        self.live_kernel(&mut *self.kernel.lock().await, agent).await.map(drop)
     }
 
-    async fn live_kernel<'a>(&self, seat: &'a mut Seat, agent: &Agent) -> Result<&'a mut Kernel, String> {
-        let kernel = match seat.kernel.take() {
+    async fn live_kernel<'a>(&self, seat: &'a mut Option<Kernel>, agent: &Agent) -> Result<&'a mut Kernel, String> {
+        let kernel = match seat.take() {
             Some(kernel) => match kernel.exit() {
                 None => kernel,
                 Some(exit) => {
-                    seat.untold_loss = Some(Lost::Died(exit).to_string());
+                    *lock(&self.untold_loss) = Some(Lost::Died(exit).to_string());
                     Kernel::start(agent, &self.identity).await?
                 }
             },
             None => Kernel::start(agent, &self.identity).await?,
         };
-        Ok(seat.kernel.insert(kernel))
+        Ok(seat.insert(kernel))
     }
 
     /// Runs `code` when its turn comes. Everything that happens, failures included, goes to `sink`.
@@ -117,29 +165,30 @@ impl Context {
     }
 
     async fn take_turn(&self, agent: &Agent, code: &str, variables: StringMap, sink: &Sink) {
-        let mut seat = self.seat.lock().await;
-        if let Err(cause) = self.live_kernel(&mut seat, agent).await {
-            return sink.error("KernelStartError", &cause);
-        }
-        let Seat { kernel: Some(kernel), untold_loss } = &mut *seat else { return };
+        let mut seat = self.kernel.lock().await;
+        let kernel = match self.live_kernel(&mut seat, agent).await {
+            Ok(kernel) => kernel,
+            Err(cause) => return sink.error("KernelStartError", &cause),
+        };
         if sink.is_abandoned() {
             return;
         }
-        if let Some(cause) = untold_loss.take() {
+        self.has_run.store(true, Ordering::Relaxed);
+        if let Some(cause) = lock(&self.untold_loss).take() {
             sink.note(&format!("The context was restarted before this run, and its state is gone: {cause}."));
         }
 
         let memory_kills = agent.children.memory_kills();
         let mut environment = agent.environment();
         environment.extend(variables);
-        let outcome = kernel.run(code, environment, sink, &agent.setup).await;
+        let outcome = kernel.run(code, environment, sink, agent).await;
         let memory_advice =
             memory_kills.has_changed().unwrap_or(false).then(|| advice::on_memory_kill(&agent.setup.limits));
         match outcome {
             Ok(()) => memory_advice.iter().for_each(|advice| sink.note(advice)),
             Err(lost) => {
-                seat.kernel = None;
-                seat.untold_loss = sink.is_abandoned().then(|| lost.to_string());
+                *seat = None;
+                *lock(&self.untold_loss) = sink.is_abandoned().then(|| lost.to_string());
                 let advice = memory_advice.unwrap_or_default();
                 let message = format!("The context was restarted, and its state is gone: {lost}. {advice}");
                 sink.error(ExecutionError::CONTEXT_RESTARTING, message.trim_end());

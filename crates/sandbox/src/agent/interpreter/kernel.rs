@@ -21,7 +21,7 @@ use super::{
 };
 use crate::{
     agent::{
-        Agent, Setup, advice,
+        Agent, advice,
         children::{Child, Exit},
     },
     language::{BASH, JAVA},
@@ -65,6 +65,7 @@ pub enum Lost {
     Died(Exit),
     OutOfMemory,
     ShellExited,
+    AskedToExit,
     WouldNotStop,
     Unreachable(RuntimeError),
 }
@@ -75,6 +76,7 @@ impl fmt::Display for Lost {
             Self::Died(exit) => write!(f, "the kernel ended ({exit})"),
             Self::OutOfMemory => f.write_str("the kernel ran out of memory (see --sandbox-memory)"),
             Self::ShellExited => f.write_str("the shell exited, as it does on `exit`, or on a failure after `set -e`"),
+            Self::AskedToExit => f.write_str("the code ended the kernel, as `exit()` and `quit()` do"),
             Self::WouldNotStop => f.write_str("the code would not stop when it was interrupted"),
             Self::Unreachable(error) => write!(f, "the kernel stopped answering ({error})"),
         }
@@ -135,12 +137,12 @@ impl Kernel {
     }
 
     /// Runs `code` with `environment`, and interrupts it if the caller hangs up.
-    pub async fn run(&mut self, code: &str, environment: StringMap, sink: &Sink, setup: &Setup) -> Result<(), Lost> {
+    pub async fn run(&mut self, code: &str, environment: StringMap, sink: &Sink, agent: &Agent) -> Result<(), Lost> {
         // This also undoes the last run's variables, however that run ended.
         let change = dialect::change_environment(&self.language, &self.environment, &environment);
         self.run_unseen(&change, sink, drop).await?;
         self.environment = environment;
-        let mut transcript = Transcript::new(sink, setup);
+        let (mut transcript, refusal) = (Transcript::new(sink, &agent.setup), agent.watch_refusals());
         let (cell, is_bash, mut shell_exited) = (dialect::cell(&self.language, code), self.language == BASH, false);
         let record = |message: Message| {
             // Bash's kernel replaces a shell that has exited, and calls the cell a success.
@@ -151,11 +153,15 @@ impl Kernel {
         if shell_exited {
             return Err(Lost::ShellExited);
         }
+        // The kernel answers first and ends a moment later, when the next run could already be in it.
+        if transcript.asked_to_exit {
+            return Err(Lost::AskedToExit);
+        }
         if transcript.failed_unexplained() && !sink.is_abandoned() {
             let explain = dialect::explain_refusal(&self.language, code);
             self.run_unseen(&explain, sink, |message| transcript.record_error(message)).await?;
         }
-        transcript.finish();
+        transcript.finish(refusal());
         Ok(())
     }
 

@@ -13,7 +13,7 @@ use naftiko_e2b_wire::{StringMap, interpreter::Context};
 
 use crate::{
     ByteSize,
-    agent::Setup,
+    agent::{Setup, packages},
     host::Bundle,
     jail::HOME,
     language::{self, KernelSpec},
@@ -30,8 +30,12 @@ const PORT_SETS: u16 = 900;
 /// V8 claims this much at start without using it.
 const DENO_RESERVED: ByteSize = ByteSize(1280 << 20);
 
+const DENO_START: &str = "/run/deno";
+const DENO_SETTINGS: [&str; 2] = ["deno.json", "deno.jsonc"];
+
 pub struct Recipe {
     spec: KernelSpec,
+    is_deno: bool,
     /// Code to run, unseen, before any of the caller's.
     pub prelude: &'static str,
     pub reserved_memory: ByteSize,
@@ -39,11 +43,12 @@ pub struct Recipe {
 
 impl Recipe {
     pub fn new(language: &str, setup: &Setup) -> io::Result<Self> {
-        let plain = |spec| Self { spec, prelude: "", reserved_memory: ByteSize(0) };
+        let plain = |spec| Self { spec, is_deno: false, prelude: "", reserved_memory: ByteSize(0) };
         let (Some(bundle), Some(kernels)) = (Bundle::of(language), &setup.kernels) else {
             let spec = setup.other_kernels.iter().find(|spec| spec.runs(language)).cloned();
             return spec.map(plain).ok_or_else(|| io::Error::other("there is no such kernel"));
         };
+        // An absolute `program` stands for itself.
         let spec = |program: &str, arguments: &[&str]| {
             let program = bundle.folder(kernels).join("bin").join(program).to_string_lossy().into_owned();
             let arguments = arguments.iter().chain(&["{connection_file}"]).map(ToString::to_string);
@@ -52,9 +57,10 @@ impl Recipe {
         Ok(match language {
             language::PYTHON => {
                 if !Path::new(PYTHON_KERNEL_FILE).exists() {
+                    fs::write("/run/naftiko_as_script.py", include_str!("../../../assets/as_script.py"))?;
                     fs::write(PYTHON_KERNEL_FILE, include_str!("../../../assets/kernel.py"))?;
                 }
-                plain(spec("python", &[PYTHON_KERNEL_FILE, "-f"]))
+                plain(spec(packages::PYTHON, &[PYTHON_KERNEL_FILE, "-f"]))
             }
             // `-I` keeps a caller's `random.py` from standing in for the kernel's.
             language::BASH => plain(spec("python", &["-I", "-m", "bash_kernel", "-f"])),
@@ -63,7 +69,11 @@ impl Recipe {
                     interrupt_mode: "message".into(),
                     ..spec("deno", &["jupyter", "--kernel", "--conn"])
                 },
-                prelude: include_str!("../../../assets/prelude.js"),
+                is_deno: true,
+                prelude: concat!(
+                    include_str!("../../../assets/imports.js"),
+                    include_str!("../../../assets/prelude.js")
+                ),
                 reserved_memory: DENO_RESERVED,
             },
         })
@@ -86,7 +96,13 @@ impl Recipe {
             |word: &String| word.replace("{connection_file}", &connection_file).replace("{resource_dir}", &folder);
         let mut argv = self.spec.argv.iter().map(fill);
         let mut command = Command::new(argv.next().unwrap_or_default());
-        command.args(argv).current_dir(cwd).env_clear().envs(environment).envs(&self.spec.env);
+        command.args(argv).current_dir(&cwd).env_clear().envs(environment).envs(&self.spec.env);
+        if self.is_deno && !DENO_SETTINGS.iter().any(|name| cwd.join(name).exists()) {
+            // Deno looks in `node_modules` only if the folder that it starts in says so. The prelude then moves on.
+            fs::create_dir_all(DENO_START)?;
+            fs::write(Path::new(DENO_START).join(DENO_SETTINGS[0]), r#"{"nodeModulesDir": "manual"}"#)?;
+            command.current_dir(DENO_START).env("NAFTIKO_CWD", &cwd);
+        }
         command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped());
         Ok((command, connection))
     }

@@ -24,7 +24,7 @@ use serde_json::json;
 
 pub use self::context::Contexts;
 use self::{context::Context, output::Sink};
-use super::{Agent, check_variables};
+use super::{Agent, check_variables, packages};
 use crate::{
     host::Bundle,
     jail::HOME,
@@ -56,6 +56,8 @@ pub async fn warm_up(agent: Arc<Agent>) {
     while !Bundle::Python.is_installed(kernels) {
         tokio::time::sleep(INSTALL_POLL).await;
     }
+    // Without them, the shared commands still run.
+    let _ = packages::adopt_shared_commands(kernels);
     // The first run meets any failure again, and reports it.
     let _ = agent.contexts.default_for(language::PYTHON).start(&agent).await;
 }

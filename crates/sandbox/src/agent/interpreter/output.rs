@@ -72,14 +72,16 @@ pub struct Transcript<'a> {
     sink: &'a Sink,
     setup: &'a Setup,
     raised: bool,
-    pip_failed: bool,
+    pub asked_to_exit: bool,
+    /// On a failure that was only printed, as that of `!pip install` is.
+    advice: Option<String>,
     /// Some errors are told only in the reply, which may overtake the output.
     error_in_reply: Option<ExecutionError>,
 }
 
 impl<'a> Transcript<'a> {
     pub fn new(sink: &'a Sink, setup: &'a Setup) -> Self {
-        Self { sink, setup, raised: false, pip_failed: false, error_in_reply: None }
+        Self { sink, setup, raised: false, asked_to_exit: false, advice: None, error_in_reply: None }
     }
 
     pub fn record(&mut self, message: Message) {
@@ -87,13 +89,17 @@ impl<'a> Transcript<'a> {
         if !content.is_object() {
             return self.sink.note(&format!("A `{}` message from the kernel could not be read.", message.kind));
         }
+        let is_exit = |payload: &Value| payload["source"] == "ask_exit" && payload["keepkernel"] != true;
+        self.asked_to_exit |= content["payload"].as_array().is_some_and(|payloads| payloads.iter().any(is_exit));
         let event = match message.kind.as_str() {
             "execute_input" => {
                 Event::NumberOfExecutions { execution_count: content["execution_count"].as_u64().unwrap_or(0) }
             }
             "stream" => {
                 let output = stamped(text(content["text"].take()));
-                self.pip_failed |= output.text.contains(advice::PIP_FAILED);
+                if output.text.contains(advice::PIP_FAILED) {
+                    self.advice = advice::on_failure(advice::PIP_FAILED, self.setup);
+                }
                 if content["name"] == "stderr" { Event::Stderr(output) } else { Event::Stdout(output) }
             }
             "execute_result" | "display_data" => {
@@ -126,9 +132,10 @@ impl<'a> Transcript<'a> {
         !self.raised && self.error_in_reply.is_some()
     }
 
-    pub fn finish(self) {
-        if self.pip_failed {
-            self.sink.note(advice::ADD_A_PACKAGE);
+    /// `refusal` is why the proxy refused a connection during the run.
+    pub fn finish(self, refusal: Option<String>) {
+        for note in refusal.iter().chain(&self.advice) {
+            self.sink.note(note);
         }
         if let Some(error) = self.error_in_reply.filter(|_| !self.raised) {
             self.sink.send(&Event::Error(error));

@@ -61,7 +61,7 @@ fn bad_requests_name_their_fault() {
     let service = Service::ready(&[]);
     for (request, code, part) in [
         (json!({}), 400, "templateID"),
-        (json!({"templateID": "desktop"}), 404, "only code-interpreter-v1 and base"),
+        (json!({"templateID": "mine"}), 404, "only code-interpreter-v1, base, desktop"),
         (json!({"templateID": "base", "envVars": {"A=B": "c"}}), 400, "A=B"),
     ] {
         let refusal = body(service.api(Method::POST, "/v2/sandboxes").json(&request));

@@ -1,0 +1,11 @@
+//! The local sandbox service.
+
+mod jail;
+mod network;
+mod preview;
+mod routes;
+mod scripts;
+mod sdks;
+mod setup;
+mod snapshots;
+mod state;
