@@ -93,13 +93,14 @@ fn every_client_configuration_starts_a_server_that_has_its_secret() {
         ("windsurf", by_env.clone()),
         ("cline", Value::Null),
         ("continue", Value::Null),
-        ("codex", json!(["API_TOKEN"])),
+        ("codex", json!(true)),
         ("zed", Value::Null),
     ] {
         let printed = folder.run(&["export", "client", client, "my shop's.yaml", "--only", "get-*"]).exits(0).stdout;
         assert!(!printed.contains("never-printed") && !printed.contains("from-file"), "{printed}");
         let entry = server_entry(client, &printed);
-        assert_eq!(entry[if client == "codex" { "env_vars" } else { "env" }], reference, "{client}");
+        let passed = entry["env_vars"].as_array().map(|names| json!(names.contains(&json!("API_TOKEN"))));
+        assert_eq!(passed.as_ref().unwrap_or(&entry["env"]), &reference, "{client}");
         assert_eq!(entry["command"], json!(std::fs::canonicalize(env!("CARGO_BIN_EXE_naftiko-rs")).unwrap()));
 
         let arguments: Vec<&str> = entry["args"].as_array().unwrap().iter().filter_map(Value::as_str).collect();
@@ -111,5 +112,111 @@ fn every_client_configuration_starts_a_server_that_has_its_secret() {
         let (sent, token) =
             (upstream.last(), if reference.is_null() { "Bearer from-file" } else { "Bearer from-client" });
         assert_eq!((sent.path(), sent.header("authorization")), (&*format!("/items/{client}"), Some(token)));
+    }
+}
+
+/// The arguments in the configuration that `export client` prints for `given`.
+fn exported(folder: &Folder, client: &str, given: &[&str]) -> Vec<String> {
+    let printed = folder.run(&[&["export", "client", client, "--name=my-shop-s"], given].concat()).exits(0).stdout;
+    serde_json::from_value(server_entry(client, &printed)["args"].clone()).unwrap()
+}
+
+fn start_elsewhere(arguments: &[String]) -> StdioMcp {
+    let mut server = command(&arguments.iter().map(String::as_str).collect::<Vec<_>>());
+    server.current_dir("/").env("API_TOKEN", "from-client");
+    StdioMcp::start(server)
+}
+
+#[test]
+fn any_flag_of_serve_reaches_the_clients_server() {
+    let upstream = Upstream::json(json!({"text": "long ".repeat(1000)}));
+    let folder = with_token(&upstream);
+    folder.write("shared/note.txt", "A folder for --files.");
+    let flags = ["my shop's.yaml", "--tools", "search", "--result-size", "1KiB", "--files", "shared", "--read-only"];
+    let arguments = exported(&folder, "vscode", &[&flags[..], &["--stdio", "--log-format", "json"]].concat());
+    assert!(arguments.contains(&"--log-format=json".to_owned()), "{arguments:?}");
+    let mut mcp = start_elsewhere(&arguments);
+    let compact = mcp.call("call-tool", json!({"name": "get-item", "arguments": {"id": "1"}}));
+    assert_contains(&text(&compact), "This result was cut");
+
+    let full = exported(&folder, "vscode", &["my shop's.yaml", "--results", "full", "--result-size", "1KiB"]);
+    let whole = start_elsewhere(&full).call("get-item", json!({"id": "1"}));
+    assert_eq!(whole["structuredContent"]["text"].as_str().unwrap().len(), 5000);
+
+    let export = ["export", "client", "zed", "my shop's.yaml"];
+    folder.run(&[&export[..], &["--expose", "rest=8080"]].concat()).exits(2).says("--stdio");
+    folder.run(&[&export[..], &["--run-time", "soon"]].concat()).exits(2).says("such as 90s");
+}
+
+#[test]
+fn cursor_gets_tool_names_that_fit_beside_the_servers() {
+    let folder = with_token(&Upstream::json(json!({})));
+    let long = format!("get-item-{}", "x".repeat(50));
+    folder.write("long.yaml", folder.read("my shop's.yaml").replace("get-item", &long));
+    let names = start_elsewhere(&exported(&folder, "cursor", &["long.yaml"])).tool_names();
+    assert_eq!(names.iter().map(|name| "my-shop-s".len() + name.len()).max(), Some(59));
+}
+
+#[cfg(all(target_os = "linux", feature = "local-sandbox"))]
+#[test]
+fn the_code_interpreter_starts_without_a_key() {
+    let folder = Folder::with(&[]);
+    let interpreter = ["builtin:code-interpreter-execute"];
+    let names = start_elsewhere(&exported(&folder, "claude-desktop", &interpreter)).tool_names();
+    assert!(names.contains(&"e2b-run-code".to_owned()), "{names:?}");
+
+    let names_a_file = |given: &[&str]| exported(&folder, "claude-desktop", given).contains(&"--env-file".to_owned());
+    assert!(names_a_file(&[interpreter[0], "--sandbox", "e2b"]));
+    folder.write(".env", "E2B_API_KEY=e2b_from-file");
+    assert!(names_a_file(&interpreter));
+}
+
+#[test]
+fn codex_passes_on_the_proxy_and_what_code_mode_reads() {
+    let folder = with_token(&Upstream::json(json!({})));
+    let passed = |flags: &[&str]| {
+        let printed = folder.run(&[&["export", "client", "codex", "my shop's.yaml"], flags].concat()).exits(0).stdout;
+        let names = server_entry("codex", &printed)["env_vars"].as_array().unwrap().clone();
+        ["HTTPS_PROXY", "no_proxy", "API_TOKEN", "E2B_API_KEY", "E2B_DOMAIN"].map(|name| names.contains(&json!(name)))
+    };
+    assert_eq!(passed(&[]), [true, true, true, false, false]);
+    assert_eq!(passed(&["--tools", "code"]), [true; 5]);
+    folder.write("my.env", "API_TOKEN=from-file");
+    assert_eq!(passed(&["--env-file", "my.env"]), [true, true, false, false, false]);
+}
+
+#[test]
+fn claude_codes_keys_are_at_the_top_of_a_skill_that_is_for_it() {
+    let file = "
+naftiko: 1.0.0-alpha2
+capability:
+  exposes:
+    - type: skill
+      port: 9091
+      namespace: chores
+      skills:
+        - name: deploy
+          description: Deploys.
+          disable-model-invocation: true
+          argument-hint: '[stage]: --- one'
+          metadata: {team: ops}
+";
+    let folder = Folder::with(&[("chores.yaml", file)]);
+    let export = |output: &str, flags: &[&str]| {
+        let run = folder.run(&[&["export", "skill", "chores.yaml", "-o", output], flags].concat()).exits(0);
+        let manifest = folder.read(&format!("{output}/deploy/SKILL.md"));
+        let front: Value = serde_yaml::from_str(manifest.split("---").nth(1).unwrap()).unwrap();
+        (front, run.stderr.contains("--client claude-code"))
+    };
+    let lifted = json!({
+        "name": "deploy", "description": "Deploys.", "metadata": {"team": "ops"},
+        "argument-hint": "[stage]: — one", "disable-model-invocation": true,
+    });
+    assert_eq!(export(".claude/skills", &[]), (lifted.clone(), false));
+    assert_eq!(export("plugin", &["--client", "claude-code"]), (lifted, false));
+    for (output, flags, warns) in [("skills", &[][..], true), (".claude/strict", &["--client", "any"], false)] {
+        let (front, warned) = export(output, flags);
+        assert_eq!((&front["metadata"]["disable-model-invocation"], warned), (&json!("true"), warns));
+        assert_eq!(front["disable-model-invocation"], Value::Null);
     }
 }

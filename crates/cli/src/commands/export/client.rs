@@ -6,20 +6,28 @@ use std::path::{Path, PathBuf};
 use naftiko_plan::{Catalogue, Purpose};
 use serde_json::{Map, Value, json};
 
-use super::{absolute, loading_arguments};
+use super::absolute;
+use super::serve_flags::ServeFlags;
+use super::variables::Variables;
 use crate::error::Result;
-use crate::load::{LoadFlags, Loading};
+use crate::load::Loading;
 use crate::output::{print, print_aside};
 use crate::{builtin, logs};
+
+/// Cursor drops a tool whose name and its server's are longer than this together.
+const CURSOR_NAME_ROOM: usize = 59;
+const MIN_TOOL_NAME: usize = 24;
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
 Examples:
   naftiko-rs export client claude-code shop.yaml > .mcp.json
   naftiko-rs export client claude-desktop shop.yaml --env-file shop.env
+  naftiko-rs export client cursor github/ --tools search --read-only
   naftiko-rs export client codex builtin:code-interpreter-execute >> ~/.codex/config.toml
 
-The loading flags are passed on to the server that the client starts.")]
+Every flag of `serve` is passed on to the server that the client starts. It gets --results compact unless you give
+--results full.")]
 pub struct Args {
     /// The client
     #[arg(value_name = "NAME")]
@@ -31,7 +39,7 @@ pub struct Args {
     #[arg(long, value_name = "WORD")]
     name: Option<String>,
     #[command(flatten)]
-    load: LoadFlags,
+    serve: ServeFlags,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
@@ -56,41 +64,61 @@ struct Launch {
     variables: BTreeSet<String>,
 }
 
-pub fn run(args: Args) -> Result<()> {
-    let mut loading = Loading::new(&args.paths, &args.load, Purpose::Describe)?;
+pub fn run(Args { client, paths, name, mut serve }: Args) -> Result<()> {
+    let load = serve.load.clone();
+    let mut loading = Loading::new(&paths, &load, Purpose::Describe)?;
     loading.stdio = true;
     let catalogue = loading.run()?.accept()?.catalogue;
-    let first = args.paths.first().map_or(Path::new("."), PathBuf::as_path);
-
-    let mut variables = variables(&catalogue);
-    let mut env_files = args.load.env_files.clone();
-    // A built-in connector can run without its key, and should not fail for want of a file.
-    let needs_one = catalogue.upstreams().any(|own| !own.origin.is_empty() && !own.variables.is_empty());
-    if env_files.is_empty() && !args.client.passes_variables() && needs_one && !variables.is_empty() {
-        let path = if first.is_dir() { first.join(".env") } else { first.with_file_name(".env") };
-        let names = variables.iter().cloned().collect::<Vec<_>>().join(", ");
-        print_aside(format!("Before it starts, write NAME=VALUE lines for {names} in {}\n", absolute(&path)?));
-        env_files.push(path);
-    }
-    if !env_files.is_empty() || !args.client.passes_variables() {
-        variables.clear();
-    }
-
+    let first = paths.first().map_or(Path::new("."), PathBuf::as_path);
     let stem = Path::new(&absolute(first)?).file_stem().unwrap_or_default().to_string_lossy().into_owned();
-    let wanted = args.name.as_deref().unwrap_or(stem.trim_start_matches(builtin::PREFIX));
-    let launch = Launch {
-        name: naftiko_openapi::kebab(wanted, "naftiko"),
-        command: own_path()?,
-        arguments: serve_arguments(&args, env_files)?,
-        variables,
-    };
-    print_aside(format!("This goes in {}\n", args.client.file()));
-    print(args.client.configuration(&launch)?)
+    let name = naftiko_openapi::kebab(name.as_deref().unwrap_or(stem.trim_start_matches(builtin::PREFIX)), "naftiko");
+
+    let needed = Variables::of(&catalogue, &serve);
+    let mut variables = BTreeSet::new();
+    match (serve.has("env-file"), client.passes_variables()) {
+        (true, _) => {}
+        (false, true) => variables = needed.secrets(),
+        (false, false) => choose_env_file(first, &needed, &mut serve)?,
+    }
+    if client == Client::Codex {
+        variables.extend(needed.settings());
+    }
+    serve.default_to("results", "compact");
+    if client == Client::Cursor {
+        fit_tool_names(&catalogue, &name, &mut serve);
+    }
+    let launch = Launch { name, command: own_path()?, arguments: serve.arguments(&paths)?, variables };
+    print_aside(format!("This goes in {}\n", client.file()));
+    print(client.configuration(&launch)?)
 }
 
-fn variables(catalogue: &Catalogue) -> BTreeSet<String> {
-    let all = catalogue.upstreams().flat_map(|upstream| upstream.variables.iter());
-    all.filter(|variable| variable.file.is_none()).map(|variable| variable.name.to_string()).collect()
+/// A server fails for want of a file that it is told to read, so one that it can do without is named only if it exists.
+fn choose_env_file(first: &Path, needed: &Variables, serve: &mut ServeFlags) -> Result<()> {
+    let path = if first.is_dir() { first.join(".env") } else { first.with_file_name(".env") };
+    let names = Vec::from_iter(needed.secrets()).join(", ");
+    if !needed.required.is_empty() {
+        print_aside(format!("Before it starts, write NAME=VALUE lines for {names} in {}\n", absolute(&path)?));
+        serve.add_env_file(path);
+    } else if names.is_empty() || serve.is("sandbox", "local") {
+        // There is nothing to read.
+    } else if path.is_file() {
+        print_aside(format!("Code runs on E2B if {} sets {names}, and otherwise on this machine\n", absolute(&path)?));
+        serve.add_env_file(path);
+    } else {
+        print_aside(format!("Code runs on this machine. To run it on E2B, give an --env-file that sets {names}\n"));
+    }
+    Ok(())
+}
+
+fn fit_tool_names(catalogue: &Catalogue, server: &str, serve: &mut ServeFlags) {
+    let room = CURSOR_NAME_ROOM.saturating_sub(server.len());
+    let lists_all = !serve.has("tools") || serve.is("tools", "all");
+    if lists_all && catalogue.tools().any(|(name, _)| name.len() > room) {
+        serve.default_to("max-tool-name", room.max(MIN_TOOL_NAME).to_string());
+        if room < MIN_TOOL_NAME {
+            logs::warning("Cursor drops a tool whose name and its server's are long together: give a shorter --name");
+        }
+    }
 }
 
 fn own_path() -> Result<String> {
@@ -99,15 +127,6 @@ fn own_path() -> Result<String> {
         logs::warning("this program is in uv's cache, which may be cleaned: install it with `uv tool install`");
     }
     absolute(&path)
-}
-
-fn serve_arguments(args: &Args, env_files: Vec<PathBuf>) -> Result<Vec<String>> {
-    let mut arguments = vec!["serve".to_owned(), "--stdio".to_owned()];
-    for path in &args.paths {
-        arguments.push(absolute(path)?);
-    }
-    arguments.extend(loading_arguments(&LoadFlags { env_files, ..args.load.clone() })?);
-    Ok(arguments)
 }
 
 impl Client {

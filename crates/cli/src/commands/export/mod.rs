@@ -2,7 +2,9 @@
 
 mod client;
 mod openapi;
+mod serve_flags;
 mod skill;
+mod variables;
 
 use std::path::Path;
 

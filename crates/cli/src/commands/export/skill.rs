@@ -7,12 +7,15 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use naftiko_plan::{About, Catalogue, Operation, Skill, SkillSource, SkillTool, Surface};
 use naftiko_serve::{Endpoints, Settings, skill_files};
+use serde_json::{Map, Value};
 
 use super::{absolute, loading_arguments};
-use crate::builtin;
 use crate::error::Result;
 use crate::load::{self, LoadFlags};
 use crate::output::{Overwrite, print};
+use crate::{builtin, logs};
+
+const MANIFEST: &str = "SKILL.md";
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
@@ -29,10 +32,21 @@ pub struct Args {
     /// Where the tools are served. Without it, their examples use `naftiko-rs call`, which needs no server
     #[arg(long, value_name = "URL")]
     public_url: Option<url::Url>,
+    /// Who reads the skills [default: claude-code for a DIR under .claude, or else any]
+    #[arg(long, value_name = "NAME")]
+    client: Option<Client>,
     #[command(flatten)]
     overwrite: Overwrite,
     #[command(flatten)]
     load: LoadFlags,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+enum Client {
+    /// Keep to the Agent Skills format, with a client's own keys under `metadata`
+    Any,
+    /// Write disable-model-invocation, user-invocable and argument-hint at the top level, where it reads them
+    ClaudeCode,
 }
 
 pub fn run(args: Args) -> Result<()> {
@@ -46,6 +60,8 @@ pub fn run(args: Args) -> Result<()> {
     }
     let settings = Settings { public_url: args.public_url.clone(), ..Settings::default() };
     let endpoints = Endpoints::declared(&catalogue, &settings, loading_arguments(&args.load)?);
+    let is_claudes = Path::new(&absolute(&args.output)?).iter().any(|folder| folder == ".claude");
+    let client = args.client.or(is_claudes.then_some(Client::ClaudeCode));
 
     let (mut taken, mut files, mut folders) = (HashSet::new(), Vec::new(), String::new());
     for mut skill in skills {
@@ -62,15 +78,40 @@ pub fn run(args: Args) -> Result<()> {
             }
         }
         let folder = args.output.join(&*skill.name);
+        if client.is_none() && skill.disable_model_invocation == Some(true) {
+            logs::warning(&format!(
+                "Claude Code will not see that `{}` has disable-model-invocation, unless you pass --client claude-code",
+                skill.name
+            ));
+        }
+        let lifted = if client == Some(Client::ClaudeCode) { take_client_keys(&mut skill)? } else { String::new() };
         let unreadable = |error| format!("cannot read the files of the skill `{}`: {error}", skill.name);
         for file in skill_files(&skill, &endpoints).map_err(unreadable)? {
-            files.push((folder.join(&file.path), file.read().map_err(unreadable)?));
+            let mut content = Vec::from(file.read().map_err(unreadable)?);
+            if file.path == MANIFEST && !lifted.is_empty() {
+                content = String::from_utf8_lossy(&content).replacen("\n---", &format!("\n{lifted}---"), 1).into();
+            }
+            files.push((folder.join(&file.path), content));
         }
         folders.push_str(&format!("{}\n", folder.display()));
     }
     files.iter().try_for_each(|(path, _)| args.overwrite.check(path))?;
     files.iter().try_for_each(|(path, content)| args.overwrite.write(path, content))?;
     print(folders)
+}
+
+/// The lines of front matter that only Claude Code reads. A `SKILL.md` that the skill brings is left as it is.
+fn take_client_keys(skill: &mut Skill) -> Result<String> {
+    let brings_one = skill.files.iter().any(|(path, _)| **path == *MANIFEST)
+        || skill.location.as_ref().is_some_and(|location| location.join(MANIFEST).is_file());
+    // Common readers end the front matter at the first `---`, even inside a value.
+    let keys = [
+        ("argument-hint", skill.argument_hint.take().map(|hint| Value::from(hint.trim().replace("---", "—")))),
+        ("user-invocable", skill.user_invocable.take().map(Value::from)),
+        ("disable-model-invocation", skill.disable_model_invocation.take().map(Value::from)),
+    ];
+    let keys: Map<_, _> = keys.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?))).collect();
+    Ok(if brings_one || keys.is_empty() { String::new() } else { naftiko_spec::to_yaml(&keys.into())? })
 }
 
 fn declared(catalogue: &Catalogue) -> Vec<Skill> {
