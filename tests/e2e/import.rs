@@ -83,7 +83,7 @@ fn a_cycle_is_kept_and_checked_at_every_depth() {
 fn schemas_keep_enums_defaults_and_digits() {
     let tools = import(&harbour(), &[]);
     let properties = |name: &str| &tools.iter().find(|tool| tool["name"] == name).unwrap()["inputSchema"]["properties"];
-    let order = json!({"type": "string", "enum": ["asc", "desc", "010", "1e999"], "default": "asc"});
+    let order = json!({"type": "string", "enum": ["asc", "desc", "010", "1e999"], "description": "The API's default is \"asc\"."});
     assert_eq!(properties("listCargo")["order"], order);
     assert_eq!(properties("getBerth")["top"]["maximum"].to_string(), "18446744073709551617");
     assert_eq!(properties("getBerth")["top"]["exclusiveMinimum"], 0);

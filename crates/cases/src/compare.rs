@@ -38,9 +38,12 @@ pub fn as_expected(sent: &Message, expected: &Message) -> Message {
 }
 
 /// `***` in a case stands for a value that was kept out of it, and so matches any value that stands alone there.
+/// A bracket matches its percent-encoded form, since API docs and older recordings write `filter[x]`.
 fn mask_like(text: &mut String, pattern: &str) {
-    let any_value = |pattern: &str| pattern.split(MASK).map(regex_lite::escape).collect::<Vec<_>>().join("[^&]+");
-    if pattern.contains(MASK) && Regex::new(&format!("^{}$", any_value(pattern))).is_ok_and(|it| it.is_match(text)) {
+    let literal = |piece| regex_lite::escape(piece).replace(r"\[", r"(?:\[|%5B)").replace(r"\]", r"(?:\]|%5D)");
+    let expression = || format!("^{}$", pattern.split(MASK).map(literal).collect::<Vec<_>>().join("[^&]+"));
+    if (pattern.contains(MASK) || pattern.contains('[')) && Regex::new(&expression()).is_ok_and(|it| it.is_match(text))
+    {
         pattern.clone_into(text);
     }
 }

@@ -1,6 +1,6 @@
 //! Fetches every page of a list. The result is the first page, with all the items in it.
 
-use http::{HeaderMap, header};
+use http::{HeaderMap, StatusCode, header};
 use naftiko_engine::{CallError, HttpRequest, Invocation, Reply};
 use naftiko_plan::{NextPage, Paginate};
 use naftiko_template::as_text;
@@ -33,8 +33,17 @@ impl Exchange<'_> {
         }
         let (mut items, mut first, mut visited) = (Vec::new(), None, Vec::new());
         let (mut bytes, mut previous_body, mut misplaced) = (0, None, None);
+        let mut last: Option<Reply> = None;
         loop {
             let reply = self.send(outgoing.clone()).await?;
+            if is_past_the_end(&rule.next, reply.status)
+                && let (Some(answer), Some(whole)) = (last.take(), first.as_mut())
+            {
+                let notice = (reply.status != StatusCode::NOT_FOUND).then(|| {
+                    format!("page {number} got {}, which was taken for the end; there may be more", reply.status)
+                });
+                return Ok(finish(answer, whole, items, rule, misplaced, notice));
+            }
             bytes += reply.body.len();
             // A server that ignores the page's number sends the first page for ever.
             let is_repeat = previous_body.replace(reply.body.clone()).as_ref() == Some(&reply.body)
@@ -75,24 +84,13 @@ impl Exchange<'_> {
                 Some(_) if pages >= rule.max_pages as usize => Some("that is `maxPages`"),
                 Some(_) if bytes >= self.reply_limit().0 => Some("they fill the limit on a reply's size"),
                 Some(next) => {
-                    outgoing = next;
+                    (outgoing, last) = (next, Some(answer));
                     continue;
                 }
             };
-            if let Some((notice, first_page)) = misplaced {
-                answer.outcome.notice = Some(notice);
-                answer.replace(first_page);
-                return Ok(answer);
-            }
-            answer.outcome.notice =
+            let notice =
                 cut_by.map(|why| format!("only the first {pages} pages were fetched, since {why}; there may be more"));
-            match rule.items.find_mut(whole) {
-                Some(slot) => *slot = items.into(),
-                None if items.is_empty() => {}
-                None => place(whole, &rule.items.keys().unwrap_or_default(), items.into()),
-            }
-            answer.replace(whole.take());
-            return Ok(answer);
+            return Ok(finish(answer, whole, items, rule, misplaced, notice));
         }
     }
 
@@ -119,6 +117,35 @@ impl Exchange<'_> {
         add_key(&mut url, self);
         Ok(HttpRequest { url, ..current.clone() })
     }
+}
+
+/// Many servers refuse the number after their last page. A cursor or a link was their own, so there it is a fault.
+fn is_past_the_end(rule: &NextPage, status: StatusCode) -> bool {
+    matches!(rule, NextPage::Number { .. }) && matches!(status.as_u16(), 400 | 404 | 416 | 422)
+}
+
+/// Makes the last page's `answer` hold the `first` page, with all the `items` in it.
+fn finish(
+    mut answer: Reply,
+    first: &mut Value,
+    items: Vec<Value>,
+    rule: &Paginate,
+    misplaced: Option<(String, Value)>,
+    notice: Option<String>,
+) -> Reply {
+    if let Some((notice, first_page)) = misplaced {
+        answer.outcome.notice = Some(notice);
+        answer.replace(first_page);
+        return answer;
+    }
+    match rule.items.find_mut(first) {
+        Some(slot) => *slot = items.into(),
+        None if items.is_empty() => {}
+        None => place(first, &rule.items.keys().unwrap_or_default(), items.into()),
+    }
+    answer.outcome.notice = notice;
+    answer.replace(first.take());
+    answer
 }
 
 /// The parameter that asks for the next page, and its value.

@@ -7,5 +7,5 @@ mod import;
 mod names;
 
 pub use export::{Described, Exported, export};
-pub use import::{ImportOptions, Imported, import};
+pub use import::{ImportOptions, Imported, Loss, MAX_DOCUMENT_BYTES, import, summarise};
 pub use names::kebab;

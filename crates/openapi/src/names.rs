@@ -28,6 +28,16 @@ pub(crate) fn identifier(text: &str, fallback: &str) -> String {
     if parts.is_empty() { fallback.to_owned() } else { shorten(&parts.join("_")) }
 }
 
+/// As [`identifier`], with a word for each sign that tells `Built<` from `Built>`.
+pub(crate) fn argument_name(text: &str) -> String {
+    let signs = [("<=", " lte "), (">=", " gte "), ("<", " lt "), (">", " gt "), ("!", " not "), ("~", " like ")];
+    // In `filter[<field>]` they only mark a placeholder.
+    let is_placeholder = text.contains('<') && text.contains('>');
+    let spelt =
+        signs.iter().filter(|_| !is_placeholder).fold(text.to_owned(), |text, (sign, word)| text.replace(sign, word));
+    identifier(&spelt, "value")
+}
+
 pub(crate) fn variable(text: &str) -> String {
     let name = kebab(text, "api").replace('-', "_").to_ascii_uppercase();
     if name.starts_with(|c: char| c.is_ascii_digit()) { format!("API_{name}") } else { name }

@@ -9,6 +9,7 @@ use naftiko_spec::model::{Capability, Document};
 use naftiko_spec::{Code, Span};
 
 use crate::binds::BindFile;
+use crate::definitions::Definitions;
 use crate::report::{Deferred, non_empty_text};
 use crate::{About, Line, Options};
 
@@ -21,6 +22,7 @@ pub struct Context<'a> {
     pub file: usize,
     /// By where each `location` is written. A file is read at most once, and only if a value in it is needed.
     pub bind_files: HashMap<Span, OnceCell<Deferred<Rc<BindFile>>>>,
+    pub definitions: Definitions,
 }
 
 impl<'a> Context<'a> {
@@ -37,7 +39,8 @@ impl<'a> Context<'a> {
         };
         let locations = document.all_binds().filter_map(|bind| bind.location.as_ref());
         let bind_files = locations.map(|location| (location.span, OnceCell::new())).collect();
-        Context { capability, document, options, about: Arc::new(about), file, bind_files }
+        let definitions = Definitions::read(document);
+        Context { capability, document, options, about: Arc::new(about), file, bind_files, definitions }
     }
 
     /// Why `namespace` is missing, if that is because its import failed.

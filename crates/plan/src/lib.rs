@@ -9,6 +9,7 @@ mod binds;
 mod catalogue;
 mod consumes;
 mod context;
+mod definitions;
 mod exposes;
 mod file;
 mod hosts;

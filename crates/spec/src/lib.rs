@@ -38,3 +38,6 @@ pub use source::{Location, Source, Sources, Span};
 pub use units::{ByteSize, Kilobyte, Period, Rate, parse_size};
 pub use values::{Pairs, Spanned, Text};
 pub use write::to_yaml;
+
+/// What a `$ref` starts with when it names one of a file's `definitions`.
+pub const SHARED_PREFIX: &str = "#/$defs/";

@@ -25,10 +25,25 @@ pub fn parse(text: &str, origin: Span, out: &mut Diagnostics) -> Option<Node> {
 pub fn to_json(text: &str) -> Result<serde_json::Value, String> {
     let mut builder = Builder::new(text, Span::default());
     let result = builder.document();
-    builder.mistakes.pop().map_or(result, Err).map(|node| node.to_json()).map_err(|mistake| {
-        let line = text.get(..mistake.span.start as usize).map_or(0, |before| before.matches('\n').count()) + 1;
-        format!("line {line}: {}; {}", mistake.message, mistake.help)
-    })
+    builder.mistakes.pop().map_or(result, Err).map(|node| node.to_json()).map_err(|it| with_advice(text, &it))
+}
+
+/// As [`to_json`], for a document that its reader cannot mend. It may hold any number of values, and of two equal keys
+/// the later counts. Each such pair comes back in words.
+pub fn to_json_leniently(text: &str) -> Result<(serde_json::Value, Vec<String>), String> {
+    let mut builder = Builder { max_nodes: usize::MAX, ..Builder::new(text, Span::default()) };
+    let node = builder.document().map_err(|mistake| with_advice(text, &mistake))?;
+    let key_of = |span: Span| text.get(span.start as usize..span.end as usize).unwrap_or_default();
+    let repeated = builder.mistakes.iter().map(|it| format!("`{}` on line {}", key_of(it.span), line_of(text, it)));
+    Ok((node.to_json(), repeated.collect()))
+}
+
+fn line_of(text: &str, mistake: &Diagnostic) -> usize {
+    text.get(..mistake.span.start as usize).map_or(0, |before| before.matches('\n').count()) + 1
+}
+
+fn with_advice(text: &str, mistake: &Diagnostic) -> String {
+    format!("line {}: {}; {}", line_of(text, mistake), mistake.message, mistake.help)
 }
 
 /// What a node costs once its aliases are expanded.
@@ -45,6 +60,7 @@ struct Builder<'a> {
     events: Parser<'a, parser::StrInput<'a>>,
     anchors: HashMap<usize, (Node, Weight)>,
     total: Weight,
+    max_nodes: usize,
     copied_nodes: usize,
     aliased_bytes: usize,
     /// Those after which reading can go on.
@@ -61,6 +77,7 @@ impl<'a> Builder<'a> {
             events: Parser::new_from_str(text),
             anchors: HashMap::new(),
             total: Weight::default(),
+            max_nodes: MAX_NODES,
             copied_nodes: 0,
             aliased_bytes: 0,
             mistakes: Vec::new(),
@@ -162,7 +179,7 @@ impl<'a> Builder<'a> {
             ("the file nests deeper than 128 levels", "flatten it")
         } else if self.copied_nodes > MAX_COPIED_NODES || self.aliased_bytes > MAX_ALIASED_BYTES {
             ("aliases expand to more than 500,000 values or 32 MiB", "use fewer aliases of aliases")
-        } else if self.total.nodes > MAX_NODES {
+        } else if self.total.nodes > self.max_nodes {
             ("the file holds more than 2,000,000 values", "split it into several files")
         } else {
             return Ok(());

@@ -21,6 +21,9 @@ impl Values<Name> for Map<String, Value> {
 }
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+/// A parser turns a carriage return that is written as it is into a line feed.
+const XML_ENTITIES: [(&str, &str); 6] =
+    [("&", "&amp;"), ("<", "&lt;"), (">", "&gt;"), ("\"", "&quot;"), ("'", "&apos;"), ("\r", "&#13;")];
 /// Nested sections multiply, so a caller's arrays could otherwise fill memory.
 const MAX_RENDERED_BYTES: usize = 256 << 20;
 
@@ -44,9 +47,7 @@ impl Escape {
             Escape::None => text.to_owned(),
             Escape::PathSegment => utf8_percent_encode(text, RESERVED).to_string(),
             Escape::Form => form_urlencoded::byte_serialize(text.as_bytes()).collect(),
-            Escape::Xml => [("&", "&amp;"), ("<", "&lt;"), (">", "&gt;"), ("\"", "&quot;"), ("'", "&apos;")]
-                .iter()
-                .fold(text.to_owned(), |text, (raw, entity)| text.replace(raw, entity)),
+            Escape::Xml => XML_ENTITIES.iter().fold(text.to_owned(), |text, (raw, entity)| text.replace(raw, entity)),
             Escape::Sparql => Escape::JsonString.apply(text).replace('\'', "\\'"),
             Escape::JsonString | Escape::Json => {
                 let quoted = Value::from(text).to_string();
@@ -54,6 +55,14 @@ impl Escape {
             }
         }
     }
+}
+
+/// XML 1.0 has no way to write these, not even as a reference.
+fn refuse_outside_xml(text: &str) -> Result<(), String> {
+    let is_outside = |c: &char| (*c < ' ' && !matches!(c, '\t' | '\n' | '\r')) || matches!(c, '\u{fffe}' | '\u{ffff}');
+    text.chars().find(is_outside).map_or(Ok(()), |c| {
+        Err(format!("a value holds the character U+{:04X}, which XML cannot carry; remove it", u32::from(c)))
+    })
 }
 
 /// Text as it is, null as nothing, and anything else as compact JSON.
@@ -96,7 +105,8 @@ struct Output {
 }
 
 impl<V> Template<V> {
-    /// Absent values are empty. It fails only where a filter does, or the text grows without bound.
+    /// Absent values are empty. It fails only where a filter does, XML cannot hold a value, or the text grows
+    /// without bound.
     pub fn render(&self, values: &dyn Values<V>, escape: Escape) -> Result<String, String> {
         let mut output = Output { text: String::new(), escape, quotes: Quotes::default() };
         self.write(values, None, &mut output)?;
@@ -123,6 +133,9 @@ impl<V> Template<V> {
                 }
                 Part::Value(variable) => {
                     let value = variable.evaluate(values, turn)?.unwrap_or(Cow::Owned(Value::Null));
+                    if output.escape == Escape::Xml {
+                        refuse_outside_xml(&as_text(&value))?;
+                    }
                     let is_bare_json = output.escape == Escape::Json && !output.quotes.inside;
                     output.text +=
                         &if is_bare_json { value.to_string() } else { output.escape.apply(&as_text(&value)) };

@@ -61,9 +61,12 @@ proptest! {
 
     #[test]
     fn an_xml_value_adds_no_markup(v in text()) {
-        let escaped = render("{{v}}", &*v, Escape::Xml);
-        prop_assert!(!escaped.contains(['<', '>', '"', '\'']));
-        let entities = [("&lt;", "<"), ("&gt;", ">"), ("&quot;", "\""), ("&apos;", "'"), ("&amp;", "&")];
+        let rendered = Template::parse("{{v}}").unwrap().render(&scope(v.as_str().into()), Escape::Xml);
+        let fits = v.chars().all(|c| matches!(c, '\t' | '\n' | '\r' | ' '..='\u{fffd}' | '\u{10000}'..));
+        prop_assert_eq!(rendered.is_ok(), fits);
+        let Ok(escaped) = rendered else { return Ok(()) };
+        prop_assert!(!escaped.contains(['<', '>', '"', '\'', '\r']));
+        let entities = [("&lt;", "<"), ("&gt;", ">"), ("&quot;", "\""), ("&apos;", "'"), ("&#13;", "\r"), ("&amp;", "&")];
         prop_assert_eq!(entities.iter().fold(escaped, |text, (entity, raw)| text.replace(entity, raw)), v);
     }
 

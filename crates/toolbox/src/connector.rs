@@ -133,7 +133,7 @@ fn describe(directory: &Directory, names: &ToolNames, settings: &Settings, name:
     let (name, operation) = directory.tool(names.served(name))?;
     let listed = portable::listed(operation, settings.schemas);
     let is_function = settings.mode == Mode::Code && directory.is_open_to_code(operation);
-    let hints = operation.hints;
+    let (hints, result) = (operation.hints, directory.result_schema(operation));
     let annotations = without_nulls(json!({
         "readOnlyHint": hints.read_only,
         "destructiveHint": hints.destructive,
@@ -146,9 +146,9 @@ fn describe(directory: &Directory, names: &ToolNames, settings: &Settings, name:
         "description": listed.description,
         "request": directory.request_line(operation).map(|(method, path)| format!("{method} {path}")),
         "inputSchema": listed.input_schema,
-        "outputSchema": operation.output_schema,
+        "outputSchema": result,
         "annotations": annotations,
-        "signature": is_function.then(|| signature::signatures(name, directory.function_name(name).as_deref(), operation)),
+        "signature": is_function.then(|| signature::signatures(name, directory.function_name(name).as_deref(), operation, result.as_ref())),
     }))))
 }
 

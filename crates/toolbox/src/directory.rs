@@ -7,11 +7,13 @@ use std::sync::{Arc, OnceLock};
 use http::StatusCode;
 use indexmap::IndexMap;
 use naftiko_engine::CallError;
-use naftiko_plan::{Callee, Catalogue, Expr, HttpTemplate, Operation, Secrets};
+use naftiko_plan::{Callee, Catalogue, Expr, HttpTemplate, Operation, Secrets, Shape};
 use naftiko_template::Redactor;
+use serde_json::Value;
 
 use crate::code::signature::{function_name, loose};
 use crate::search::{Document, Index, Inputs, wording};
+use crate::returns::outline;
 
 pub(crate) type Tool<'a> = (&'a Arc<str>, &'a Arc<Operation>);
 
@@ -88,6 +90,13 @@ impl Directory {
     pub(crate) fn request_line(&self, operation: &Operation) -> Option<(String, String)> {
         let (_, request) = self.sole_request(operation)?;
         Some((request.method.name().to_owned(), self.redactor().mask(&request.written_path()).into_owned()))
+    }
+
+    /// The schema of a tool's result: its own, or in short that of the reply which it passes on.
+    pub(crate) fn result_schema(&self, operation: &Operation) -> Option<Value> {
+        let passed_on = operation.flow.sole_callee().filter(|_| operation.flow.shape == Shape::PassThrough);
+        let returns = passed_on.and_then(|id| self.shared.catalogue.tables.callees[id].signature.returns.as_ref());
+        returns.map(outline).or_else(|| operation.output_schema.clone())
     }
 
     fn sole_request(&self, operation: &Operation) -> Option<(&Callee, &HttpTemplate)> {

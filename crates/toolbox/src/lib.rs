@@ -7,6 +7,7 @@ mod connector;
 mod directory;
 mod operations;
 mod result;
+mod returns;
 mod search;
 
 pub use connector::{Settings, Toolbox};

@@ -8,8 +8,8 @@ use naftiko_template::as_text;
 use serde_json::{Map, Value};
 
 use super::multipart::{Multipart, decode_base64};
-use super::refuse_if_left_out;
 use super::style::{self, Serialization};
+use super::{refuse, refuse_if_left_out};
 use crate::Exchange;
 
 pub(super) struct Encoded {
@@ -26,16 +26,22 @@ pub(super) fn build(exchange: &Exchange<'_>, frame: &Frame<'_>) -> Result<Option
         Body::None => (None, BodyEncoding::Json, &[][..]),
         Body::Whole { value, encoding } => (frame.given(value)?, *encoding, &[][..]),
         Body::Tree { value, encoding } => (frame.evaluate(value)?, *encoding, &[][..]),
-        Body::Fields { fields, encoding } => {
-            let mut members = Map::new();
-            for field in fields {
-                // Null gets this far for a required field only if its schema takes null, or its default is null.
-                let value = frame.evaluate(&field.value)?.filter(|value| field.required || !value.is_null());
-                refuse_if_left_out(field, value.is_some())?;
-                members.extend(value.map(|value| (field.name.to_string(), value.into_owned())));
+        Body::Fields { fields, encoding, is_optional, instead } => {
+            let members = members(fields, *encoding, frame)?;
+            if let Some(whole) = instead
+                && let Some(value) = frame.given(&whole.value)?
+            {
+                if let Some(field) = fields.iter().find(|field| members.contains_key(&*field.name)) {
+                    return Err(refuse(whole, &format!("is the whole body, so give either it or `{}`", field.label)));
+                }
+                (Some(value), BodyEncoding::Json, &[][..])
+            } else if *is_optional && members.is_empty() {
+                (None, *encoding, &fields[..])
+            } else {
+                fields.iter().try_for_each(|field| refuse_if_left_out(field, members.contains_key(&*field.name)))?;
+                let is_rare = matches!(exchange.template.method, Method::Get | Method::Head | Method::Delete);
+                ((!is_rare || !members.is_empty()).then(|| Cow::Owned(members.into())), *encoding, &fields[..])
             }
-            let is_optional = matches!(exchange.template.method, Method::Get | Method::Head | Method::Delete);
-            ((!is_optional || !members.is_empty()).then(|| Cow::Owned(members.into())), *encoding, &fields[..])
         }
         Body::Text { template, escape, content_type } => {
             let mut text = frame.render(template, *escape)?;
@@ -51,7 +57,7 @@ pub(super) fn build(exchange: &Exchange<'_>, frame: &Frame<'_>) -> Result<Option
         Body::Parts(parts) => {
             let mut multipart = Multipart::default();
             parts.iter().try_for_each(|part| multipart.add_written(part, frame))?;
-            key.map_or(Ok(()), |(name, key)| multipart.add_value(name, &key.into(), false))?;
+            key.map_or(Ok(()), |(name, key)| multipart.add_field(name, &key.into(), None))?;
             return Ok(Some(multipart.finish()));
         }
     };
@@ -60,6 +66,17 @@ pub(super) fn build(exchange: &Exchange<'_>, frame: &Frame<'_>) -> Result<Option
         members.ok_or_else(|| no_place_for_key(exchange))?.insert(name.clone(), key.into());
     }
     value.map(|value| encode(&value, encoding, fields)).transpose()
+}
+
+fn members(fields: &[Field], encoding: BodyEncoding, frame: &Frame<'_>) -> Result<Map<String, Value>, CallError> {
+    let mut members = Map::new();
+    for field in fields {
+        // Null gets this far for a required field only if its schema takes null, or its default is null.
+        let sends_null = field.required || (field.takes_null && encoding == BodyEncoding::Json);
+        let value = frame.evaluate(&field.value)?.filter(|value| sends_null || !value.is_null());
+        members.extend(value.map(|value| (field.name.to_string(), value.into_owned())));
+    }
+    Ok(members)
 }
 
 const FORM: &str = "application/x-www-form-urlencoded";
@@ -86,7 +103,7 @@ fn encode(value: &Value, encoding: BodyEncoding, fields: &[Field]) -> Result<Enc
             let mut multipart = Multipart::default();
             for (name, member) in members {
                 let before = multipart.count();
-                multipart.add_value(name, member, field(name).is_some_and(|field| field.is_file))?;
+                multipart.add_field(name, member, field(name))?;
                 field(name).map_or(Ok(()), |field| refuse_if_left_out(field, multipart.count() > before))?;
             }
             return Ok(multipart.finish());

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use bytes::Bytes;
 use http::{HeaderMap, HeaderName, HeaderValue, Method, header};
 use naftiko_engine::{CallError, Frame};
-use naftiko_plan::{Credential, Field, Placement, RawFormat};
+use naftiko_plan::{Credential, Expr, Field, Placement, RawFormat, Style};
 use naftiko_spec::MediaType;
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use serde_json::Value;
@@ -50,7 +50,7 @@ pub(super) fn build(
     let mut cookies = Vec::new();
     for field in &exchange.template.cookies {
         if let Some(value) = value_to_send(field, frame)? {
-            cookies.push(format!("{}={}", field.name, style::joined(field, &value, &cookie_value)));
+            add_cookies(&mut cookies, field, &value);
         }
     }
     match &exchange.credential {
@@ -69,6 +69,22 @@ pub(super) fn build(
     }
     pass_on(&mut headers, caller, &exchange.template.forward_headers);
     Ok(headers)
+}
+
+fn add_cookies(cookies: &mut Vec<String>, field: &Field, value: &Value) {
+    // The file's own text and its secrets are copied from a browser, and so are escaped already.
+    let is_ready = matches!(field.value, Expr::Const(_)) || field.value.holds_secret();
+    let escape = |text: &str| if is_ready { cookie_value(text) } else { cookie_value(&text.replace('%', "%25")) };
+    let mut add = |name: &str, value| cookies.push(format!("{name}={}", style::joined(field, value, &escape)));
+    match value {
+        _ if field.explode != Some(true) || field.style == Some(Style::Json) => add(&field.name, value),
+        Value::Array(items) => items.iter().filter(|item| !item.is_null()).for_each(|item| add(&field.name, item)),
+        Value::Object(members) => {
+            let given = members.iter().filter(|(_, member)| !member.is_null());
+            given.for_each(|(key, member)| add(&escape(key).replace('=', "%3D"), member));
+        }
+        _ => add(&field.name, value),
+    }
 }
 
 fn value_to_send<'v>(field: &'v Field, frame: &'v Frame<'_>) -> Result<Option<Cow<'v, Value>>, CallError> {

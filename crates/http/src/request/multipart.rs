@@ -2,12 +2,13 @@
 
 use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine};
 use naftiko_engine::{CallError, Frame};
-use naftiko_plan::Part;
+use naftiko_plan::{Field, Part, Style};
 use naftiko_template::{Escape, as_text};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use super::body::Encoded;
+use super::style;
 
 /// Each part's head and content.
 #[derive(Default)]
@@ -20,19 +21,39 @@ impl Multipart {
         self.add(&part.name, filename.as_deref(), part.content_type.as_deref(), as_text(&value).as_bytes().into())
     }
 
-    /// An array is one part for each element, and an object is JSON unless it describes a file.
-    pub fn add_value(&mut self, name: &str, value: &Value, is_file: bool) -> Result<(), CallError> {
-        let content = value.get("base64").or_else(|| value.get("content"));
-        match value {
-            Value::Null => Ok(()),
-            Value::Array(items) => items.iter().try_for_each(|item| self.add_value(name, item, is_file)),
-            _ if is_file || (content.is_some() && value.get("filename").is_some()) => self.add_file(name, value),
-            Value::Object(_) => self.add(name, None, Some("application/json"), value.to_string().into()),
-            _ => self.add(name, None, None, as_text(value).as_bytes().into()),
+    /// `field` says how it is written, if it was declared.
+    pub fn add_field(&mut self, name: &str, value: &Value, field: Option<&Field>) -> Result<(), CallError> {
+        let Some(field) = field else { return self.add_value(name, value, false, None) };
+        let content_type = field.content_type.as_deref();
+        match field.style {
+            Some(Style::Json) if !field.is_file && !value.is_null() => {
+                self.add(name, None, content_type.or(Some("application/json")), value.to_string().into())
+            }
+            // A style makes the same names and values as in a form, one part for each.
+            style if !field.is_file && (style.is_some() || field.explode == Some(false)) => {
+                let mut form = String::new();
+                style::append_pairs(&mut form, name, value, field.into());
+                let mut pairs = form_urlencoded::parse(form.as_bytes());
+                pairs.try_for_each(|(name, text)| self.add(&name, None, None, text.as_bytes().into()))
+            }
+            _ => self.add_value(name, value, field.is_file, content_type),
         }
     }
 
-    fn add_file(&mut self, name: &str, file: &Value) -> Result<(), CallError> {
+    /// An array is one part for each element, and an object is JSON unless it describes a file.
+    fn add_value(&mut self, name: &str, value: &Value, is_file: bool, label: Option<&str>) -> Result<(), CallError> {
+        let content = value.get("base64").or_else(|| value.get("content"));
+        match value {
+            Value::Null => Ok(()),
+            Value::Array(items) => items.iter().try_for_each(|item| self.add_value(name, item, is_file, label)),
+            _ if is_file || (content.is_some() && value.get("filename").is_some()) => self.add_file(name, value, label),
+            Value::Object(_) => self.add(name, None, label.or(Some("application/json")), value.to_string().into()),
+            _ => self.add(name, None, label, as_text(value).as_bytes().into()),
+        }
+    }
+
+    /// `accepted` lists the types that it may have, such as `image/png, image/jpeg`.
+    fn add_file(&mut self, name: &str, file: &Value, accepted: Option<&str>) -> Result<(), CallError> {
         let member = |key| file.get(key).filter(|member| !member.is_null());
         let content = match (member("base64"), member("content")) {
             (Some(encoded), _) => decode_base64(&format!("`{name}.base64`"), encoded)?,
@@ -41,8 +62,7 @@ impl Multipart {
             (None, None) => return Err(CallError::bad_arguments(format!("`{name}` needs `content` or `base64`"))),
         };
         let filename = member("filename").and_then(Value::as_str).unwrap_or(name);
-        let guessed = || mime_guess::from_path(filename).first_raw().unwrap_or("application/octet-stream");
-        let content_type = member("contentType").and_then(Value::as_str).unwrap_or_else(|| guessed());
+        let content_type = member("contentType").and_then(Value::as_str).unwrap_or_else(|| type_of(filename, accepted));
         self.add(name, Some(filename), Some(content_type), content)
     }
 
@@ -81,6 +101,17 @@ impl Multipart {
         bytes.extend(format!("--{boundary}--\r\n").into_bytes());
         Encoded { content_type: format!("multipart/form-data; boundary={boundary}").into(), bytes }
     }
+}
+
+/// The type that the file's name suggests, if that is accepted, and otherwise the first that is.
+fn type_of<'t>(filename: &str, accepted: Option<&'t str>) -> &'t str {
+    let mut accepted = accepted.unwrap_or("*/*").split(',').map(str::trim);
+    let fits = |guess: &&str| {
+        let covers = |range: &str| range.strip_suffix('*').is_some_and(|start| guess.starts_with(start));
+        accepted.clone().any(|range| range == "*/*" || range == *guess || covers(range))
+    };
+    let guess = mime_guess::from_path(filename).iter_raw().find(fits);
+    guess.or_else(|| accepted.find(|range| !range.contains('*'))).unwrap_or("application/octet-stream")
 }
 
 /// As browsers write names, with the backslash too, which some parsers take for an escape.

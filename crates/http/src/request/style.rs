@@ -1,19 +1,65 @@
 //! Writes arrays and objects in the styles that OpenAPI names.
 
 use naftiko_plan::{Field, Style};
+use naftiko_spec::MediaType;
 use naftiko_template::{Escape, as_text};
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use serde_json::Value;
+
+/// What `allowReserved` still escapes, since it would end the value, change it, or make the URL invalid.
+const LEAVES_A_VALUE: &AsciiSet = &CONTROLS
+    .add(b' ')
+    .add(b'&')
+    .add(b'+')
+    .add(b'#')
+    .add(b'[')
+    .add(b']')
+    .add(b'"')
+    .add(b'<')
+    .add(b'>')
+    .add(b'\\')
+    .add(b'^')
+    .add(b'`')
+    .add(b'{')
+    .add(b'|')
+    .add(b'}');
 
 /// How one parameter is written, in OpenAPI's terms.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Serialization {
     style: Option<Style>,
     explode: Option<bool>,
+    allow_reserved: bool,
+    /// Each object is one value, as JSON text.
+    objects_as_json: bool,
 }
 
 impl From<&Field> for Serialization {
     fn from(field: &Field) -> Self {
-        Serialization { style: field.style, explode: field.explode }
+        let objects_as_json = field.content_type.as_deref().and_then(MediaType::parse).is_some_and(|it| it.is_json());
+        Serialization {
+            style: field.style,
+            explode: field.explode,
+            allow_reserved: field.allow_reserved,
+            objects_as_json,
+        }
+    }
+}
+
+impl Serialization {
+    fn escape(self, text: &str) -> String {
+        if !self.allow_reserved {
+            return Escape::Form.apply(text);
+        }
+        // What is percent-encoded already passes too, as RFC 6570 has it.
+        let mut pieces = text.split('%');
+        let mut escaped = utf8_percent_encode(pieces.next().unwrap_or_default(), LEAVES_A_VALUE).to_string();
+        for piece in pieces {
+            let is_code = piece.as_bytes().get(..2).is_some_and(|digits| digits.iter().all(u8::is_ascii_hexdigit));
+            escaped.push_str(if is_code { "%" } else { "%25" });
+            escaped.extend(utf8_percent_encode(piece, LEAVES_A_VALUE));
+        }
+        escaped
     }
 }
 
@@ -35,7 +81,7 @@ pub(super) fn joined(field: &Field, value: &Value, escape: &dyn Fn(&str) -> Stri
 
 /// Adds a value to a query or a form.
 pub(super) fn append_pairs(form: &mut String, name: &str, value: &Value, serialization: Serialization) {
-    let escape = |text: &str| Escape::Form.apply(text);
+    let escape = |text: &str| serialization.escape(text);
     let delimiter = match serialization.style {
         Some(Style::SpaceDelimited) => Some("%20"),
         Some(Style::PipeDelimited) => Some("%7C"),
@@ -46,7 +92,11 @@ pub(super) fn append_pairs(form: &mut String, name: &str, value: &Value, seriali
     let explode = serialization.explode.unwrap_or(delimiter.is_none());
     match (serialization.style, value) {
         (Some(Style::Json), _) => append(form, name, &escape(&value.to_string())),
-        (Some(Style::DeepObject), _) => append_nested(form, name, value),
+        (Some(Style::DeepObject), _) => append_nested(form, name, value, serialization),
+        (None, Value::Object(_)) if serialization.objects_as_json => append(form, name, &escape(&value.to_string())),
+        (None, Value::Array(items)) if serialization.objects_as_json && explode => {
+            items.iter().filter(|item| !item.is_null()).for_each(|item| append(form, name, &escape(&as_text(item))));
+        }
         (_, Value::Array(_) | Value::Object(_)) if !explode => {
             let pieces = pieces(value, false, &escape);
             if !pieces.is_empty() {
@@ -54,38 +104,34 @@ pub(super) fn append_pairs(form: &mut String, name: &str, value: &Value, seriali
             }
         }
         (Some(Style::Form), Value::Object(members)) => {
-            members.iter().for_each(|(key, member)| append_pairs(form, key, member, Serialization::default()));
+            let plain = Serialization { allow_reserved: serialization.allow_reserved, ..Serialization::default() };
+            members.iter().for_each(|(key, member)| append_pairs(form, key, member, plain));
         }
         (_, Value::Array(items)) if !items.iter().any(|item| item.is_array() || item.is_object()) => {
-            items.iter().for_each(|item| append_nested(form, name, item));
+            items.iter().for_each(|item| append_nested(form, name, item, serialization));
         }
-        _ => append_nested(form, name, value),
+        _ => append_nested(form, name, value, serialization),
     }
 }
 
-fn append_nested(form: &mut String, name: &str, value: &Value) {
+fn append_nested(form: &mut String, name: &str, value: &Value, how: Serialization) {
     match value {
         Value::Null => {}
         Value::Array(items) => {
-            items.iter().enumerate().for_each(|(at, item)| append_nested(form, &format!("{name}[{at}]"), item));
+            items.iter().enumerate().for_each(|(at, item)| append_nested(form, &format!("{name}[{at}]"), item, how));
         }
         Value::Object(members) => {
-            members.iter().for_each(|(key, member)| append_nested(form, &format!("{name}[{key}]"), member));
+            members.iter().for_each(|(key, member)| append_nested(form, &format!("{name}[{key}]"), member, how));
         }
-        scalar => append(form, name, &Escape::Form.apply(&as_text(scalar))),
+        scalar => append(form, name, &how.escape(&as_text(scalar))),
     }
 }
 
-/// Brackets in a name stay readable: servers take both spellings, and API docs show this one.
 pub(super) fn append(form: &mut String, name: &str, escaped_value: &str) {
     if !form.is_empty() {
         form.push('&');
     }
-    form.extend(form_urlencoded::byte_serialize(name.as_bytes()).map(|piece| match piece {
-        "%5B" => "[",
-        "%5D" => "]",
-        other => other,
-    }));
+    form.extend(form_urlencoded::byte_serialize(name.as_bytes()));
     form.push('=');
     form.push_str(escaped_value);
 }

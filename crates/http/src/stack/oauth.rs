@@ -75,11 +75,20 @@ async fn fetch(exchange: &Exchange<'_>, client: &Client<'_>, known: Option<Clien
     };
     let (asked_at, mut client_auth) = (exchange.invocation.engine.clock().now(), known.unwrap_or(ClientAuth::Basic));
     let mut reply = ask(client_auth).await?;
-    if known.is_none() && matches!(reply.status.as_u16(), 400 | 401 | 403) {
+    if known.is_none() && matches!(reply.status.as_u16(), 400 | 401 | 403) && !refuses_scopes(&reply) {
         client_auth = ClientAuth::Body;
         reply = ask(client_auth).await?;
     }
+    if refuses_scopes(&reply) {
+        let (status, scopes) = (reply.status, client.grant.scopes.join(" "));
+        let cure = "grant them to the client, or change `scopes`";
+        return Err(format!("the token endpoint answered {status} (invalid_scope) for the scopes `{scopes}`; {cure}"));
+    }
     read_grant(&reply, asked_at, client_auth)
+}
+
+fn refuses_scopes(reply: &HttpReply) -> bool {
+    reply.is_error() && serde_json::from_slice::<Value>(&reply.body).is_ok_and(|body| body["error"] == "invalid_scope")
 }
 
 fn token_request(exchange: &Exchange<'_>, client: &Client<'_>, how: ClientAuth) -> Result<HttpRequest, String> {

@@ -1,6 +1,9 @@
 //! What operations share: schemas and security schemes.
 
-use naftiko_plan::{Guard, Placement};
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+use naftiko_plan::{Extent, Guard, Input, Placement};
 use serde_json::{Map, Value, json};
 
 use crate::names::{fingerprint, identifier};
@@ -11,6 +14,8 @@ const PROBLEM: &str = "Problem";
 pub struct Components {
     schemas: Map<String, Value>,
     schemes: Map<String, Value>,
+    /// The address of each file's shared schemas. Those of later files get a number after their names.
+    files: IndexSet<usize>,
 }
 
 impl Components {
@@ -35,6 +40,25 @@ impl Components {
         requirement
     }
 
+    /// The schema of `input`. The shared ones that it leads to are kept here, once for all the routes of their file.
+    pub fn schema_of(&mut self, input: &Input) -> Value {
+        let own = input.own_schema();
+        let Some(shared) = input.shared.as_ref().filter(|_| !own.contains_key("$defs")) else {
+            return self.adopt(input.schema_with(Extent::Whole));
+        };
+        let (number, _) = self.files.insert_full(Arc::as_ptr(shared).addr());
+        let suffix = if number == 0 { String::new() } else { format!("-{}", number + 1) };
+        let mut pending = shared.named_by(&own);
+        while let Some((name, schema)) = pending.pop() {
+            let name = component_name(name, &suffix);
+            if !self.schemas.contains_key(&name) {
+                self.schemas.insert(name, repoint(&(**schema).clone().into(), &suffix));
+                pending.extend(shared.named_by(schema));
+            }
+        }
+        repoint(&own.into(), &suffix)
+    }
+
     /// Moves a schema's `$defs` here, since `#` in a document means the document.
     pub fn adopt(&mut self, mut schema: Map<String, Value>) -> Value {
         let Some(Value::Object(definitions)) = schema.shift_remove("$defs") else { return schema.into() };
@@ -42,9 +66,7 @@ impl Components {
             let rename = |(name, value): (&String, &Value)| (component_name(name, suffix), repoint(value, suffix));
             definitions.iter().map(rename).collect()
         };
-        let clashes = |(name, value): &(String, Value)| {
-            name == PROBLEM || self.schemas.get(name).is_some_and(|existing| existing != value)
-        };
+        let clashes = |(name, value): &(String, Value)| self.schemas.get(name).is_some_and(|known| known != value);
         let suffix = match renamed("").iter().any(clashes) {
             true => format!("-{}", fingerprint(&json!(definitions).to_string())),
             false => String::new(),
@@ -72,7 +94,8 @@ pub fn problem(description: &str) -> Value {
 }
 
 fn component_name(name: &str, suffix: &str) -> String {
-    format!("{}{suffix}", identifier(name, "schema"))
+    let name = format!("{}{suffix}", identifier(name, "schema"));
+    if name == PROBLEM { format!("{name}-upstream") } else { name }
 }
 
 fn repoint(value: &Value, suffix: &str) -> Value {

@@ -66,11 +66,10 @@ fn documented_source(input: &Input, takes_body: bool) -> Option<&InputSource> {
 }
 
 fn add_schema(parameter: &mut Value, input: &Input, components: &mut Components) {
-    let mut schema = input.schema();
-    if let Some(description) = schema.shift_remove("description") {
+    let mut schema = components.schema_of(input);
+    if let Some(description) = schema.as_object_mut().and_then(|keywords| keywords.shift_remove("description")) {
         parameter["description"] = description;
     }
-    let schema = components.adopt(schema);
     // Objects, and lists of them, arrive as JSON text.
     if schema["type"] == "object" || schema["items"]["type"] == "object" {
         parameter.as_object_mut().map(|members| members.shift_remove("schema"));
@@ -95,11 +94,11 @@ impl Body {
         self.required |= input.required;
         match source {
             InputSource::BodyField(name) => {
-                let is_new = self.fields.insert(name.to_string(), components.adopt(input.schema())).is_none();
+                let is_new = self.fields.insert(name.to_string(), components.schema_of(input)).is_none();
                 self.required_fields.extend((is_new && input.required).then(|| name.to_string()));
             }
             InputSource::BodyPath(_) => self.picked.push(format!("It holds `{}`.", input.name)),
-            _ => self.whole = Some(components.adopt(input.schema())),
+            _ => self.whole = Some(components.schema_of(input)),
         }
     }
 

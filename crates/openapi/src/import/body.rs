@@ -1,214 +1,205 @@
-//! Request bodies and reply formats.
+//! Request bodies.
 
-use naftiko_spec::MediaType;
-use serde_json::{Map, Value, json};
+use serde_json::json;
 
-use super::document::{Document, Endpoint, elements, members, prose};
-use super::parameter::{Parameter, style};
-use super::schema;
+use super::document::Endpoint;
+use super::form;
+use super::media::{Encoding, JSON, Media, is_bytes, is_structured};
+use super::parameter::Parameter;
+use super::part::Part;
+use super::schema::{Argument, Schemas};
 
-/// In the order of preference, where an operation takes several.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Encoding {
-    Json,
-    Form,
-    Multipart,
-    Text,
-    Binary,
-}
-
-impl Encoding {
-    fn of(media_type: &str) -> Self {
-        // Documents put placeholders in types, as in `application/vnd.{version}+json`.
-        let Some(media_type) = MediaType::parse(&media_type.replace(['{', '}'], "")) else { return Encoding::Binary };
-        let syntax = media_type.syntax();
-        let is_text = syntax == "xml" || ["yaml", "ndjson", "jsonl", "graphql"].iter().any(|end| syntax.ends_with(end));
-        match media_type.essence_str() {
-            "application/x-www-form-urlencoded" => Encoding::Form,
-            "multipart/form-data" => Encoding::Multipart,
-            "*/*" => Encoding::Json,
-            _ if media_type.is_json() => Encoding::Json,
-            _ if is_text || media_type.type_() == "text" => Encoding::Text,
-            _ => Encoding::Binary,
-        }
-    }
-
-    pub fn word(self) -> &'static str {
-        match self {
-            Encoding::Json => "json",
-            Encoding::Form => "form",
-            Encoding::Multipart => "multipart",
-            Encoding::Text => "text",
-            Encoding::Binary => "binary",
-        }
-    }
-}
+const BYTES: &str = "application/octet-stream";
 
 pub struct Body {
     pub encoding: Encoding,
     /// Where it is not the encoding's own.
     pub content_type: Option<String>,
+    /// It has fields, and need not be sent at all.
+    pub is_optional: bool,
     pub parameters: Vec<Parameter>,
 }
 
+/// A Request Body Object, or Swagger's `in: body` parameter.
+struct Offer<'o, 'a> {
+    source: Part<'a>,
+    /// The best first.
+    media: Vec<Media<'a>>,
+    /// What its schema is called if it needs a name.
+    name: &'o str,
+}
+
 impl Body {
-    pub fn read(document: &Document, source: &Value, notes: &mut Vec<String>) -> Result<Option<Self>, String> {
-        let source = document.resolve(source)?;
-        let offered = || members(&source["content"]);
-        let Some((media_type, media)) = offered().min_by_key(|(name, _)| (Encoding::of(name), name.len())) else {
-            return Ok(None);
-        };
-        let encoding = Encoding::of(media_type);
-        if encoding != Encoding::Multipart && MediaType::parse(media_type).is_some_and(|it| it.type_() == "multipart") {
-            return Err(format!("a `{media_type}` body cannot be written"));
-        }
-        let others = offered().filter(|(name, _)| Encoding::of(name) != encoding);
-        notes.extend(others.map(|(name, _)| format!("the `{name}` form of its body; `{media_type}` is sent")));
-        let mut body = Body::whole(document, source, media_type, &media["schema"], notes);
-        if matches!(encoding, Encoding::Form | Encoding::Multipart) {
-            let fields = fields(document, media, source["required"] == true, encoding, notes);
-            if !fields.is_empty() {
-                body.parameters = fields;
+    /// `sources` are the operation's parameters, and `preferred` the media types that the user asks for.
+    pub fn read<'a>(
+        endpoint: &Endpoint<'a>,
+        sources: &[Part<'a>],
+        preferred: &[String],
+        schemas: &mut Schemas<'a>,
+    ) -> Result<Option<Self>, String> {
+        let is_in = |source: &Part, place| source.get("in").text() == Some(place);
+        let consumed = || endpoint.inherited("consumes").texts();
+        let (source, mut media): (Part, Vec<Media>) = match sources.iter().find(|source| is_in(source, "body")) {
+            Some(source) => {
+                let schema = source.get("schema");
+                let implied = consumed().next().is_none().then_some(if is_bytes(schema) { BYTES } else { JSON });
+                (*source, consumed().chain(implied).map(|name| Media::new(name, schema)).collect())
             }
-        }
-        Ok(Some(body))
-    }
-
-    /// From Swagger's `in: body` parameter, or its `in: formData` ones.
-    pub fn read_swagger(
-        document: &Document,
-        endpoint: &Endpoint,
-        sources: &[&Value],
-        notes: &mut Vec<String>,
-    ) -> Option<Self> {
-        let offered = swagger_media_types(document, endpoint, "consumes");
-        if let Some(source) = sources.iter().find(|source| source["in"] == "body") {
-            let media_type = offered.into_iter().min_by_key(|name| Encoding::of(name)).unwrap_or("application/json");
-            return Some(Body::whole(document, source, media_type, &source["schema"], notes));
-        }
-        let fields = sources.iter().filter(|source| source["in"] == "formData");
-        let parameters: Vec<_> = fields.map(|source| Parameter::read(document, source, "body", notes)).collect();
-        let offers = |encoding| offered.iter().any(|name| Encoding::of(name) == encoding);
-        let has_file = parameters.iter().any(|parameter| parameter.is_file);
-        let is_multipart = has_file || (offers(Encoding::Multipart) && !offers(Encoding::Form));
-        let encoding = if is_multipart { Encoding::Multipart } else { Encoding::Form };
-        (!parameters.is_empty()).then_some(Body { encoding, content_type: None, parameters })
-    }
-
-    fn whole(document: &Document, source: &Value, media_type: &str, shape: &Value, notes: &mut Vec<String>) -> Self {
-        let encoding = Encoding::of(media_type);
-        let text = |what: &str| json!({"type": "string", "description": format!("The `{media_type}` body, {what}.")});
-        let schema = match encoding {
-            Encoding::Text => schema::convert(document, &text("as text"), notes),
-            Encoding::Binary => schema::convert(document, &text("in base64"), notes),
-            _ => schema::convert(document, shape, notes),
-        };
-        let description = match (prose(&source["description"]), encoding) {
-            (Some(description), Encoding::Binary) => Some(format!("{description} (in base64)")),
-            (description, _) => description.map(str::to_owned),
-        };
-        let is_implied = matches!(encoding, Encoding::Form | Encoding::Multipart) || media_type == "application/json";
-        let parameter = Parameter {
-            name: "body".to_owned(),
-            place: "body",
-            required: source["required"] == true,
-            is_whole_body: true,
-            description,
-            schema,
-            ..Parameter::default()
-        };
-        let content_type = (!is_implied && is_literal(media_type)).then(|| media_type.to_owned());
-        Body { encoding, content_type, parameters: vec![parameter] }
-    }
-}
-
-/// A form's properties as parameters, since each has its own style and may be a file.
-fn fields<'a>(
-    document: &'a Document,
-    media: &'a Value,
-    is_required: bool,
-    encoding: Encoding,
-    notes: &mut Vec<String>,
-) -> Vec<Parameter> {
-    let parts = parts_of(document, &media["schema"], &["allOf", "anyOf", "oneOf"]);
-    // What only one branch demands is optional in the whole.
-    let binding = parts_of(document, &media["schema"], &["allOf"]);
-    let demands = |name: &str| binding.iter().flat_map(|part| elements(&part["required"])).any(|own| own == name);
-    let properties: indexmap::IndexMap<_, _> = parts.iter().flat_map(|part| members(&part["properties"])).collect();
-    let mut fields = Vec::new();
-    for (name, _) in properties.into_iter().filter(|(_, property)| property["readOnly"] != true) {
-        let stated = |parts: &[&'a Value]| parts.iter().filter_map(|part| part["properties"].get(name)).collect();
-        let (in_all, mut in_some): (Vec<&Value>, Vec<&Value>) = (stated(&binding), stated(&parts));
-        in_some.dedup();
-        let schema = match (in_all.last(), in_some.as_slice()) {
-            (Some(property), _) | (None, [property]) => schema::convert(document, property, notes),
-            (None, choices) => schema::convert(document, &json!({"anyOf": choices}), notes),
-        };
-        let is_file = encoding == Encoding::Multipart && holds_file(&Value::Object(schema.clone()));
-        match prose(&media["encoding"][name]["contentType"]) {
-            None | Some("application/json" | "text/plain" | "application/octet-stream") => {}
-            Some(stated) if is_file => {
-                notes.push(format!("the type `{stated}` of `{name}`; callers give `contentType`"))
+            None => {
+                let source = endpoint.operation.get("requestBody");
+                source.checked()?;
+                (source, Media::all(source.get("content")).collect())
             }
-            Some(stated) => notes.push(format!("the type `{stated}` of the field `{name}`")),
+        };
+        if media.is_empty() {
+            let fields = sources.iter().filter(|source| is_in(source, "formData"));
+            return Ok(form::from_parameters(fields.copied(), consumed(), schemas));
         }
-        fields.push(Parameter {
-            name: name.to_owned(),
-            place: "body",
-            required: is_required && demands(name),
-            is_file,
-            writing: style(&media["encoding"][name], notes),
-            schema,
-            ..Parameter::default()
+        let wish = |media: &Media| preferred.iter().position(|name| media.is(name));
+        media.sort_by_key(|it| {
+            (wish(it).unwrap_or(usize::MAX), is_misfit(it), it.encoding, !it.is_literal(), it.name.len())
         });
+        let is_wished = media.first().and_then(wish).is_some();
+        Offer { source, media, name: &endpoint.tool_name() }.body(is_wished, schemas)
     }
-    fields
 }
 
-/// The schema, and all that it reaches through `keywords`.
-fn parts_of<'a>(document: &'a Document, schema: &'a Value, keywords: &[&str]) -> Vec<&'a Value> {
-    let mut parts: Vec<&Value> = document.resolve(schema).into_iter().collect();
-    let mut next = 0;
-    while let Some(&part) = parts.get(next) {
-        let listed = keywords.iter().flat_map(|keyword| elements(&part[keyword]));
-        for base in listed.filter_map(|base| document.resolve(base).ok()) {
-            if !parts.contains(&base) {
-                parts.push(base);
+/// Whether its type contradicts its schema, or we cannot write it.
+fn is_misfit(media: &Media<'_>) -> bool {
+    let is_list = media.schema.get("type").text() == Some("array") || media.schema.get("items").exists();
+    match media.encoding {
+        Encoding::Json if is_bytes(media.schema) => true,
+        // A JSON Patch is a list of changes, and a merge patch is an object.
+        Encoding::Json if media.is("application/json-patch+json") => !is_list,
+        Encoding::Json => is_list && media.name.contains("merge-patch"),
+        Encoding::Multipart => !media.is("multipart/form-data"),
+        _ => false,
+    }
+}
+
+impl<'a> Offer<'_, 'a> {
+    fn is_required(&self) -> bool {
+        self.source.get("required").is_true()
+    }
+
+    fn body(&self, is_wished: bool, schemas: &mut Schemas<'a>) -> Result<Option<Body>, String> {
+        let Some(&best) = self.media.first() else { return Ok(None) };
+        // Only multipart can carry a file, so it wins wherever it has one.
+        let multipart =
+            self.media.iter().find(|it| it.is("multipart/form-data") && !is_wished && best.encoding < it.encoding);
+        if let Some(&multipart) = multipart.filter(|media| form::has_file(media, schemas)) {
+            let json = Some(best).filter(|best| best.is(JSON));
+            let mut body = self.form(multipart, json.is_some(), schemas)?;
+            if let (Some(json), Some(body)) = (json, &mut body) {
+                let about = "The whole body, as JSON. Give either this or the fields, which can carry a file.";
+                let mut whole = self.whole(json, false, Some(about), schemas);
+                whole.keys.insert("wholeBody".to_owned(), true.into());
+                body.parameters.push(whole);
             }
+            self.name_the_rest(&[multipart, json.unwrap_or(multipart)]);
+            return Ok(body);
         }
-        next += 1;
+        match best.encoding {
+            Encoding::Form | Encoding::Multipart => {
+                self.name_the_rest(&[best]);
+                self.form(best, false, schemas)
+            }
+            // JSON is YAML too, and its schema can be checked.
+            Encoding::Text if best.name.contains("yaml") && is_structured(best.schema) => {
+                Ok(Some(self.json(best, schemas)))
+            }
+            Encoding::Json => Ok(Some(self.json(best, schemas))),
+            Encoding::Text | Encoding::Binary => Ok(Some(self.raw(best))),
+        }
     }
-    parts
-}
 
-fn holds_file(schema: &Value) -> bool {
-    schema["format"] == "binary"
-        || (schema.get("contentMediaType").is_some() && schema.get("contentEncoding").is_none())
-        || schema.get("items").into_iter().chain(elements(&schema["anyOf"])).any(holds_file)
-}
+    fn json(&self, media: Media<'a>, schemas: &mut Schemas<'a>) -> Body {
+        self.name_the_rest(&[media]);
+        Body {
+            encoding: Encoding::Json,
+            content_type: (media.name != JSON && media.is_literal()).then(|| media.name.to_owned()),
+            is_optional: false,
+            parameters: vec![self.whole(media, self.is_required(), None, schemas)],
+        }
+    }
 
-/// The `Accept` header and `outputRawFormat` that a successful reply needs, where JSON's will not do.
-pub fn reply_format(document: &Document, endpoint: &Endpoint) -> (Option<String>, Option<&'static str>) {
-    let successes = members(&endpoint.operation["responses"]).filter(|(status, _)| status.starts_with('2'));
-    let contents = successes.filter_map(|(_, reply)| document.resolve(reply).ok()?["content"].as_object());
-    let mut offered = swagger_media_types(document, endpoint, "produces");
-    offered.extend(contents.flat_map(Map::keys).map(String::as_str));
-    let Some(best) = offered.into_iter().min_by_key(|name| (Encoding::of(name), *name != "application/json")) else {
-        return (None, None);
-    };
-    let format = match Encoding::of(best) {
-        Encoding::Json => None,
-        Encoding::Text | Encoding::Form => Some("text"),
-        Encoding::Binary | Encoding::Multipart => Some("binary"),
-    };
-    ((best != "application/json" && is_literal(best)).then(|| best.to_owned()), format)
-}
+    /// `has_rival` says that the caller may give a JSON body in its place.
+    fn form(&self, media: Media<'a>, has_rival: bool, schemas: &mut Schemas<'a>) -> Result<Option<Body>, String> {
+        let is_unusual = media.encoding == Encoding::Multipart && !media.is("multipart/form-data");
+        let mut parameters = form::fields(&media, self.is_required() && !has_rival, schemas);
+        let is_optional = !self.is_required() && !parameters.is_empty();
+        if parameters.is_empty() {
+            if is_unusual {
+                return Err(format!("a `{}` body cannot be written", media.name));
+            }
+            // Stripe declares one with no fields on every GET.
+            if media.schema.get("additionalProperties").flag() == Some(false) && !self.is_required() {
+                return Ok(None);
+            }
+            parameters.push(self.whole(media, self.is_required(), None, schemas));
+        }
+        let content_type = (is_unusual && media.is_literal()).then(|| media.name.to_owned());
+        Ok(Some(Body { encoding: media.encoding, content_type, is_optional, parameters }))
+    }
 
-fn swagger_media_types<'a>(document: &'a Document, endpoint: &Endpoint<'a>, key: &str) -> Vec<&'a str> {
-    elements(endpoint.operation.get(key).unwrap_or(&document.root[key])).filter_map(Value::as_str).collect()
-}
+    /// Text or bytes, which go as they are under any of the types that take them.
+    fn raw(&self, best: Media<'a>) -> Body {
+        let alike: Vec<Media> = self.media.iter().filter(|media| media.encoding == best.encoding).copied().collect();
+        self.name_the_rest(&alike);
+        // There the base64 text is itself what the API wants.
+        let stays_encoded = matches!(best.schema.get("format").text(), Some("base64"))
+            || best.schema.get("contentEncoding").text() == Some("base64");
+        let encoding = if stays_encoded { Encoding::Text } else { best.encoding };
+        let way = if best.encoding == Encoding::Binary || stays_encoded { "in base64" } else { "as text" };
+        let about = self.source.get("description").text().or_else(|| best.schema.get("description").text());
+        let mut description = format!("The `{}` body, {way}. {}", best.name, about.unwrap_or_default());
+        if is_structured(best.schema) {
+            self.source.document.lose(format!("the schema of its `{}` body, which callers give {way}", best.name));
+            let names: Vec<&str> = form::properties(best.schema).into_keys().collect();
+            description.extend((!names.is_empty()).then(|| format!(" It has {}.", names.join(", "))));
+        }
+        let mut body = Parameter::text("body", "body", self.is_required()).with("description", description.trim_end());
+        body.is_whole_body = true;
+        let mut parameters = vec![body];
+        if alike.len() == 1 && best.is_literal() {
+            return Body { encoding, content_type: Some(best.name.to_owned()), is_optional: false, parameters };
+        }
+        let names: Vec<&str> = alike.iter().map(|media| media.name).collect();
+        let is_any = |media: &Media| media.is("*/*") || media.is("application/*");
+        let default = best.is_literal().then_some(best.name).or(alike.iter().any(is_any).then_some(BYTES));
+        let mut label = Parameter::text("Content-Type", "header", default.is_none() && self.is_required())
+            .with("description", format!("The media type of the body: `{}`.", names.join("` or `")));
+        label.argument = "contentType".to_owned();
+        label.keys.extend(default.map(|name| ("default".to_owned(), json!(name))));
+        parameters.push(label);
+        Body { encoding, content_type: None, is_optional: false, parameters }
+    }
 
-/// Header values are templates, and a range such as `image/*` names no type.
-fn is_literal(media_type: &str) -> bool {
-    !media_type.contains(['*', '{']) && !media_type.contains(char::is_control)
+    fn whole(&self, media: Media<'a>, is_required: bool, about: Option<&str>, schemas: &mut Schemas<'a>) -> Parameter {
+        let argument = Argument {
+            owner: Some(self.source).filter(|_| about.is_none()),
+            name: &format!("{}.body", self.name),
+            choices: &[media.schema],
+            description: about.or_else(|| self.source.get("description").text()),
+            is_required,
+        };
+        Parameter { name: "body".to_owned(), is_whole_body: true, ..Parameter::new(&argument, "body", schemas) }
+    }
+
+    /// Notes each form of the body that says something which those that are `sent` do not.
+    fn name_the_rest(&self, sent: &[Media<'a>]) {
+        let is_covered = |other: &Media| {
+            let is_synonym = |own: &Media| {
+                own.encoding == other.encoding
+                    && (own.schema.address() == other.schema.address() || own.schema.written == other.schema.written)
+                    && (own.is(JSON) || !other.name.contains("patch"))
+            };
+            sent.iter().any(|own| own.name == other.name || is_synonym(own))
+        };
+        let chosen = sent.first().map_or("", |media| media.name);
+        for other in self.media.iter().filter(|other| !is_covered(other)) {
+            let cure = "unless `--body-type` names another";
+            self.source.document.lose(format!("the `{}` form of its body; `{chosen}` is sent, {cure}", other.name));
+        }
+    }
 }

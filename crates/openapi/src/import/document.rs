@@ -1,97 +1,114 @@
-//! The document, with the files that it refers to.
+//! The document and its operations.
 
+use std::cell::RefCell;
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use indexmap::IndexSet;
-use naftiko_spec::{Files, MAX_FILE_BYTES, decode_text, yaml};
-use percent_encoding::percent_decode_str;
+use naftiko_spec::Files;
 use serde_json::Value;
 
+use super::bundle::Bundle;
+use super::losses::Loss;
+use super::part::Part;
 use crate::names::{identifier, kebab};
 
 const METHODS: &[&str] = &["get", "post", "put", "patch", "delete", "head", "options"];
-const OTHER_METHODS: &[&str] = &["trace", "query", "additionalOperations"];
-/// Where other files are kept in the root, so that every `$ref` is local.
-const BUNDLE: &str = "x-referenced-files";
-const MAX_REFERENCE_CHAIN: usize = 32;
+const OTHER_METHODS: &[&str] = &["trace", "query", "additionalOperations", "x-amazon-apigateway-any-method"];
 
 pub struct Document {
-    pub root: Value,
+    pub bundle: Bundle,
     pub is_swagger: bool,
+    /// What has been left out of the part that is being read.
+    lost: RefCell<IndexSet<String>>,
 }
 
 /// One method of one path.
 pub struct Endpoint<'a> {
     pub path: &'a str,
     pub method: &'a str,
-    pub item: &'a Value,
-    pub operation: &'a Value,
+    pub item: Part<'a>,
+    pub operation: Part<'a>,
 }
 
 impl Document {
     pub fn read(path: &Path, files: &dyn Files) -> Result<Self, String> {
-        let mut root = parse(path, files)?;
-        let version = |key: &str| root.get(key).map(|value| value.to_string().trim_matches('"').to_owned());
+        let mut bundle = Bundle::open(path, files)?;
+        let version = |key: &str| bundle.root.get(key).map(|value| value.to_string().trim_matches('"').to_owned());
         let is_swagger = match (version("openapi"), version("swagger")) {
             (Some(version), _) if version.starts_with('3') => false,
             (None, Some(version)) if version.starts_with('2') => true,
             (Some(version), _) | (_, Some(version)) => {
                 return Err(format!("version {version} cannot be read; convert it to Swagger 2.0 or OpenAPI 3"));
             }
-            _ => return Err(format!("it is not an OpenAPI document: {}", why_unrecognised(&root))),
+            _ => return Err(format!("it is not an OpenAPI document: {}", why_unrecognised(&bundle.root))),
         };
-        bundle(&mut root, path, files);
-        Ok(Document { root, is_swagger })
+        bundle.gather(files);
+        Ok(Document { bundle, is_swagger, lost: RefCell::default() })
     }
 
-    pub fn target(&self, reference: &str) -> Result<&Value, String> {
-        let Some(pointer) = reference.strip_prefix('#') else {
-            return Err(format!("`{reference}` is not a local file that can be read"));
-        };
-        let found = self.root.pointer(&percent_decode_str(pointer).decode_utf8_lossy());
-        found.filter(|value| !value.is_null()).ok_or_else(|| format!("`{reference}` points at nothing"))
+    pub fn root(&self) -> Part<'_> {
+        Part { document: self, written: &self.bundle.root }
     }
 
-    /// What `value` stands for, if it is a `$ref`.
-    pub fn resolve<'a>(&'a self, mut value: &'a Value) -> Result<&'a Value, String> {
-        for _ in 0..MAX_REFERENCE_CHAIN {
-            match value["$ref"].as_str() {
-                Some(reference) => value = self.target(reference)?,
-                None => return Ok(value),
-            }
+    /// Notes that something is left out. `what` reads on from "left out:".
+    pub fn lose(&self, what: String) {
+        self.lost.borrow_mut().insert(what);
+    }
+
+    /// Takes what was left out since the last time, all of which belongs to `place`.
+    pub fn losses(&self, place: impl fmt::Display) -> impl Iterator<Item = Loss> {
+        self.lost.take().into_iter().map(move |what| Loss { place: place.to_string(), what })
+    }
+
+    pub fn endpoints(&self, losses: &mut Vec<Loss>) -> Vec<Endpoint<'_>> {
+        let root = self.root();
+        for (path, key) in &self.bundle.repeated_keys {
+            self.lose(format!("the first of two equal keys, where the second is {key}"));
+            losses.extend(self.losses(path.file_name().unwrap_or_default().display()));
         }
-        Err(format!("{} refers only to itself", value["$ref"]))
-    }
-
-    pub fn endpoints(&self, left_out: &mut Vec<String>) -> Vec<Endpoint<'_>> {
-        let webhooks = members(&self.root["webhooks"]);
-        left_out.extend(webhooks.map(|(name, _)| format!("`webhooks`: `{name}`, which the API sends")));
+        for (name, _) in root.get("webhooks").members().chain(root.get("x-webhooks").members()) {
+            self.lose(format!("`{name}`, which the API sends"));
+        }
+        losses.extend(self.losses("`webhooks`"));
+        // Azure keeps the paths that differ only in their query under a key of its own.
+        let paths: Vec<_> = root.get("paths").members().chain(root.get("x-ms-paths").members()).collect();
+        losses.extend(self.losses("`paths`"));
         let mut endpoints = Vec::new();
-        for (path, item) in members(&self.root["paths"]).filter(|(path, _)| !path.starts_with("x-")) {
-            let Ok(item) = self.resolve(item).map_err(|reason| left_out.push(format!("{path}: {reason}"))) else {
-                continue;
-            };
-            for (method, operation) in members(item) {
+        for (path, item) in paths.into_iter().filter(|(path, _)| !path.starts_with("x-")) {
+            for (method, operation) in item.members() {
                 if METHODS.contains(&method.to_ascii_lowercase().as_str()) {
-                    endpoints.push(Endpoint { path, method, item, operation });
+                    match operation.checked() {
+                        Ok(_) => endpoints.push(Endpoint { path, method, item, operation }),
+                        Err(reason) => self.lose(format!("the whole operation `{method}`, because {reason}")),
+                    }
                 } else if OTHER_METHODS.contains(&method) {
-                    left_out.push(format!("{path}: `{method}`, because capabilities have no such method"));
+                    self.lose(format!("`{method}`, because capabilities have no such method"));
                 }
             }
+            losses.extend(self.losses(path));
         }
         endpoints
     }
 }
 
-impl Endpoint<'_> {
-    pub fn tags(&self) -> impl Iterator<Item = &str> {
-        elements(&self.operation["tags"]).filter_map(Value::as_str)
+impl<'a> Endpoint<'a> {
+    pub fn tags(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        self.operation.get("tags").texts()
+    }
+
+    pub fn id(&self) -> Option<&'a str> {
+        self.operation.get("operationId").text()
     }
 
     pub fn tool_name(&self) -> String {
         let derived = kebab(&format!("{} {}", self.method, self.path.replace('{', " by ")), self.method);
-        identifier(self.operation["operationId"].as_str().unwrap_or(""), &derived)
+        identifier(self.id().unwrap_or(""), &derived)
+    }
+
+    /// The operation's own `key`, or else the document's.
+    pub fn inherited(&self, key: &str) -> Part<'a> {
+        self.operation.get_or(key, self.operation.document.root())
     }
 }
 
@@ -99,19 +116,6 @@ impl fmt::Display for Endpoint<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} {}", self.method.to_ascii_uppercase(), self.path)
     }
-}
-
-pub fn members(value: &Value) -> impl Iterator<Item = (&str, &Value)> {
-    value.as_object().into_iter().flatten().map(|(key, member)| (key.as_str(), member))
-}
-
-pub fn elements(value: &Value) -> impl Iterator<Item = &Value> {
-    value.as_array().into_iter().flatten()
-}
-
-/// Text that says something.
-pub fn prose(value: &Value) -> Option<&str> {
-    value.as_str().map(str::trim).filter(|text| !text.is_empty())
 }
 
 fn why_unrecognised(root: &Value) -> &'static str {
@@ -125,50 +129,5 @@ fn why_unrecognised(root: &Value) -> &'static str {
         "its first line holds a no-break space; replace it with an ordinary one"
     } else {
         "it has no `openapi` or `swagger` key"
-    }
-}
-
-fn parse(path: &Path, files: &dyn Files) -> Result<Value, String> {
-    let bytes = files.read(path).map_err(|error| error.to_string())?;
-    if bytes.len() as u64 > MAX_FILE_BYTES {
-        return Err("it is larger than 16 MiB; split it into files joined by `$ref`".to_owned());
-    }
-    let text = decode_text(bytes)?;
-    serde_json::from_str(&text).or_else(|_| yaml::to_json(&text))
-}
-
-fn bundle(root: &mut Value, path: &Path, files: &dyn Files) {
-    let mut paths = IndexSet::from([files.real_path(path).unwrap_or_else(|| path.to_owned())]);
-    localise(root, 0, &mut paths, files);
-    let mut bundled = vec![Value::Null];
-    while let Some(path) = paths.get_index(bundled.len()) {
-        let mut file = parse(path, files).unwrap_or_default();
-        localise(&mut file, bundled.len(), &mut paths, files);
-        bundled.push(file);
-    }
-    root[BUNDLE] = bundled.into();
-}
-
-/// Points each `$ref` of file number `own` into the root, and notes the files that this takes.
-fn localise(value: &mut Value, own: usize, paths: &mut IndexSet<PathBuf>, files: &dyn Files) {
-    if let Some(Value::String(reference)) = value.get_mut("$ref") {
-        let (file, pointer) = reference.split_once('#').unwrap_or((reference, ""));
-        let index = if file.is_empty() {
-            Some(own)
-        } else {
-            let beside = paths[own].with_file_name(&*percent_decode_str(file).decode_utf8_lossy());
-            let is_relative = !file.contains(':') && !file.starts_with(['/', '\\']);
-            is_relative.then(|| files.real_path(&beside)).flatten().map(|path| paths.insert_full(path).0)
-        };
-        match index {
-            Some(0) => *reference = format!("#{pointer}"),
-            Some(index) => *reference = format!("#/{BUNDLE}/{index}{pointer}"),
-            None => {}
-        }
-    }
-    match value {
-        Value::Object(map) => map.values_mut().for_each(|member| localise(member, own, paths, files)),
-        Value::Array(items) => items.iter_mut().for_each(|item| localise(item, own, paths, files)),
-        _ => {}
     }
 }

@@ -1,20 +1,33 @@
 //! Swagger 2.0 and OpenAPI 3 documents to capability files.
 
+mod adapters;
+mod binds;
 mod body;
+mod bundle;
 mod capability;
 mod document;
+mod filter;
+mod form;
+mod losses;
+mod media;
 mod operation;
 mod parameter;
+mod part;
+mod reply;
 mod schema;
 mod security;
 mod server;
 
 use std::path::Path;
 
-use naftiko_spec::{Files, suggest};
+use naftiko_plan::AdapterKind;
+use naftiko_spec::Files;
 
-use self::document::{Document, Endpoint};
+pub use self::bundle::MAX_DOCUMENT_BYTES;
+use self::document::Document;
+pub use self::losses::{Loss, summarise};
 use self::operation::Operation;
+use self::schema::Schemas;
 use crate::names::{Names, kebab};
 
 #[derive(Debug, Default)]
@@ -25,67 +38,56 @@ pub struct ImportOptions {
     /// An operation is kept if it has one of the tags or is one of the operations. With neither, all are.
     pub tags: Vec<String>,
     pub operations: Vec<String>,
+    /// Operations, tags and paths that are not kept.
+    pub excluded: Vec<String>,
     /// The schemes to prefer where an operation offers a choice, or `none`.
     pub security: Vec<String>,
+    /// The media types to prefer where a body has several.
+    pub body_types: Vec<String>,
+    pub adapters: Vec<AdapterKind>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Imported {
     pub yaml: String,
     pub tools: Vec<String>,
     /// The environment variables that the capability reads.
     pub variables: Vec<String>,
     /// Each thing that was left out, and why.
-    pub left_out: Vec<String>,
+    pub losses: Vec<Loss>,
+    /// Sentences on what was chosen where the document offers a choice.
+    pub choices: Vec<String>,
 }
 
 pub fn import(path: &Path, files: &dyn Files, options: &ImportOptions) -> Result<Imported, String> {
     let document = Document::read(path, files)?;
-    let name = kebab(options.name.as_deref().or(document.root["info"]["title"].as_str()).unwrap_or(""), "api");
-    let mut left_out = Vec::new();
-    let endpoints = document.endpoints(&mut left_out);
+    let title = document.root().get("info").get("title").text();
+    let name = kebab(options.name.as_deref().or(title).unwrap_or(""), "api");
+    let mut imported = Imported { losses: document.losses("`info`").collect(), ..Imported::default() };
+    let endpoints = document.endpoints(&mut imported.losses);
     // Named before filtering, so that a filter never changes a name.
     let mut names = Names::default();
     let named: Vec<_> = endpoints.iter().map(|endpoint| (names.claim(&endpoint.tool_name()), endpoint)).collect();
-    let chosen = select(named, options)?;
+    let chosen = filter::select(named, options)?;
+    imported.losses.extend(document.losses("`paths`"));
 
-    let mut operations = Vec::new();
+    let (mut schemas, mut operations) = (Schemas::new(&document), Vec::new());
     for (tool, endpoint) in chosen {
-        let mut notes = Vec::new();
-        match Operation::read(&document, endpoint, tool, &mut notes) {
+        match Operation::read(endpoint, tool, &mut schemas, options) {
             Ok(operation) => operations.push(operation),
-            Err(reason) => notes = vec![format!("the whole operation, because {reason}")],
+            Err(reason) => document.lose(format!("the whole operation, because {reason}")),
         }
-        notes.dedup();
-        left_out.extend(notes.iter().map(|note| format!("{endpoint}: {note}")));
+        imported.losses.extend(document.losses(endpoint));
     }
     if operations.is_empty() {
-        let reasons: String = left_out.iter().map(|reason| format!("\n  {reason}")).collect();
+        let reasons: String = summarise(&imported.losses).iter().map(|reason| format!("\n  {reason}")).collect();
         return Err(format!("it has no operation under `paths` that can be imported{reasons}"));
     }
-    let tools = operations.iter().map(|operation| operation.name.clone()).collect();
-    let (capability, variables) = capability::assemble(&document, &name, &operations, options, &mut left_out)?;
-    Ok(Imported { yaml: naftiko_spec::to_yaml(&capability)?, tools, variables, left_out })
-}
-
-type Named<'a> = (String, &'a Endpoint<'a>);
-
-fn select<'a>(mut all: Vec<Named<'a>>, options: &ImportOptions) -> Result<Vec<Named<'a>>, String> {
-    let has_tag = |(_, endpoint): &Named, tag: &str| endpoint.tags().any(|own| own.eq_ignore_ascii_case(tag));
-    let is_called = |(tool, endpoint): &Named, name: &str| tool == name || endpoint.operation["operationId"] == name;
-    if let Some(tag) = options.tags.iter().find(|tag| !all.iter().any(|named| has_tag(named, tag))) {
-        let known: indexmap::IndexSet<&str> = all.iter().flat_map(|(_, endpoint)| endpoint.tags()).collect();
-        return Err(format!("no operation has the tag `{tag}`; {}", suggest(tag, known.iter().copied())));
-    }
-    if let Some(name) = options.operations.iter().find(|name| !all.iter().any(|named| is_called(named, name))) {
-        let known = all.iter().map(|(tool, _)| tool.as_str());
-        return Err(format!("there is no operation `{name}`; {}", suggest(name, known)));
-    }
-    if !options.tags.is_empty() || !options.operations.is_empty() {
-        all.retain(|named| {
-            options.tags.iter().any(|tag| has_tag(named, tag))
-                || options.operations.iter().any(|name| is_called(named, name))
-        });
-    }
-    Ok(all)
+    imported.tools = operations.iter().map(|operation| operation.name.clone()).collect();
+    let capability = capability::assemble(&document, &name, operations, schemas, options, &mut imported)?;
+    imported.losses.extend(document.losses("the document"));
+    // The document is the largest thing in memory, and writing needs room of its own.
+    drop(endpoints);
+    drop(document);
+    Ok(Imported { yaml: naftiko_spec::to_yaml(&capability)?, ..imported })
 }

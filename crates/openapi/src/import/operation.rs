@@ -3,10 +3,15 @@
 use indexmap::IndexMap;
 use serde_json::{Map, Value, json};
 
-use super::body::{Body, Encoding, reply_format};
-use super::document::{Document, Endpoint, elements, members, prose};
+use super::ImportOptions;
+use super::body::Body;
+use super::document::Endpoint;
+use super::media::Encoding;
 use super::parameter::Parameter;
-use crate::names::{Names, identifier};
+use super::part::Part;
+use super::reply::Reply;
+use super::schema::{Layout, SchemaId, Schemas};
+use crate::names::{Names, argument_name, identifier};
 
 /// Headers that the HTTP client writes itself.
 const RESERVED_HEADERS: &[&str] =
@@ -19,94 +24,120 @@ pub struct Operation<'a> {
     /// With each placeholder under its parameter's name.
     pub path: String,
     pub description: String,
-    /// Its entry under `operations`.
-    pub consumed: Value,
+    pub parameters: Vec<Parameter>,
+    returns: Option<SchemaId>,
+    /// Its entry under `operations`, but for what has a schema.
+    entry: Value,
 }
 
 impl<'a> Operation<'a> {
     pub fn read(
-        document: &'a Document,
         endpoint: &'a Endpoint<'a>,
         name: String,
-        notes: &mut Vec<String>,
+        schemas: &mut Schemas<'a>,
+        options: &ImportOptions,
     ) -> Result<Self, String> {
-        let sources = parameter_sources(document, endpoint)?;
-        let mut parameters = plain_parameters(document, &sources, notes);
-        let body = if document.is_swagger {
-            Body::read_swagger(document, endpoint, &sources, notes)
-        } else {
-            Body::read(document, &endpoint.operation["requestBody"], notes)?
-        };
-        let callbacks = members(&endpoint.operation["callbacks"]);
-        notes.extend(callbacks.map(|(name, _)| format!("the callback `{name}`, which the API sends")));
+        let sources = parameter_sources(endpoint)?;
+        let mut parameters = plain_parameters(&sources, schemas);
+        let body = Body::read(endpoint, &sources, &options.body_types, schemas)?;
+        for (name, _) in endpoint.operation.get("callbacks").members() {
+            endpoint.operation.document.lose(format!("the callback `{name}`, which the API sends"));
+        }
 
         let method = endpoint.method.to_ascii_uppercase();
-        let mut consumed = json!({"name": name, "method": method});
+        let mut entry = json!({"name": name, "method": method});
         let mut headers = Map::new();
-        let (accept, raw_format) = reply_format(document, endpoint);
-        let takes_accept =
-            parameters.iter().any(|own| own.place == "header" && own.name.eq_ignore_ascii_case("accept"));
-        headers.extend(accept.filter(|_| !takes_accept).map(|accept| ("Accept".to_owned(), accept.into())));
+        let reply = Reply::read(endpoint, &name, schemas);
+        let takes_accept = parameters.iter().any(|it| it.place == "header" && it.name.eq_ignore_ascii_case("accept"));
+        headers.extend(reply.accept.filter(|_| !takes_accept).map(|accept| ("Accept".to_owned(), accept.into())));
         if let Some(body) = body {
             headers.extend(body.content_type.map(|media_type| ("Content-Type".to_owned(), media_type.into())));
             if body.encoding != Encoding::Json {
-                consumed["bodyEncoding"] = body.encoding.word().into();
+                entry["bodyEncoding"] = body.encoding.word().into();
+            }
+            if body.is_optional {
+                entry["optionalBody"] = true.into();
             }
             parameters.extend(body.parameters);
         }
         if !headers.is_empty() {
-            consumed["headers"] = headers.into();
+            entry["headers"] = headers.into();
         }
-        if let Some(format) = raw_format {
-            consumed["outputRawFormat"] = format.into();
+        if let Some(format) = reply.format {
+            entry["outputRawFormat"] = format.into();
         }
-        let (path, inputs) = name_inputs(endpoint.path, parameters, notes)?;
-        if !inputs.is_empty() {
-            consumed["inputParameters"] = inputs.into();
+        let (path, parameters) = name_arguments(endpoint, parameters)?;
+        let description = describe(endpoint);
+        Ok(Operation { endpoint, name, method, path, description, parameters, returns: reply.schema, entry })
+    }
+
+    pub fn schemas(&self) -> impl Iterator<Item = SchemaId> {
+        self.parameters.iter().filter_map(|parameter| parameter.schema).chain(self.returns)
+    }
+
+    pub fn entry(&self, layout: &mut Layout) -> Value {
+        let mut entry = self.entry.clone();
+        if !self.parameters.is_empty() {
+            entry["inputParameters"] = self.parameters.iter().map(|parameter| parameter.entry(layout)).collect();
         }
-        Ok(Operation { endpoint, name, method, path, description: describe(endpoint), consumed })
+        if let Some(id) = self.returns {
+            entry["returns"] = layout.write(id).schema;
+        }
+        entry
     }
 }
 
 /// The path's parameters and the operation's, which override them.
-fn parameter_sources<'a>(document: &'a Document, endpoint: &Endpoint<'a>) -> Result<Vec<&'a Value>, String> {
+fn parameter_sources<'a>(endpoint: &Endpoint<'a>) -> Result<Vec<Part<'a>>, String> {
     let mut sources = IndexMap::new();
-    for source in elements(&endpoint.item["parameters"]).chain(elements(&endpoint.operation["parameters"])) {
-        let source = document.resolve(source)?;
-        let name = prose(&source["name"]).ok_or("one of its parameters has no name")?;
-        let key = if source["in"] == "header" { name.to_ascii_lowercase() } else { name.to_owned() };
-        sources.insert((source["in"].as_str(), key), source);
+    for list in [endpoint.item.get("parameters"), endpoint.operation.get("parameters")] {
+        list.checked()?;
+        for element in list.elements() {
+            // A reference in the list may stand for a list of its own.
+            let group = if element.checked()?.is_array() { element.elements().collect() } else { vec![element] };
+            for source in group {
+                source.checked()?;
+                let place = source.get("in").text();
+                let name = source.get("name").text().or(place.filter(|place| *place == "body"));
+                let Some(name) = name else {
+                    source.document.lose("a parameter that has no name".to_owned());
+                    continue;
+                };
+                let key = if place == Some("header") { name.to_ascii_lowercase() } else { name.to_owned() };
+                sources.insert((place, key), source);
+            }
+        }
     }
     Ok(sources.into_values().collect())
 }
 
-fn plain_parameters(document: &Document, sources: &[&Value], notes: &mut Vec<String>) -> Vec<Parameter> {
+fn plain_parameters<'a>(sources: &[Part<'a>], schemas: &mut Schemas<'a>) -> Vec<Parameter> {
+    let is_token = |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || "!#$%&'*+-.^_`|~".contains(c));
     let mut parameters = Vec::new();
     for source in sources {
-        let name = source["name"].as_str().unwrap_or_default();
-        match ["path", "query", "header", "cookie"].into_iter().find(|place| source["in"] == *place) {
+        let [name, place] = ["name", "in"].map(|key| source.get(key).text().unwrap_or_default());
+        match ["path", "query", "header", "cookie"].into_iter().find(|known| *known == place) {
             Some("header") if RESERVED_HEADERS.contains(&name.to_ascii_lowercase().as_str()) => {
-                notes.push(format!("the header `{name}`, which callers cannot set"));
+                source.document.lose(format!("the header `{name}`, which callers cannot set"));
             }
-            Some(place) => parameters.push(Parameter::read(document, source, place, notes)),
-            None if document.is_swagger && (source["in"] == "body" || source["in"] == "formData") => {}
-            None => notes.push(format!("the parameter `{name}`, because its `in` is {}", source["in"])),
+            Some("header" | "cookie") if !is_token(name) => {
+                source.document.lose(format!("the parameter `{name}`, since no {place} can have that name"));
+            }
+            Some(place) => parameters.push(Parameter::read(*source, place, schemas)),
+            None if place == "body" || place == "formData" => {}
+            None => source.document.lose(format!("the parameter `{name}`, because its `in` is `{place}`")),
         }
     }
     parameters
 }
 
-/// A tool's arguments share one set of names, where HTTP has a set for each place.
-fn name_inputs(
-    template: &str,
-    mut parameters: Vec<Parameter>,
-    notes: &mut Vec<String>,
-) -> Result<(String, Vec<Value>), String> {
+/// A tool's arguments share one set of names, where HTTP has a set for each place. Gives the path in those names.
+fn name_arguments(endpoint: &Endpoint<'_>, mut rest: Vec<Parameter>) -> Result<(String, Vec<Parameter>), String> {
     let mut names = Names::default();
     names.claim("body");
-    let mut inputs = Vec::new();
-    let mut claim = |parameter: Parameter| {
-        let mut name = identifier(&parameter.name, "value");
+    let mut named: Vec<Parameter> = Vec::new();
+    let mut claim = |mut parameter: Parameter| {
+        let mut name = if parameter.argument.is_empty() { argument_name(&parameter.name) } else { parameter.argument };
         if !parameter.is_whole_body {
             name = names.claim(&if names.has(&name) {
                 identifier(&format!("{name}_{}", parameter.place), "")
@@ -114,40 +145,59 @@ fn name_inputs(
                 name
             });
         }
-        inputs.push(parameter.entry(&name));
+        parameter.argument = name.clone();
+        named.push(parameter);
         name
     };
 
+    // Some documents tell operations on one path apart by a fragment, which is never sent.
+    let template = endpoint.path.split('#').next().unwrap_or_default().trim();
     let mut renamed: IndexMap<&str, String> = IndexMap::new();
     let mut pieces = template.split('{');
     let first = pieces.next().unwrap_or_default();
     let mut path = format!("/{}", first.strip_prefix('/').unwrap_or(first));
     for piece in pieces {
-        let (variable, rest) = piece.split_once('}').ok_or("its path has a `{` that is not closed")?;
-        let name = renamed.entry(variable).or_insert_with(|| {
-            let declared = parameters.iter().position(|own| own.place == "path" && own.name == variable);
-            claim(declared.map_or_else(|| undeclared(variable), |index| parameters.remove(index)))
-        });
-        path.push_str(&format!("{{{name}}}{rest}"));
+        let (variable, after) = piece.split_once('}').ok_or("its path has a `{` that is not closed")?;
+        // RFC 6570's `{?a,b}` only lists the query's parameters over again.
+        if !variable.starts_with(['?', '&']) {
+            let is_in_query = path.contains('?');
+            let name =
+                renamed.entry(variable).or_insert_with(|| claim(take_variable(variable, is_in_query, &mut rest)));
+            path.push_str(&format!("{{{name}}}"));
+        }
+        path.push_str(after);
     }
-    for parameter in parameters {
+    if path.split('?').next().is_some_and(|path| path.contains("//"))
+        || path.matches('}').count() != path.matches('{').count()
+    {
+        return Err("its path has an empty segment or a stray `}`".to_owned());
+    }
+    for parameter in rest {
         if parameter.place == "path" {
-            notes.push(format!("the path parameter `{}`, which the path does not hold", parameter.name));
+            endpoint
+                .operation
+                .document
+                .lose(format!("the path parameter `{}`, which the path does not hold", parameter.name));
         } else {
             claim(parameter);
         }
     }
-    // Some documents tell operations on one path apart by a fragment, which is never sent.
-    Ok((path.split('#').next().unwrap_or_default().replace(' ', "%20"), inputs))
+    Ok((path.replace(char::is_whitespace, "%20"), named))
 }
 
-fn undeclared(variable: &str) -> Parameter {
-    let schema = Map::from_iter([("type".to_owned(), json!("string"))]);
-    Parameter { name: variable.to_owned(), place: "path", required: true, schema, ..Parameter::default() }
+/// The parameter that fills a placeholder of the path, which need not have been declared.
+fn take_variable(variable: &str, is_in_query: bool, parameters: &mut Vec<Parameter>) -> Parameter {
+    // Google's `{+name}`, Amazon's `{key+}` and others' `{*rest}` may hold slashes.
+    let bare = variable.trim_matches(['+', '*']);
+    let find = |place| parameters.iter().position(|it| it.place == place && (it.name == variable || it.name == bare));
+    let found = find("path").or_else(|| find("query").filter(|_| is_in_query));
+    let declared = found.map_or_else(|| Parameter::text(bare, "path", true), |at| parameters.remove(at));
+    let parameter = Parameter { place: "path", required: true, ..declared };
+    if bare == variable { parameter } else { parameter.with("allowReserved", true) }
 }
 
 fn describe(endpoint: &Endpoint) -> String {
-    let text = |key: &str| prose(&endpoint.operation[key]).or_else(|| prose(&endpoint.item[key]));
+    let text = |key: &str| endpoint.operation.get(key).text().or_else(|| endpoint.item.get(key).text());
     let description = match (text("summary"), text("description")) {
         (Some(summary), Some(description)) if !description.starts_with(summary) => {
             format!("{summary}\n\n{description}")
@@ -155,5 +205,5 @@ fn describe(endpoint: &Endpoint) -> String {
         (_, Some(text)) | (Some(text), None) => text.to_owned(),
         (None, None) => endpoint.to_string(),
     };
-    if endpoint.operation["deprecated"] == true { format!("Deprecated. {description}") } else { description }
+    if endpoint.operation.get("deprecated").is_true() { format!("Deprecated. {description}") } else { description }
 }

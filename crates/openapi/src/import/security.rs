@@ -1,39 +1,41 @@
-//! Security schemes to `authentication` and binds.
+//! Security schemes to `authentication`.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use indexmap::IndexSet;
 use naftiko_spec::suggest;
 use serde_json::{Value, json};
 
-use super::document::{Document, Endpoint, elements, members, prose};
-use crate::names::variable;
+use super::binds::Binds;
+use super::document::{Document, Endpoint};
+use super::parameter::Parameter;
+use super::part::Part;
 
-/// The environment variables that the capability reads.
-pub struct Binds {
-    pub prefix: String,
-    pub variables: IndexSet<String>,
+/// What `--security` takes beside the document's own schemes. Some, such as GitHub's, define none.
+const BUILT_IN: [&str; 3] = ["none", "bearer", "basic"];
+
+/// Schemes that are all sent together.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub struct Credential<'a> {
+    pub schemes: Vec<&'a str>,
+    /// Those to ask for, where we get the token. An operation that needs others has a token of its own, since a
+    /// server refuses the whole request for one scope that the client lacks.
+    scopes: BTreeSet<&'a str>,
 }
-
-impl Binds {
-    pub fn template(&mut self, purpose: &str) -> String {
-        let name = variable(&format!("{} {purpose}", self.prefix));
-        let template = format!("{{{{env.{name}}}}}");
-        self.variables.insert(name);
-        template
-    }
-}
-
-/// Schemes that are all sent together, each with its scopes.
-pub type Requirement<'a> = Vec<(&'a str, &'a Value)>;
 
 pub struct Security<'a> {
-    document: &'a Document,
-    schemes: &'a Value,
+    schemes: Part<'a>,
     preferred: &'a [String],
     /// How many operations accept each scheme. Choosing the common ones keeps the number of secrets down.
     uses: HashMap<&'a str, usize>,
+}
+
+enum Kind<'a> {
+    Key { name: &'a str, place: &'static str },
+    Bearer,
+    Password(&'static str),
+    ClientCredentials(&'a str),
 }
 
 impl<'a> Security<'a> {
@@ -42,68 +44,121 @@ impl<'a> Security<'a> {
         endpoints: impl Iterator<Item = &'a Endpoint<'a>>,
         preferred: &'a [String],
     ) -> Result<Self, String> {
-        let root = &document.root;
-        let schemes = root.get("securityDefinitions").unwrap_or(&root["components"]["securitySchemes"]);
-        if let Some(name) = preferred.iter().find(|name| *name != "none" && schemes.get(name).is_none()) {
-            let known = members(schemes).map(|(name, _)| name).chain(["none"]).collect::<Vec<_>>();
+        let root = document.root();
+        let schemes = Some(root.get("securityDefinitions")).filter(|it| it.exists());
+        let schemes = schemes.unwrap_or_else(|| root.get("components").get("securitySchemes"));
+        if let Some(name) = preferred.iter().find(|it| !BUILT_IN.contains(&it.as_str()) && !schemes.get(it).exists()) {
+            let known = schemes.members().map(|(name, _)| name).chain(BUILT_IN).collect::<Vec<_>>();
             return Err(format!("there is no security scheme `{name}`; {}", suggest(name, known.iter().copied())));
         }
         let mut uses = HashMap::new();
-        for (name, _) in endpoints.flat_map(|endpoint| alternatives(document, endpoint)).flatten() {
+        for (name, _) in
+            endpoints.flat_map(|endpoint| endpoint.inherited("security").elements()).flat_map(Part::members)
+        {
             *uses.entry(name).or_default() += 1;
         }
-        Ok(Security { document, schemes, preferred, uses })
+        Ok(Security { schemes, preferred, uses })
     }
 
-    pub fn choose(&self, endpoint: &Endpoint<'a>) -> Result<Requirement<'a>, String> {
-        let (usable, unusable): (Vec<_>, Vec<_>) = alternatives(self.document, endpoint).partition(|requirement| {
-            let kinds: Option<Vec<Kind>> = requirement.iter().map(|(name, _)| self.kind(name)).collect();
+    pub fn choose(&self, endpoint: &Endpoint<'a>) -> Credential<'a> {
+        let listed = endpoint.inherited("security");
+        // A scheme that the user names and the document never demands is for every operation that is not called open.
+        let imposed = self.preferred.first().filter(|name| *name != "none" && !self.uses.contains_key(name.as_str()));
+        let is_called_open = endpoint.operation.get("security").exists() && listed.elements().next().is_none();
+        if let Some(name) = imposed.filter(|name| self.kind(name).is_some() && !is_called_open) {
+            return Credential { schemes: vec![name], ..Credential::default() };
+        }
+        let (usable, unusable): (Vec<_>, Vec<_>) = listed.elements().map(|it| self.credential(it)).partition(|it| {
+            let kinds: Option<Vec<Kind>> = it.schemes.iter().map(|name| self.kind(name)).collect();
             kinds.is_some_and(|kinds| kinds.iter().filter(|kind| !matches!(kind, Kind::Key { .. })).count() <= 1)
         });
-        let rank = |requirement: &Requirement| {
-            let names = || requirement.iter().map(|(name, _)| *name);
+        let rank = |Credential { schemes, scopes }: &Credential| {
             let is_named =
-                |wanted: &String| names().any(|name| name == wanted) || (wanted == "none" && requirement.is_empty());
+                |wanted: &String| schemes.contains(&wanted.as_str()) || (wanted == "none" && schemes.is_empty());
             let preference = self.preferred.iter().position(is_named).unwrap_or(usize::MAX);
-            let uses = names().filter_map(|name| self.uses.get(name)).min().copied();
-            (preference, requirement.is_empty(), requirement.len(), Reverse(uses))
+            let uses = schemes.iter().filter_map(|name| self.uses.get(name)).min().copied();
+            let first = usable.iter().position(|other| other.schemes == *schemes);
+            (preference, schemes.is_empty(), schemes.len(), Reverse(uses), first, scopes.len())
         };
-        match (usable.into_iter().min_by_key(rank), unusable.first()) {
-            (None, Some(requirement)) => {
-                let names: Vec<&str> = requirement.iter().map(|(name, _)| *name).collect();
-                Err(format!("its credential, because `{}` is not defined or not supported", names.join("` with `")))
-            }
-            (chosen, _) => Ok(chosen.unwrap_or_default()),
+        let best = usable.iter().min_by_key(|credential| rank(credential));
+        if let (None, Some(Credential { schemes, .. })) = (best, unusable.first()) {
+            let names = schemes.join("` with `");
+            listed.document.lose(format!("its credential, because `{names}` is not defined or not supported"));
+        }
+        best.cloned().unwrap_or_default()
+    }
+
+    fn credential(&self, requirement: Part<'a>) -> Credential<'a> {
+        let is_ours_to_fetch = |name: &str| matches!(self.kind(name), Some(Kind::ClientCredentials(_)));
+        let fetched = requirement.members().filter(|(name, _)| is_ours_to_fetch(name));
+        Credential {
+            schemes: requirement.members().map(|(name, _)| name).collect(),
+            scopes: fetched.flat_map(|(_, scopes)| scopes.texts()).collect(),
+        }
+    }
+
+    /// A sentence on which schemes were chosen, unless there was nothing to choose.
+    pub fn account<'c>(&self, chosen: impl Iterator<Item = &'c Credential<'c>>) -> Option<String> {
+        let used: IndexSet<&str> = chosen.flat_map(|credential| credential.schemes.iter().copied()).collect();
+        let others: Vec<&str> = self.schemes.members().map(|(name, _)| name).filter(|it| !used.contains(it)).collect();
+        let list =
+            |names: &mut dyn Iterator<Item = &str>| names.map(|it| self.in_words(it)).collect::<Vec<_>>().join(", ");
+        let start = match used.is_empty() {
+            true => "It sends no credential".to_owned(),
+            false => format!("It signs in with {}", list(&mut used.iter().copied())),
+        };
+        if !others.is_empty() {
+            Some(format!("{start}. The document also has {}; pick one with --security.", list(&mut others.into_iter())))
+        } else if used.is_empty() && self.preferred.is_empty() {
+            Some(format!("{start}, as the document names none. If the API wants one, add --security bearer or basic."))
+        } else {
+            None
+        }
+    }
+
+    fn in_words(&self, name: &str) -> String {
+        match self.kind(name) {
+            Some(Kind::Key { name: key, place }) => format!("`{name}` ({place} {key})"),
+            Some(Kind::Bearer) => format!("`{name}` (bearer token)"),
+            Some(Kind::Password(kind)) => format!("`{name}` ({kind})"),
+            Some(Kind::ClientCredentials(_)) => format!("`{name}` (client credentials)"),
+            None => format!("`{name}` (not supported)"),
         }
     }
 
     /// Writes the credentials into an upstream. It has room for one; further keys become fixed parameters.
-    pub fn apply(&self, names: &[&str], scopes: &IndexSet<&str>, upstream: &mut Value, binds: &mut Binds) {
-        let mut kinds: Vec<_> = names.iter().filter_map(|name| Some((*name, self.kind(name)?))).collect();
+    pub fn apply(&self, credential: &Credential<'_>, upstream: &mut Value, binds: &mut Binds) {
+        let mut kinds: Vec<_> = credential.schemes.iter().filter_map(|name| Some((*name, self.kind(name)?))).collect();
         kinds.sort_by_key(|(_, kind)| matches!(kind, Kind::Key { .. }));
         let base = upstream["baseUri"].as_str().unwrap_or_default().to_owned();
         let mut fixed = Vec::new();
-        for (index, (name, kind)) in kinds.into_iter().enumerate() {
-            let mut secret = |part: &str| binds.template(&format!("{name} {part}"));
+        for (index, (scheme, kind)) in kinds.into_iter().enumerate() {
+            let part = |part: &str| format!("{scheme} {part}");
             upstream["authentication"] = match kind {
                 Kind::Key { name, place } if index > 0 => {
-                    fixed.push(json!({"name": name, "in": place, "value": secret("")}));
+                    fixed.push(json!({"name": name, "in": place, "value": binds.template(scheme)}));
                     continue;
                 }
                 Kind::Key { name, place } => {
-                    json!({"type": "apikey", "key": name, "value": secret(""), "placement": place})
+                    json!({"type": "apikey", "key": name, "value": binds.template(scheme), "placement": place})
                 }
-                Kind::Bearer => json!({"type": "bearer", "token": secret("")}),
+                Kind::Bearer => json!({"type": "bearer", "token": binds.template(scheme)}),
                 Kind::Password(kind) => {
-                    json!({"type": kind, "username": secret("username"), "password": secret("password")})
+                    // Some APIs take their key as the user's name.
+                    let about = self.schemes.get(scheme).get("description").text().unwrap_or_default().to_lowercase();
+                    let username = match ["key", "token", "secret"].iter().any(|word| about.contains(word)) {
+                        true => binds.template(&part("username")),
+                        false => binds.public_template(&part("username")),
+                    };
+                    json!({"type": kind, "username": username, "password": binds.template(&part("password"))})
                 }
                 Kind::ClientCredentials(token_url) => json!({
                     "type": "oauth2",
                     "flow": "client_credentials",
                     "tokenUrl": absolute(token_url, &base),
-                    "clientId": secret("client id"),
-                    "clientSecret": secret("client secret"),
-                    "scopes": scopes.iter().collect::<Vec<_>>(),
+                    "clientId": binds.public_template(&part("client id")),
+                    "clientSecret": binds.template(&part("client secret")),
+                    "scopes": credential.scopes,
                 }),
             };
         }
@@ -112,25 +167,27 @@ impl<'a> Security<'a> {
         }
     }
 
-    /// Whether this entry of `inputParameters` is where one of the schemes travels.
-    pub fn carries(&self, names: &[&str], entry: &Value) -> bool {
-        let sent_as = entry.get("sentAs").unwrap_or(&entry["name"]).as_str().unwrap_or_default();
-        names.iter().filter_map(|name| self.kind(name)).any(|kind| match kind {
-            Kind::Key { name, place } => entry["in"] == place && sent_as.eq_ignore_ascii_case(name),
-            _ => entry["in"] == "header" && sent_as.eq_ignore_ascii_case("authorization"),
+    /// Whether the parameter is where one of the schemes travels.
+    pub fn carries(&self, credential: &Credential<'_>, parameter: &Parameter) -> bool {
+        credential.schemes.iter().filter_map(|name| self.kind(name)).any(|kind| match kind {
+            Kind::Key { name, place } => parameter.place == place && parameter.name.eq_ignore_ascii_case(name),
+            _ => parameter.place == "header" && parameter.name.eq_ignore_ascii_case("authorization"),
         })
     }
 
     fn kind(&self, name: &str) -> Option<Kind<'a>> {
-        let scheme = self.document.resolve(self.schemes.get(name)?).ok()?;
-        let token_url = prose(&scheme["flows"]["clientCredentials"]["tokenUrl"])
-            .or_else(|| prose(&scheme["tokenUrl"]).filter(|_| scheme["flow"] == "application"))
+        let scheme = self.schemes.get(name);
+        let text = |key: &str| scheme.get(key).text();
+        let token_url = (scheme.get("flows").get("clientCredentials").get("tokenUrl").text())
+            .or_else(|| text("tokenUrl").filter(|_| text("flow") == Some("application")))
             .filter(|url| !url.contains('{'));
-        let word = scheme["scheme"].as_str().unwrap_or_default().to_ascii_lowercase();
-        Some(match (scheme["type"].as_str()?, word.as_str()) {
+        let is_built_in = !scheme.exists() && self.preferred.iter().any(|wanted| wanted == name);
+        let (kind, word) =
+            if is_built_in { ("http", name) } else { (text("type")?, text("scheme").unwrap_or_default()) };
+        Some(match (kind, word.to_ascii_lowercase().as_str()) {
             ("apiKey", _) => Kind::Key {
-                name: prose(&scheme["name"]).filter(|name| !name.contains('{'))?,
-                place: ["header", "query", "cookie"].into_iter().find(|place| scheme["in"] == *place)?,
+                name: text("name").filter(|name| !name.contains('{'))?,
+                place: ["header", "query", "cookie"].into_iter().find(|place| text("in") == Some(place))?,
             },
             ("basic", _) | ("http", "basic") => Kind::Password("basic"),
             ("http", "digest") => Kind::Password("digest"),
@@ -142,21 +199,6 @@ impl<'a> Security<'a> {
             _ => return None,
         })
     }
-}
-
-enum Kind<'a> {
-    Key { name: &'a str, place: &'static str },
-    Bearer,
-    Password(&'static str),
-    ClientCredentials(&'a str),
-}
-
-fn alternatives<'a>(
-    document: &'a Document,
-    endpoint: &Endpoint<'a>,
-) -> impl Iterator<Item = Requirement<'a>> + use<'a> {
-    let listed = endpoint.operation.get("security").unwrap_or(&document.root["security"]);
-    elements(listed).map(|requirement| members(requirement).collect())
 }
 
 fn absolute(reference: &str, base: &str) -> String {

@@ -18,11 +18,12 @@ pub struct BindKey<'a> {
     key: Arc<str>,
     /// None for the environment.
     location: Option<&'a Text>,
+    is_secret: bool,
 }
 
 impl BindKey<'_> {
     pub fn environment(name: &str) -> Self {
-        BindKey { key: name.into(), location: None }
+        BindKey { key: name.into(), location: None, is_secret: true }
     }
 }
 
@@ -34,7 +35,7 @@ pub fn looks_like_a_variable(name: &str) -> bool {
 
 fn entry<'a>(bind: &'a Bind, name: &str) -> Option<BindKey<'a>> {
     let (_, key) = bind.keys.0.iter().find(|(declared, _)| **declared == *name)?;
-    Some(BindKey { key: key.value.clone(), location: bind.location.as_ref() })
+    Some(BindKey { key: key.value.clone(), location: bind.location.as_ref(), is_secret: bind.secret != Some(false) })
 }
 
 fn bound_names<'a>(context: &Context<'a>) -> impl Iterator<Item = &'a str> + use<'a> {

@@ -28,6 +28,10 @@ impl NamedSecret {
     /// Has the value masked in errors. Unless the catalogue is to be run, the mask takes its place everywhere.
     pub fn hide(context: &Context<'_>, name: SecretName, value: &str, report: &mut Report) -> NamedSecret {
         report.masked.push(Secret::new(value));
+        NamedSecret::unmasked(context, name, value)
+    }
+
+    fn unmasked(context: &Context<'_>, name: SecretName, value: &str) -> NamedSecret {
         NamedSecret { name, value: Secret::new(if context.options.purpose == Purpose::Run { value } else { MASK }) }
     }
 
@@ -40,7 +44,8 @@ impl NamedSecret {
 
 pub fn secret(context: &Context<'_>, bound: &BindKey<'_>, span: Span, report: &mut Report) -> Checked<NamedSecret> {
     Ok(match read(context, bound, span, report)? {
-        (name, Some(value)) => NamedSecret::hide(context, name, &value, report),
+        (name, Some(value)) if bound.is_secret => NamedSecret::hide(context, name, &value, report),
+        (name, Some(value)) => NamedSecret::unmasked(context, name, &value),
         (name, None) => NamedSecret { name, value: Secret::new(MASK) },
     })
 }

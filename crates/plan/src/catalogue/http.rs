@@ -55,6 +55,10 @@ pub struct Field {
     pub allow_reserved: bool,
     /// In a multipart body: a file, given as text or as `{filename, contentType, content | base64}`.
     pub is_file: bool,
+    /// In a form or a multipart body: the media type of each of its values.
+    pub content_type: Option<Arc<str>>,
+    /// In a JSON body: null is sent, as it clears a field.
+    pub takes_null: bool,
     /// A value that comes to nothing on the wire, as an empty list in a query does, fails the call.
     pub required: bool,
     /// Whether the file says anything that makes an object a fit value for it.
@@ -73,6 +77,10 @@ pub enum Body {
     Fields {
         fields: Vec<Field>,
         encoding: BodyEncoding,
+        /// It is sent only if a member is given, whatever the method.
+        is_optional: bool,
+        /// A whole JSON body, which a caller may give in their place.
+        instead: Option<Box<Field>>,
     },
     /// A template that is filled as a tree.
     Tree {
@@ -179,7 +187,8 @@ impl HttpTemplate {
         self.fields_mut().for_each(|field| visit(&mut field.value));
         self.written_query.iter_mut().for_each(|query| query.for_each_variable_mut(visit));
         match &mut self.body {
-            Body::None | Body::Fields { .. } => {}
+            Body::None => {}
+            Body::Fields { instead, .. } => instead.iter_mut().for_each(|field| visit(&mut field.value)),
             Body::Whole { value, .. } | Body::Tree { value, .. } => visit(value),
             Body::Text { template, .. } => template.for_each_variable_mut(visit),
             Body::Parts(parts) => parts.iter_mut().for_each(|part| {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use naftiko_template::{JsonPath, Template};
 use serde_json::{Map, Value, json};
 
-use crate::{About, BodyEncoding, Callee, Expr, Flow, Id, Parameter, Span, ValueType};
+use crate::{About, BodyEncoding, Callee, Expr, Extent, Flow, Id, Parameter, SharedSchemas, Span, ValueType};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Operation {
@@ -70,6 +70,8 @@ pub struct Input {
     pub description: Option<Arc<str>>,
     /// JSON Schema keywords beyond `type` and `description`, `default` among them.
     pub keywords: Option<Arc<Map<String, Value>>>,
+    /// Present if `keywords` are, or refer to, one of its file's shared schemas.
+    pub shared: Option<Arc<SharedSchemas>>,
     pub required: bool,
     /// On a route: where to look for it. The first that has a value wins.
     pub sources: Vec<InputSource>,
@@ -88,11 +90,23 @@ pub enum InputSource {
 
 impl Input {
     pub fn of(parameter: Parameter) -> Input {
-        let Parameter { name, kind, description, keywords, required, .. } = parameter;
-        Input { key: name.clone(), name, kind, description, keywords, required, sources: Vec::new() }
+        let Parameter { name, kind, description, keywords, shared, required, .. } = parameter;
+        Input { key: name.clone(), name, kind, description, keywords, shared, required, sources: Vec::new() }
     }
 
+    /// Its schema, which stands alone.
     pub fn schema(&self) -> Map<String, Value> {
+        self.schema_with(Extent::Listed)
+    }
+
+    pub fn schema_with(&self, extent: Extent) -> Map<String, Value> {
+        let mut schema = self.own_schema();
+        self.shared.iter().for_each(|shared| shared.attach(&mut schema, extent));
+        schema
+    }
+
+    /// Without the shared schemas that it refers to.
+    pub fn own_schema(&self) -> Map<String, Value> {
         let mut schema = Map::new();
         schema.extend(self.kind.map(|kind| ("type".to_owned(), kind.name().into())));
         schema.extend(self.keywords.iter().flat_map(|keywords| (**keywords).clone()));
@@ -133,14 +147,24 @@ impl Operation {
         }
     }
 
+    /// The schema that callers are shown. The far parts of a very large one are left open.
     pub fn input_schema(&self) -> Map<String, Value> {
+        self.schema_with(Extent::Listed)
+    }
+
+    /// The schema that arguments are held to.
+    pub fn checked_schema(&self) -> Map<String, Value> {
+        self.schema_with(Extent::Whole)
+    }
+
+    fn schema_with(&self, extent: Extent) -> Map<String, Value> {
         let (mut properties, mut definitions) = (Map::new(), Map::new());
         let mut rules = self.input_rules.as_deref().cloned().unwrap_or_default();
         if let Some(Value::Object(shared)) = rules.shift_remove("$defs") {
             definitions = shared;
         }
         for input in &self.inputs {
-            let mut schema = input.schema();
+            let mut schema = input.own_schema();
             // `#/$defs/…` counts from the root, so each input's definitions move there.
             if let Some(Value::Object(own)) = schema.shift_remove("$defs") {
                 definitions.extend(own);
@@ -153,6 +177,9 @@ impl Operation {
         schema.extend((!required.is_empty()).then(|| ("required".to_owned(), json!(required))));
         schema.extend((!definitions.is_empty()).then(|| ("$defs".to_owned(), definitions.into())));
         schema.extend(rules);
+        if let Some(shared) = self.inputs.iter().find_map(|input| input.shared.as_ref()) {
+            shared.attach(&mut schema, extent);
+        }
         schema
     }
 }

@@ -112,7 +112,10 @@ fn write_http(f: &mut Formatter<'_>, template: &HttpTemplate) -> Result {
     write_fields(f, &"cookie", &template.cookies)?;
     match &template.body {
         Body::None => Ok(()),
-        Body::Fields { fields, encoding } => write_fields(f, &format_args!("{} field", encoding.name()), fields),
+        Body::Fields { fields, encoding, instead, .. } => {
+            write_fields(f, &format_args!("{} field", encoding.name()), fields)?;
+            write_fields(f, &"or the body", instead.as_deref().map_or(&[], std::slice::from_ref))
+        }
         other => writeln!(f, "  body {other:?}"),
     }?;
     template.paginate.iter().try_for_each(|rule| writeln!(f, "  {rule:?}"))

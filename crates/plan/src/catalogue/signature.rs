@@ -5,7 +5,7 @@ use std::sync::Arc;
 use naftiko_spec::model::Place;
 use serde_json::{Map, Value};
 
-use crate::{BodyEncoding, ValueType};
+use crate::{BodyEncoding, SharedSchemas, ValueType};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Signature {
@@ -17,6 +17,14 @@ pub struct Signature {
     pub runs_code: bool,
     /// The JSON Schema of its result, where its upstream states one.
     pub output: Option<Value>,
+    pub returns: Option<Returns>,
+}
+
+/// What the file says that a reply looks like. Callers are told, and nothing is held to it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Returns {
+    pub schema: Arc<Map<String, Value>>,
+    pub shared: Arc<SharedSchemas>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -26,6 +34,8 @@ pub struct Parameter {
     pub description: Option<Arc<str>>,
     /// JSON Schema keywords beyond `type` and `description`, `default` among them.
     pub keywords: Option<Arc<Map<String, Value>>>,
+    /// Present if `keywords` are, or refer to, one of its file's shared schemas.
+    pub shared: Option<Arc<SharedSchemas>>,
     /// The call fails if no value reaches it. One with a `default` is never required.
     pub required: bool,
     /// It is, or goes into, a value that the upstream cannot do without, though a default may stand in for it or a
@@ -89,6 +99,7 @@ impl Parameter {
         self.place = if other.place == Some(Place::Path) { other.place } else { self.place.or(other.place) };
         self.description = self.description.take().or_else(|| other.description.clone());
         self.keywords = self.keywords.take().or_else(|| other.keywords.clone());
+        self.shared = self.shared.take().or_else(|| other.shared.clone());
     }
 }
 

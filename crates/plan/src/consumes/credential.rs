@@ -51,6 +51,10 @@ fn user_and_password(context: &Context<'_>, auth: &Authentication, report: &mut 
         password => binds::secret_text(context, &password, report),
     };
     let (username, password) = (username?, password?);
+    // There the name is the secret, even if its bind says `secret: false`.
+    if ["", "x", "X"].contains(&password.value.reveal()) && auth.username.as_ref().is_some_and(|it| it.contains("{{")) {
+        report.masked.push(username.value.clone());
+    }
     if auth.kind == Some(AuthKind::Digest) {
         return Ok(Credential::Digest { username: username.keep(report), password: password.keep(report) });
     }

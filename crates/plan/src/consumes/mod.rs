@@ -142,13 +142,15 @@ impl Consumer<'_> {
         // A mistake in the upstream must not hide those in its operations.
         let open = Self::request(&mut scope, declared, compiled.as_deref().ok(), extra, report);
         let reply = reply::format(self.context, operation, report);
+        let returns = reply::returns(self.context, operation, report);
         let outputs = scope.outputs(&operation.outputs, report);
         fail_if_broken(resource.fault.or(operation.fault))?;
         // The upstream's fault comes last: a flag or a variable may mend it, and would leave the others.
-        let (open, reply, outputs, upstream) = (open?, reply?, outputs?, compiled?.id);
+        let (open, reply, returns, outputs, upstream) = (open?, reply?, returns?, outputs?, compiled?.id);
         let variables = report.variables.iter().skip(first_variable).map(|(_, variable)| variable.clone());
         self.consumed.upstreams[upstream].variables.extend(variables);
-        let (signature, request, outputs) = scope.close(open, outputs);
+        let (mut signature, request, outputs) = scope.close(open, outputs);
+        signature.returns = returns;
         let tags = operation.tags.iter().chain(&resource.tags).map(|tag| tag.value.clone()).collect();
         let (name, description) = (declared.name().into(), non_empty_text(&operation.description));
         Ok(self.consumed.callees.push(Callee { name, upstream, signature, request, reply, outputs, description, tags }))

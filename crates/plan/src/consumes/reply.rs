@@ -4,7 +4,20 @@ use naftiko_spec::{Code, model};
 
 use crate::context::Context;
 use crate::report::{Checked, Report, non_empty_text};
-use crate::{RawFormat, ReplyFormat, locations};
+use crate::{Purpose, RawFormat, ReplyFormat, Returns, locations};
+
+pub fn returns(context: &Context<'_>, operation: &model::Operation, report: &mut Report) -> Checked<Option<Returns>> {
+    let (Some(node), definitions) = (&operation.returns, &context.definitions) else { return Ok(None) };
+    let schema = definitions.schema("returns", node, report)?;
+    // It is only ever shown, so a server need not spend its start on compiling it.
+    if context.options.purpose == Purpose::Validate {
+        definitions.check_used(node, &schema, report)?;
+        if node.is_map() {
+            definitions.check("returns", (*schema).clone(), node.span, report)?;
+        }
+    }
+    Ok(Some(Returns { schema, shared: definitions.schemas.clone() }))
+}
 
 pub fn format(context: &Context<'_>, operation: &model::Operation, report: &mut Report) -> Checked<ReplyFormat> {
     let written = operation.output_schema.as_ref();

@@ -146,12 +146,16 @@ record! {
         body: Option<Body> = key("body"),
         /// How the body is written. `binary` takes base64.
         body_encoding: Option<BodyEncoding> = extension("bodyEncoding"),
+        /// Whether no body is sent when none of its fields is given. A `required` field is then needed only in a body.
+        optional_body: Option<bool> = extension("optionalBody"),
         /// Another name for `bodyEncoding`.
         input_raw_format: Option<BodyEncoding> = extension("inputRawFormat"),
         /// The format of the reply. The default is `json`.
         raw_format: Option<RawFormat> = key("outputRawFormat").form(FORMATS),
         /// A `.proto` or `.avsc` file, a CSS selector for HTML, or a heading prefix for Markdown.
         output_schema: Option<Text> = key("outputSchema").since(Version::Alpha2),
+        /// The JSON Schema of the reply, or the name of one in `definitions`. It tells callers, and is not enforced.
+        returns: Option<Node> = extension("returns"),
         /// The media type of a binary reply, in place of the one that the upstream names.
         media_type: Option<Text> = key("outputMediaType").since(Version::Beta1),
         /// The largest binary reply. The default is the adapter's, or `10MiB`.

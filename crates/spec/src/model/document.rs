@@ -36,6 +36,8 @@ record! {
         exposes: Vec<Adapter> = key("exposes").role("exposes").since(Version::Alpha3).filled(),
         /// Aggregates for other files to import.
         aggregates: Vec<Aggregate> = key("aggregates").keyed_by("namespace").since(Version::Alpha3).filled(),
+        /// Schemas that the upstreams for other files share.
+        definitions: Option<Definitions> = extension("definitions"),
     }
 }
 
@@ -50,8 +52,18 @@ record! {
         exposes: Vec<Adapter> = key("exposes").role("exposes").filled(),
         /// Functions that several adapters share through `ref`.
         aggregates: Vec<Aggregate> = key("aggregates").keyed_by("namespace").since(Version::Alpha2).filled(),
+        /// Schemas that parameters and replies share.
+        definitions: Option<Definitions> = extension("definitions"),
         /// Found in some published files. It is not run: use `steps`.
         workflow: Option<Node> = extension("workflow").later("orchestration"),
+    }
+}
+
+record! {
+    /// Pieces that are written once and used by name.
+    Definitions("`definitions`") {
+        /// JSON Schemas. `schema: NAME` takes one whole, and `$ref: "#/$defs/NAME"` takes one inside another.
+        schemas: Pairs<Node> = key("schemas"),
     }
 }
 
@@ -100,6 +112,8 @@ record! {
         location: Option<Text> = key("location").form(Form::Uri),
         /// Each name that templates use, with its key in the file or the environment.
         keys: Pairs<Text> = key("keys").required(),
+        /// With `false`, its values are not masked where an upstream sends them back, as suits a user's name.
+        secret: Option<bool> = extension("secret"),
     }
 }
 
@@ -147,4 +161,5 @@ sections! {
     all_upstreams: consumes of Upstream;
     all_adapters: exposes of Adapter;
     all_aggregates: aggregates of Aggregate;
+    all_definitions: definitions of Definitions;
 }

@@ -80,7 +80,7 @@ record! {
         default: Option<Node> = extension("default"),
         /// The values that it may take.
         choices: Vec<Node> = extension("enum"),
-        /// Its full JSON Schema, for nested values. It may have `$defs`.
+        /// Its full JSON Schema, for nested values, or the name of one in `definitions`. It may have `$defs`.
         schema: Option<Node> = extension("schema"),
         /// The name under which it is sent upstream, where that is not `name`.
         sent_as: Option<Text> = extension("sentAs"),
@@ -88,8 +88,12 @@ record! {
         style: Option<Style> = extension("style"),
         /// Whether each member of an array or object gets its own `name=value`. True by default in a query.
         explode: Option<bool> = extension("explode"),
-        /// Whether slashes in a path value are sent as they are. Dot segments are still refused.
+        /// Whether slashes in a path value, and `:/?@` and the like in a query value, are sent as they are.
         allow_reserved: Option<bool> = extension("allowReserved"),
+        /// The media type of its part of a multipart body. In a form, a JSON type sends each object as JSON text.
+        content_type: Option<Text> = extension("contentType"),
+        /// Whether it is the whole body, as JSON, which a caller may give in place of the other fields of the body.
+        whole_body: Option<bool> = extension("wholeBody"),
     }
 }
 

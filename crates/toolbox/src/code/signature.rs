@@ -1,9 +1,14 @@
 //! How a tool and its arguments are spelt in code.
 
+use indexmap::IndexSet;
 use naftiko_engine::Arguments;
 use naftiko_plan::{Input, Operation};
 use serde_json::{Value, json};
 
+use crate::returns::kinds;
+
+/// A longer account of a result is left to `outputSchema`.
+const MAX_RESULT_BYTES: usize = 600;
 /// Python's keywords, and the members that `tools` has of its own.
 const RESERVED: &str = "False None True and as assert async await break class continue def del elif else except \
     finally for from global if import in is lambda nonlocal not or pass raise return try while with yield";
@@ -45,21 +50,13 @@ pub(crate) fn declared_names(operation: &Operation, arguments: Arguments) -> Arg
     arguments.into_iter().map(|(name, value)| (declared(name), value)).collect()
 }
 
-/// Without a `function` of its own, a tool is reached through `tools.call`.
-pub(crate) fn signatures(tool: &str, function: Option<&str>, operation: &Operation) -> Value {
+/// Without a `function` of its own, a tool is reached through `tools.call`. `result` is the schema of its result.
+pub(crate) fn signatures(tool: &str, function: Option<&str>, operation: &Operation, result: Option<&Value>) -> Value {
     let mut inputs: Vec<&Input> = operation.inputs.iter().collect();
     inputs.sort_by_key(|input| !input.required);
     let (mut python, mut javascript) = (Vec::new(), Vec::new());
     for input in inputs {
-        let (python_type, javascript_type) = match input.kind.map(|kind| kind.name()) {
-            Some("string") => ("str", "string"),
-            Some("integer") => ("int", "number"),
-            Some("number") => ("float", "number"),
-            Some("boolean") => ("bool", "boolean"),
-            Some("array") => ("list", "any[]"),
-            Some("object") => ("dict", "object"),
-            _ => ("Any", "any"),
-        };
+        let (python_type, javascript_type) = type_names(input.kind.map_or("", |kind| kind.name()));
         let quoted = Value::from(&*input.name).to_string();
         let (default, mark) = if input.required { ("", "") } else { (" = ...", "?") };
         let keyword = keyword(operation, input);
@@ -75,5 +72,46 @@ pub(crate) fn signatures(tool: &str, function: Option<&str>, operation: &Operati
         None => format!("tools.call({}{}", Value::from(tool), if python.is_empty() { "" } else { ", " }),
     };
     let object = if javascript.is_empty() { String::new() } else { format!("{{{}}}", javascript.join(", ")) };
-    json!({ "python": format!("{opening}{})", python.join(", ")), "javascript": format!("await {opening}{object})") })
+    let mut signatures = json!({ "python": format!("{opening}{})", python.join(", ")), "javascript": format!("await {opening}{object})") });
+    // A declared result is in `outputSchema` already, and as short as its author made it.
+    if let Some(result) = result.filter(|_| operation.output_schema.is_none()) {
+        let fitting = (0..=3).rev().map(|levels| spell(result, levels)).find(|text| text.len() <= MAX_RESULT_BYTES);
+        signatures["returns"] = fitting.into();
+    }
+    signatures
+}
+
+/// A JSON type in Python and in JavaScript.
+fn type_names(kind: &str) -> (&'static str, &'static str) {
+    match kind {
+        "string" => ("str", "string"),
+        "integer" => ("int", "number"),
+        "number" => ("float", "number"),
+        "boolean" => ("bool", "boolean"),
+        "array" => ("list", "any[]"),
+        "object" => ("dict", "object"),
+        "null" => ("None", "null"),
+        _ => ("Any", "any"),
+    }
+}
+
+/// A schema as a TypeScript type, with the members of `levels` objects named.
+fn spell(schema: &Value, levels: usize) -> String {
+    let one = |kind: &str| match (kind, &schema["properties"], &schema["items"]) {
+        ("object", Value::Object(members), _) if levels > 0 => {
+            let members: Vec<_> =
+                members.iter().map(|(name, it)| format!("{name}: {}", spell(it, levels - 1))).collect();
+            format!("{{{}}}", members.join(", "))
+        }
+        ("array", _, item @ Value::Object(_)) => format!("Array<{}>", spell(item, levels)),
+        _ => type_names(kind).1.to_owned(),
+    };
+    let mut choices: IndexSet<String> = kinds(&schema["type"]).map(one).collect();
+    if choices.is_empty() {
+        choices.extend(schema["anyOf"].as_array().into_iter().flatten().map(|branch| spell(branch, levels)));
+    }
+    match choices.is_empty() {
+        true => one(if schema["properties"].is_object() { "object" } else { "" }),
+        false => Vec::from_iter(choices).join(" | "),
+    }
 }

@@ -9,7 +9,7 @@ use crate::consumes::callee_scope::CalleeScope;
 use crate::link::Declared;
 use crate::report::{Checked, Report, all, fail_if_broken, non_empty_text};
 use crate::resolve::Scope;
-use crate::{Body, BodyEncoding, Expr, Method, Part};
+use crate::{Body, BodyEncoding, Expr, Field, Method, Part};
 
 const FORM: &str = "application/x-www-form-urlencoded";
 
@@ -32,7 +32,7 @@ pub fn body(
     let is_sent_as = |test: fn(&MediaType) -> bool| content_type.as_ref().is_some_and(test);
     let encoding = (operation.body_encoding.or(operation.input_raw_format).or(declared.upstream.body_encoding))
         .or_else(|| is_sent_as(|it| it.essence_str() == FORM).then_some(BodyEncoding::Form));
-    let Some(template) = &operation.body else { return Ok(from_fields(callee, fields, encoding)) };
+    let Some(template) = &operation.body else { return Ok(from_fields(callee, operation, fields, encoding)) };
     let scope = &mut callee.scope;
     let first = scope.references.len();
     let body = match template {
@@ -127,7 +127,12 @@ fn part(scope: &mut Scope<'_>, part: &Node, report: &mut Report) -> Checked<Part
     })
 }
 
-fn from_fields(callee: &mut CalleeScope<'_>, fields: &Fields, encoding: Option<BodyEncoding>) -> Body {
+fn from_fields(
+    callee: &mut CalleeScope<'_>,
+    operation: &model::Operation,
+    fields: &Fields,
+    encoding: Option<BodyEncoding>,
+) -> Body {
     let has = |place| fields.body.iter().any(|(its, _)| *its == place);
     let encoding = match encoding {
         Some(BodyEncoding::Binary) => BodyEncoding::Binary,
@@ -138,19 +143,23 @@ fn from_fields(callee: &mut CalleeScope<'_>, fields: &Fields, encoding: Option<B
         None => BodyEncoding::Json,
     };
     let is_raw = matches!(encoding, BodyEncoding::Text | BodyEncoding::Binary);
-    match fields.body.as_slice() {
-        [] => Body::None,
-        [(Place::Body, field)] if &*field.name == "body" || is_raw => {
-            if let Expr::Input(input) = field.value {
-                let name = callee.scope.references[input.0].name();
-                callee
-                    .parameters
-                    .iter_mut()
-                    .filter(|it| it.name == *name)
-                    .for_each(|it| it.whole_body = Some(encoding));
-            }
-            Body::Whole { value: field.value.clone(), encoding }
-        }
-        several => Body::Fields { fields: several.iter().map(|(_, field)| field.clone()).collect(), encoding },
+    match (fields.body.as_slice(), &fields.whole_body) {
+        ([], None) => Body::None,
+        ([], Some(field)) => whole(callee, field, encoding),
+        ([(Place::Body, field)], None) if &*field.name == "body" || is_raw => whole(callee, field, encoding),
+        (several, instead) => Body::Fields {
+            fields: several.iter().map(|(_, field)| field.clone()).collect(),
+            encoding,
+            is_optional: operation.optional_body == Some(true),
+            instead: instead.clone().map(Box::new),
+        },
     }
+}
+
+fn whole(callee: &mut CalleeScope<'_>, field: &Field, encoding: BodyEncoding) -> Body {
+    if let Expr::Input(input) = field.value {
+        let name = callee.scope.references[input.0].name();
+        callee.parameters.iter_mut().filter(|it| it.name == *name).for_each(|it| it.whole_body = Some(encoding));
+    }
+    Body::Whole { value: field.value.clone(), encoding }
 }

@@ -6,7 +6,7 @@ use naftiko_spec::{Code, Node, NodeKind, Text, loose};
 use crate::binds::{self, BindKey, NamedSecret};
 use crate::consumes::callee_scope::CalleeScope;
 use crate::link::Declared;
-use crate::report::{Checked, Report, all, fail_if_broken};
+use crate::report::{Checked, Report, all, fail_if_broken, non_empty_text};
 use crate::{Expr, Field, Parameter, SecretName, Style, ValueType, parameter};
 
 /// The HTTP client sets these itself.
@@ -24,6 +24,8 @@ pub struct Fields {
     pub headers: Vec<Field>,
     pub cookies: Vec<Field>,
     pub body: Vec<(Place, Field)>,
+    /// The one marked `wholeBody`.
+    pub whole_body: Option<Field>,
 }
 
 /// The fields are given even after a mistake, so that the path and the body can still be checked.
@@ -46,6 +48,9 @@ pub fn sort(
     callee.scope.declared =
         chosen.iter().filter(|it| fixed_value(it).is_none()).map(|it| it.name.value.clone()).collect();
     let mut fields = Fields::default();
+    let is_whole_body = |spec: &model::Parameter| spec.whole_body == Some(true);
+    let fields_are_a_choice =
+        declared.operation.optional_body == Some(true) || chosen.iter().any(|spec| is_whole_body(spec));
     let result = all(chosen.iter().map(|spec| {
         fail_if_broken(spec.fault)?;
         let place = spec.place.unwrap_or_else(|| guess_place(spec, declared));
@@ -53,12 +58,14 @@ pub fn sort(
             callee.reserved.push(spec.name.value.clone());
             return Ok(());
         }
-        let field = field(callee, spec, place, report)?;
+        let is_in_body = matches!(place, Place::Body | Place::Form | Place::FormData);
+        let field = field(callee, spec, place, is_in_body && fields_are_a_choice && !is_whole_body(spec), report)?;
         match place {
             Place::Path => fields.path.push(field),
             Place::Query => fields.query.push(field),
             Place::Header => fields.headers.push(field),
             Place::Cookie => fields.cookies.push(field),
+            Place::Body if is_whole_body(spec) => fields.whole_body = Some(field),
             Place::Body | Place::Form | Place::FormData => fields.body.push((place, field)),
             Place::Environment => {}
         }
@@ -95,7 +102,9 @@ fn is_never_sent(spec: &model::Parameter, place: Place, declared: Declared<'_>, 
     if place != Place::Header {
         return Ok(false);
     }
-    if TRANSPORT_HEADERS.contains(&&*lower) || (FILE_ONLY_HEADERS.contains(&&*lower) && !is_fixed) {
+    // Published files declare `Content-Type` without meaning callers to set it. With `sentAs` it is meant.
+    let is_meant = is_fixed || (lower == "content-type" && spec.sent_as.is_some());
+    if TRANSPORT_HEADERS.contains(&&*lower) || (FILE_ONLY_HEADERS.contains(&&*lower) && !is_meant) {
         return Ok(true);
     }
     if spec.required != Some(true) && !is_fixed && sent.parse::<http::HeaderName>().is_err() {
@@ -106,7 +115,14 @@ fn is_never_sent(spec: &model::Parameter, place: Place, declared: Declared<'_>, 
     report.header_name(sent).map(|_| false)
 }
 
-fn field(callee: &mut CalleeScope<'_>, spec: &model::Parameter, place: Place, report: &mut Report) -> Checked<Field> {
+/// `is_a_choice` says that it belongs to a body which need not be sent, so that only such a body can lack it.
+fn field(
+    callee: &mut CalleeScope<'_>,
+    spec: &model::Parameter,
+    place: Place,
+    is_a_choice: bool,
+    report: &mut Report,
+) -> Checked<Field> {
     let (context, name) = (callee.scope.context, &spec.name.value);
     let sent = spec.sent_as.as_ref().unwrap_or(&spec.name);
     let first = callee.scope.references.len();
@@ -117,6 +133,7 @@ fn field(callee: &mut CalleeScope<'_>, spec: &model::Parameter, place: Place, re
         }
         (None, _) => None,
     };
+    let mut takes_null = false;
     let (value, required) = match fixed {
         Some(value) => {
             let is_essential = spec.required == Some(true) || place == Place::Path;
@@ -129,7 +146,13 @@ fn field(callee: &mut CalleeScope<'_>, spec: &model::Parameter, place: Place, re
             let required = own.required || (place == Place::Path && spec.default.is_none());
             let is_essential = own.is_essential || place == Place::Path;
             let drops_empty = !matches!(place, Place::Body | Place::Path) && spec.style != Some(Style::Json);
-            (callee.declare(Parameter { required, is_essential, drops_empty, place: Some(place), ..own }), is_essential)
+            // A default of null would clear the field whenever a caller left it out.
+            takes_null = own.takes_null() && own.default_value().is_none_or(|default| !default.is_null());
+            let mut own = Parameter { required, is_essential, drops_empty, place: Some(place), ..own };
+            if is_a_choice {
+                (own.required, own.is_essential) = (false, false);
+            }
+            (callee.declare(own), is_essential)
         }
     };
     Ok(Field {
@@ -140,6 +163,8 @@ fn field(callee: &mut CalleeScope<'_>, spec: &model::Parameter, place: Place, re
         explode: spec.explode,
         allow_reserved: spec.allow_reserved.unwrap_or(false),
         is_file: spec.kind == Some(ValueType::File),
+        content_type: non_empty_text(&spec.content_type),
+        takes_null,
         required,
         takes_objects: spec.kind == Some(ValueType::Object)
             || spec.schema.is_some()

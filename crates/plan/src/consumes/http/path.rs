@@ -187,7 +187,7 @@ impl Filler<'_, '_> {
         let mut query = Template::default();
         for piece in pieces {
             query.append(match piece {
-                Piece::Literal(text) => Template::literal(&encode(text)),
+                Piece::Literal(text) => Template::literal(&encode(text).replace('[', "%5B").replace(']', "%5D")),
                 Piece::Name(name) => {
                     let reference = Reference { leaves_gap: true, ..Reference::named(&(*name).into()) };
                     Template::variable(self.callee.scope.refer(reference))

@@ -1,5 +1,7 @@
 //! Replaces each `import` entry with the entry that it names.
 
+mod definitions;
+
 use std::path::{Path, PathBuf};
 
 use crate::load::{SECTIONS, each_section};
@@ -9,7 +11,7 @@ use crate::{Code, Entry, Loader, Node, NodeKind, Text, Version, suggest};
 
 /// Returns the namespaces that could not be imported.
 pub fn resolve(loader: &Loader<'_>, path: &Path, root: &mut Node, reader: &mut Reader<'_>) -> Vec<(Text, Code)> {
-    let mut failed = Vec::new();
+    let (mut failed, mut schemas) = (Vec::new(), Vec::new());
     for section in SECTIONS {
         each_section(root, section, |list| {
             let NodeKind::List(entries) = &mut list.kind else { return };
@@ -20,13 +22,20 @@ pub fn resolve(loader: &Loader<'_>, path: &Path, root: &mut Node, reader: &mut R
                 }
                 let imported = follow(loader, section, path, entry, &mut Vec::new(), reader);
                 let namespace = entry.text_at("as").unwrap_or(namespace);
-                imported.map(|found| *entry = found).map_err(|code| failed.push((namespace, code))).is_ok()
+                let Ok((found, carried)) = imported.map_err(|code| failed.push((namespace, code))) else {
+                    return false;
+                };
+                *entry = found;
+                schemas.extend(carried);
+                true
             });
         });
     }
+    definitions::add(root, schemas);
     failed
 }
 
+/// The entry, and the shared schemas that come with it.
 fn follow(
     loader: &Loader<'_>,
     section: &str,
@@ -34,7 +43,7 @@ fn follow(
     entry: &Node,
     trail: &mut Vec<(PathBuf, String)>,
     reader: &mut Reader<'_>,
-) -> Result<Node, Code> {
+) -> Result<(Node, Vec<Entry>), Code> {
     let import = Import::read(entry, reader).ok_or(Code::WrongType)?;
     import.fault.map_or(Ok(()), Err)?;
     let (name, location) = (&import.import, &import.location);
@@ -63,11 +72,16 @@ fn follow(
         return Err(reader.out.report(Code::UnknownImport, name.span, message, help));
     };
     let mut found = offered.swap_remove(index).1;
+    let namespace = import.rename.as_ref().unwrap_or(name);
+    let schemas;
     if found.get("import").is_some() {
         reader.unofficial(found.span, || "officially an import cannot lead to another import".to_owned());
-        found = follow(loader, section, &path, &found, trail, reader)?;
+        (found, schemas) = follow(loader, section, &path, &found, trail, reader)?;
+    } else if section == "binds" {
+        schemas = Vec::new();
+    } else {
+        schemas = definitions::carry(&mut root, &mut found, namespace);
     }
-    let namespace = import.rename.as_ref().unwrap_or(name);
     if section != "consumes" && **namespace != **name {
         follow_renaming(&mut found, &format!("{name}."), &format!("{namespace}."), false);
     }
@@ -75,7 +89,7 @@ fn follow(
     if let Some(about) = import.description.filter(|_| section == "consumes" && found.get("description").is_none()) {
         found.set(Text::new("description", about.span), Node::from_text(&about));
     }
-    Ok(found)
+    Ok((found, schemas))
 }
 
 /// An entry names its own inputs by its namespace, as `with: {id: shop.number}` does.
