@@ -126,7 +126,7 @@ fn awkward_documents_validate_and_send_what_they_mean() {
     assert_eq!(send(&["upload", r#"files:=["a","b"]"#]).text().matches(r#"name="files"; filename="#).count(), 2);
     assert_eq!(send(&["by-name", "name=n"]).target, "/api/keys/n");
     let notes = folder.run(&["import", "openapi", "api.yaml"]).exits(0);
-    notes.says("of GET /keys/{name}: its REST route").says("the type `image/png` of `cover`");
+    notes.says("of GET /keys/{name}: its REST route");
 
     let server = folder.serve(&["out.yaml"], &[9090, 8080, 8081]);
     let upload = |field: &str| {

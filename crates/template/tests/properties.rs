@@ -61,7 +61,7 @@ proptest! {
 
     #[test]
     fn an_xml_value_adds_no_markup(v in text()) {
-        let rendered = Template::parse("{{v}}").unwrap().render(&scope(v.as_str().into()), Escape::Xml);
+        let rendered = Template::parse("{{v}}").unwrap().render(&scope(Value::from(&*v)), Escape::Xml);
         let fits = v.chars().all(|c| matches!(c, '\t' | '\n' | '\r' | ' '..='\u{fffd}' | '\u{10000}'..));
         prop_assert_eq!(rendered.is_ok(), fits);
         let Ok(escaped) = rendered else { return Ok(()) };

@@ -31,7 +31,7 @@
   tool: search
   arguments: '{"filter": {"eq": "x", "in": [1, 2]}, "point": {"x": 1, "y": 2}, "where": {"a": 1}}'
   upstream:
-    - request: GET /search?filter[eq]=x&filter[in][0]=1&filter[in][1]=2&x=1&y=2&where=%7B%22a%22%3A1%7D
+    - request: GET /search?filter%5Beq%5D=x&filter%5Bin%5D%5B0%5D=1&filter%5Bin%5D%5B1%5D=2&x=1&y=2&where=%7B%22a%22%3A1%7D
 - name: absent and null arguments are not sent
   tool: search
   arguments: '{"q": null, "tags": null}'
@@ -51,7 +51,7 @@
 - name: JSON in a string is parsed only where the schema asks for an object or an array
   tool: search
   arguments: '{"q": "[1]", "tags": "[\"a\"]", "filter": "{\"eq\": 1}"}'
-  upstream: [{request: "GET /search?q=%5B1%5D&tags=a&filter[eq]=1"}]
+  upstream: [{request: "GET /search?q=%5B1%5D&tags=a&filter%5Beq%5D=1"}]
 - name: JSON in a string is parsed once
   tool: search
   arguments: '{"filter": "\"{}\""}'

@@ -97,7 +97,7 @@ fn encode(value: &Value, encoding: BodyEncoding, fields: &[Field]) -> Result<Enc
                 style::append_pairs(&mut form, name, member, field(name).map(Serialization::from).unwrap_or_default());
                 field(name).map_or(Ok(()), |field| refuse_if_left_out(field, form.len() > before))?;
             }
-            (FORM, form.into_bytes())
+            (FORM, style::with_plain_brackets(&form).into_bytes())
         }
         (BodyEncoding::Multipart, Value::Object(members)) => {
             let mut multipart = Multipart::default();

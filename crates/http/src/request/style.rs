@@ -27,11 +27,13 @@ const LEAVES_A_VALUE: &AsciiSet = &CONTROLS
 /// How one parameter is written, in OpenAPI's terms.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Serialization {
-    style: Option<Style>,
-    explode: Option<bool>,
-    allow_reserved: bool,
+    pub style: Option<Style>,
+    pub explode: Option<bool>,
+    pub allow_reserved: bool,
     /// Each object is one value, as JSON text.
-    objects_as_json: bool,
+    pub objects_as_json: bool,
+    /// A space is `%20`, and not `+`.
+    pub is_strict: bool,
 }
 
 impl From<&Field> for Serialization {
@@ -42,6 +44,7 @@ impl From<&Field> for Serialization {
             explode: field.explode,
             allow_reserved: field.allow_reserved,
             objects_as_json,
+            is_strict: false,
         }
     }
 }
@@ -49,7 +52,7 @@ impl From<&Field> for Serialization {
 impl Serialization {
     fn escape(self, text: &str) -> String {
         if !self.allow_reserved {
-            return Escape::Form.apply(text);
+            return if self.is_strict { Escape::PathSegment } else { Escape::Form }.apply(text);
         }
         // What is percent-encoded already passes too, as RFC 6570 has it.
         let mut pieces = text.split('%');
@@ -104,7 +107,7 @@ pub(super) fn append_pairs(form: &mut String, name: &str, value: &Value, seriali
             }
         }
         (Some(Style::Form), Value::Object(members)) => {
-            let plain = Serialization { allow_reserved: serialization.allow_reserved, ..Serialization::default() };
+            let plain = Serialization { style: None, explode: None, ..serialization };
             members.iter().for_each(|(key, member)| append_pairs(form, key, member, plain));
         }
         (_, Value::Array(items)) if !items.iter().any(|item| item.is_array() || item.is_object()) => {
@@ -134,6 +137,15 @@ pub(super) fn append(form: &mut String, name: &str, escaped_value: &str) {
     form.extend(form_urlencoded::byte_serialize(name.as_bytes()));
     form.push('=');
     form.push_str(escaped_value);
+}
+
+/// A URL may not hold brackets, but a body may, and there API docs show them as they are in a name.
+pub(super) fn with_plain_brackets(form: &str) -> String {
+    let plain = |pair: &str| {
+        let (name, value) = pair.split_at(pair.find('=').unwrap_or(0));
+        name.replace("%5B", "[").replace("%5D", "]") + value
+    };
+    form.split_inclusive('&').map(plain).collect()
 }
 
 fn pieces(value: &Value, explode: bool, escape: &dyn Fn(&str) -> String) -> Vec<String> {

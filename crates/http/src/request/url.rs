@@ -7,6 +7,7 @@ use naftiko_plan::{Credential, Field, PathPart, Placement};
 use naftiko_template::Escape;
 use url::Url;
 
+use super::style::Serialization;
 use super::{refuse, refuse_if_left_out, style};
 use crate::Exchange;
 
@@ -71,7 +72,8 @@ pub(super) fn query(exchange: &Exchange<'_>, frame: &Frame<'_>) -> Result<String
     for field in &exchange.template.query {
         let before = query.len();
         if let Some(value) = frame.given(&field.value)? {
-            style::append_pairs(&mut query, &field.name, &value, field.into());
+            let serialization = Serialization { is_strict: exchange.template.strict_query, ..field.into() };
+            style::append_pairs(&mut query, &field.name, &value, serialization);
         }
         refuse_if_left_out(field, query.len() > before)?;
     }

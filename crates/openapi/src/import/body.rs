@@ -127,7 +127,9 @@ impl<'a> Offer<'_, 'a> {
     fn form(&self, media: Media<'a>, has_rival: bool, schemas: &mut Schemas<'a>) -> Result<Option<Body>, String> {
         let is_unusual = media.encoding == Encoding::Multipart && !media.is("multipart/form-data");
         let mut parameters = form::fields(&media, self.is_required() && !has_rival, schemas);
-        let is_optional = !self.is_required() && !parameters.is_empty();
+        // An empty form is as good as none, and some servers demand its `Content-Type`.
+        let cannot_be_empty = media.encoding == Encoding::Multipart || parameters.iter().any(|field| field.required);
+        let is_optional = !self.is_required() && !parameters.is_empty() && cannot_be_empty;
         if parameters.is_empty() {
             if is_unusual {
                 return Err(format!("a `{}` body cannot be written", media.name));

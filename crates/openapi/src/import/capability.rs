@@ -54,6 +54,7 @@ pub fn assemble<'a>(
         let signed = if schemes.is_empty() { "no credential".to_owned() } else { schemes.join(" and ") };
         let description = format!("{title}, with {signed}.");
         let mut upstream = json!({"type": "http", "namespace": namespace, "description": description, "baseUri": base});
+        upstream["strictQuery"] = true.into();
         security.apply(credential, &mut upstream, &mut binds);
         upstream["resources"] = resources(members.iter().map(|(path, position)| {
             let operation = &operations[*position];

@@ -139,7 +139,8 @@ fn make_file(field: &mut Parameter, schemas: &mut Schemas<'_>) {
     let text = json!({"type": "string"});
     if field.facts.is("object") {
         // It may be something else too, so only an object with a file's members is taken for one.
-        let members = json!({"filename": text, "contentType": text, "content": text, "base64": text});
+        let bytes = json!({"type": "string", "format": "byte"});
+        let members = json!({"filename": text, "contentType": text, "content": text, "base64": bytes});
         let file = json!({"type": "object", "description": "A file.", "properties": members, "required": ["filename"]});
         field.schema = Some(schemas.either(id, file));
         field.facts = Default::default();

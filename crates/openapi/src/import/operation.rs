@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 use super::ImportOptions;
 use super::body::Body;
 use super::document::Endpoint;
-use super::media::Encoding;
+use super::media::{Encoding, JSON};
 use super::parameter::Parameter;
 use super::part::Part;
 use super::reply::Reply;
@@ -48,8 +48,12 @@ impl<'a> Operation<'a> {
         let mut entry = json!({"name": name, "method": method});
         let mut headers = Map::new();
         let reply = Reply::read(endpoint, &name, schemas);
-        let takes_accept = parameters.iter().any(|it| it.place == "header" && it.name.eq_ignore_ascii_case("accept"));
-        headers.extend(reply.accept.filter(|_| !takes_accept).map(|accept| ("Accept".to_owned(), accept.into())));
+        match parameters.iter_mut().find(|it| it.place == "header" && it.name.eq_ignore_ascii_case("accept")) {
+            // Some `Accept` is always sent, and our usual one is not among the values that such a parameter lists.
+            Some(own) if !own.required => own.facts.default = Some(reply.accept.unwrap_or(JSON).into()),
+            Some(_) => {}
+            None => headers.extend(reply.accept.map(|accept| ("Accept".to_owned(), accept.into()))),
+        }
         if let Some(body) = body {
             headers.extend(body.content_type.map(|media_type| ("Content-Type".to_owned(), media_type.into())));
             if body.encoding != Encoding::Json {

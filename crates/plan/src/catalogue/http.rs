@@ -17,6 +17,8 @@ pub struct HttpTemplate {
     /// A query written in the path or `baseUri`, to be rendered with `Escape::Form`.
     pub written_query: Option<Template<Expr>>,
     pub query: Vec<Field>,
+    /// Those are escaped as parts of a URL, and not as a form is.
+    pub strict_query: bool,
     /// Valid names, each at most once. They replace our defaults, `Content-Type` included.
     pub headers: Vec<Field>,
     pub cookies: Vec<Field>,

@@ -86,6 +86,8 @@ record! {
         headers: Pairs<Text> = extension("headers"),
         /// How bodies are written, unless an operation says otherwise. The default is `json`.
         body_encoding: Option<BodyEncoding> = extension("bodyEncoding"),
+        /// Whether a space in a query is sent as `%20`, as OpenAPI prescribes, and not as `+`.
+        strict_query: Option<bool> = extension("strictQuery"),
         /// The time for one request, all attempts together. The default is `30s` for `http`.
         timeout: Option<Period> = extension("timeout"),
         /// How often a request that is safe to repeat is repeated. The default is twice.

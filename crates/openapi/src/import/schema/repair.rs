@@ -59,7 +59,7 @@ pub fn mend(schema: &mut Schema, written: &Value) {
     }
     if written["format"] == "int-or-string" || written["x-kubernetes-int-or-string"] == true {
         schema.shift_remove("format");
-        schema.insert("type".to_owned(), json!(["integer", "string"]));
+        schema.insert("type".to_owned(), json!(["string", "integer"]));
     }
     // The values of a list's elements, written on the list.
     let lists_scalars = |choices: &Value| choices.as_array().is_some_and(|all| all.iter().all(|it| !it.is_array()));

@@ -45,6 +45,7 @@ pub fn request(
         bound_query: base.bound_query.clone(),
         written_query,
         query: fields.query,
+        strict_query: upstream.strict_query == Some(true),
         headers: fields.headers,
         cookies: fields.cookies,
         body: body?,
