@@ -1,7 +1,7 @@
 //! Fetches every page of a list. The result is the first page, with all the items in it.
 
-use http::{HeaderMap, StatusCode, header};
-use naftiko_engine::{CallError, HttpRequest, Invocation, Reply};
+use http::{HeaderMap, StatusCode};
+use naftiko_engine::{CallError, HttpRequest, Invocation, Reply, next_link};
 use naftiko_plan::{NextPage, Paginate};
 use naftiko_template::as_text;
 use serde_json::Value;
@@ -198,17 +198,4 @@ fn is_same(one: &HttpRequest, other: &HttpRequest) -> bool {
 
 fn page_number(url: &Url, parameter: &str) -> Option<u64> {
     url.query_pairs().find(|(name, _)| name == parameter)?.1.parse().ok()
-}
-
-/// The target of `<…>; rel="next"`. A target may hold commas and semicolons, so the brackets decide.
-fn next_link(headers: &HeaderMap) -> Option<&str> {
-    let is_next = |parameter: &str| {
-        parameter.split_once('=').is_some_and(|(key, relations)| {
-            key.trim().eq_ignore_ascii_case("rel")
-                && relations.split([' ', '"', ',']).any(|relation| relation.eq_ignore_ascii_case("next"))
-        })
-    };
-    let values = headers.get_all(header::LINK).iter().filter_map(|value| value.to_str().ok());
-    let mut links = values.flat_map(|value| value.split('<')).filter_map(|link| link.split_once('>'));
-    links.find(|(_, parameters)| parameters.split(';').any(is_next)).map(|(target, _)| target)
 }

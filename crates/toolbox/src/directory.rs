@@ -12,8 +12,8 @@ use naftiko_template::Redactor;
 use serde_json::Value;
 
 use crate::code::signature::{function_name, loose};
-use crate::search::{Document, Index, Inputs, wording};
 use crate::returns::outline;
+use crate::search::{Document, Index, Inputs, wording};
 
 pub(crate) type Tool<'a> = (&'a Arc<str>, &'a Arc<Operation>);
 
