@@ -49,9 +49,8 @@ capability:
           label: Run code
           description: >-
             Run code like a notebook cell in an isolated sandbox, and get what it printed, its last value, its charts
-            and any error. Python has pandas and matplotlib. Pass the sandboxID of an earlier result to keep its
-            variables, imports and files; without one the sandbox is new and empty. Long output is cut, so print
-            summaries.
+            and any error. Pass the sandboxID of an earlier result to keep its variables, imports and files; without
+            one the sandbox is new and empty. Long output is cut, so print summaries.
           hints:
             readOnly: false
             destructive: true
@@ -80,7 +79,6 @@ capability:
           license: Apache-2.0
           tools:
             - name: e2b-run-code
-              description: Runs one notebook cell.
               from:
                 sourceNamespace: code-interpreter-execute-mcp
                 action: e2b-run-code
@@ -89,11 +87,17 @@ capability:
 
             1. Make the first call without `sandboxID`, and keep the one in its result.
             2. Pass that `sandboxID` to every later call. Variables, imports and files carry on.
-            3. Bring data in with `e2b-upload-file`, or with `e2b-write-file` for a few lines of text.
+            3. Bring a file or a folder in with `e2b-upload-file`, or a few lines of text with `e2b-write-file`.
             4. Look before you compute: `df.shape`, `df.dtypes`, `df.head()`. Then work in small cells.
             5. When `error` is set, read its traceback, mend that cell and run it again in the same sandbox.
             6. Show a chart with `plt.show()`. To hand over a file, save it and call `e2b-download-file`.
             7. Call `e2b-kill-sandbox` when the task is done. An idle sandbox expires, usually after ten minutes.
+
+            The description of `e2b-run-code`, as its server lists it, says which libraries are there and which hosts
+            can be reached. Where a package index can, install more with `%pip install NAME` or `npm install NAME`.
+
+            To show a web page, start its server with `e2b-run-command` and `background: true`, and give the user what
+            `e2b-get-url` returns. Follow long work with `e2b-read-command`, and end it with `e2b-stop-command`.
 
             A result looks like this:
 
@@ -115,13 +119,16 @@ capability:
               | Tool | Arguments | Result, beside `sandboxID` |
               |---|---|---|
               | `e2b-run-code` | `code` [`language`, `sandboxID`, `timeout`, `envs`] | `results`, `logs`, `error` |
-              | `e2b-run-command` | `command` [`sandboxID`, `cwd`, `timeout`, `envs`] | `exitCode`, `stdout`, `stderr`, `error` |
+              | `e2b-run-command` | `command` [`sandboxID`, `cwd`, `timeout`, `envs`, `background`] | `exitCode`, `stdout`, `stderr`, `error`; in the background also `commandID`, `running`, `cursor` |
+              | `e2b-read-command` | `sandboxID`, `commandID` [`cursor`, `wait`] | The same, with the output since `cursor` |
+              | `e2b-stop-command` | `sandboxID`, `commandID` [`cursor`] | The same |
+              | `e2b-get-url` | `sandboxID`, `port` | `url`, and a `warning` if nothing listens |
               | `e2b-read-file` | `sandboxID`, `path` [`encoding`] | `content` and `size`; an image comes as an image |
               | `e2b-write-file` | `path`, `content` [`sandboxID`, `encoding`] | `path`, `size` |
               | `e2b-list-files` | `sandboxID` [`path`, `depth`] | `entries` |
               | `e2b-remove-file` | `sandboxID`, `path` | `removed` |
-              | `e2b-upload-file` | `localPath` [`sandboxID`, `path`] | `path`, `size` |
-              | `e2b-download-file` | `sandboxID`, `path` [`localPath`, `overwrite`] | `localPath`, `size` |
+              | `e2b-upload-file` | `localPath` [`sandboxID`, `path`, `exclude`, `timeout`] | `path`, `size`; for a folder also `files` |
+              | `e2b-download-file` | `sandboxID`, `path` [`localPath`, `overwrite`, `exclude`, `timeout`] | `localPath`, `size`; for a folder also `files` |
               | `e2b-create-sandbox` | [`template`, `timeout`, `envs`] | `template`, `timeout` |
               | `e2b-extend-sandbox` | `sandboxID`, `timeout` | `timeout` |
               | `e2b-kill-sandbox` | `sandboxID` | `killed` |
@@ -129,6 +136,7 @@ capability:
               Each entry of `results` is one value in all of its formats: `text`, `html`, `markdown`, `latex`, `json`,
               `svg`, `png`, `jpeg`, `pdf`, `data` (a DataFrame's columns) and `chart` (a plot's series).
               `omitted` lists the formats that were too large. `truncated: true` means that something was cut.
+              `endsAt` means that the sandbox cannot live past that time, so download what you need before it.
             references/common-mistakes.md: |
               # Common mistakes
 
@@ -140,7 +148,10 @@ capability:
               | `truncated: true` | Too much output | Print a summary, or save a file and download it |
               | `ExecutionTimeout` | The cell ran past its limit | Split the work, or pass a larger `timeout` |
               | `ContextRestarting` | The kernel died, often for lack of memory | Variables are gone and files remain. Load less at once |
-              | `pip install` or a download fails | A local sandbox has no network | Upload the file, or ask the user to run `naftiko-rs sandbox setup --pip PACKAGE` |
+              | `pip install` or a download fails | A local sandbox reaches only the hosts that were allowed | Upload the file, or ask the user to start the server with `--sandbox-allow HOST` |
+              | "is being installed" | It is this machine's first run in that language | Send the same call again |
+              | A command that starts a server times out | It never ends by itself | Pass `background: true` |
+              | A dev server refuses its URL's host | It allows only localhost | Allow every host, as Vite's `server.allowedHosts: true` does |
               | A variable is missing in another language | Each language has its own kernel | Pass data through a file |
               | JavaScript refuses a second `const x` | Declarations last across cells on E2B | Use `var`, or another name |
               | A path on the user's machine is not found | The sandbox cannot see that machine | Use `e2b-upload-file` |

@@ -99,6 +99,36 @@ cases:
         reply: {json: {sandboxID: s1, killed: true}}
     result: {sandboxID: s1, killed: true}
 
+  - name: reads a command in the background
+    tool: e2b-read-command
+    arguments: {sandboxID: s1, commandID: c1, cursor: "6:0", wait: 5}
+    upstream:
+      - request:
+          sdk: commands.read-command
+          json: {sandboxID: s1, commandID: c1, cursor: "6:0", wait: 5}
+        reply: {json: {sandboxID: s1, running: true}}
+    result: {sandboxID: s1, running: true}
+
+  - name: stops one
+    tool: e2b-stop-command
+    arguments: {sandboxID: s1, commandID: c1}
+    upstream:
+      - request:
+          sdk: commands.stop-command
+          json: {sandboxID: s1, commandID: c1}
+        reply: {json: {sandboxID: s1, running: false}}
+    result: {sandboxID: s1, running: false}
+
+  - name: gets a server's URL
+    tool: e2b-get-url
+    arguments: {sandboxID: s1, port: 5173}
+    upstream:
+      - request:
+          sdk: sandboxes.get-url
+          json: {sandboxID: s1, port: 5173}
+        reply: {json: {sandboxID: s1, url: "https://5173-s1.sandbox.test"}}
+    result: {sandboxID: s1, url: "https://5173-s1.sandbox.test"}
+
   - name: removing needs a sandbox
     tool: e2b-remove-file
     arguments: {path: notes.txt}

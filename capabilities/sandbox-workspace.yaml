@@ -27,6 +27,18 @@ capability:
                 - {name: cwd, type: string}
                 - {name: timeout, type: integer, description: "Seconds after which it is killed."}
                 - {name: envs, type: object}
+                - {name: background, type: boolean, description: "For a server or long work: return at once, with a commandID."}
+            - name: read-command
+              inputParameters:
+                - {name: sandboxID, type: string, required: true}
+                - {name: commandID, type: string, required: true}
+                - {name: cursor, type: string}
+                - {name: wait, type: integer}
+            - name: stop-command
+              inputParameters:
+                - {name: sandboxID, type: string, required: true}
+                - {name: commandID, type: string, required: true}
+                - {name: cursor, type: string}
         - name: files
           operations:
             - name: read-file
@@ -54,12 +66,16 @@ capability:
                 - {name: localPath, type: string, required: true}
                 - {name: sandboxID, type: string}
                 - {name: path, type: string, description: "Where to put it. The default is its name, in /home/user."}
+                - {name: exclude, type: array}
+                - {name: timeout, type: integer}
             - name: download-file
               inputParameters:
                 - {name: sandboxID, type: string, required: true}
                 - {name: path, type: string, required: true}
                 - {name: localPath, type: string, description: "Where to put it in the shared folder. The default is its name."}
-                - {name: overwrite, type: boolean, description: "Whether to replace a file that is there."}
+                - {name: overwrite, type: boolean, description: "Whether to replace files that are there."}
+                - {name: exclude, type: array}
+                - {name: timeout, type: integer}
         - name: sandboxes
           operations:
             - name: create-sandbox
@@ -74,6 +90,10 @@ capability:
             - name: kill-sandbox
               inputParameters:
                 - {name: sandboxID, type: string, required: true}
+            - name: get-url
+              inputParameters:
+                - {name: sandboxID, type: string, required: true}
+                - {name: port, type: integer, required: true}
   exposes:
     - type: mcp
       namespace: sandbox-workspace-mcp
@@ -83,9 +103,26 @@ capability:
         - name: e2b-run-command
           description: >-
             Run a bash command in a sandbox, and get its exit code and output. Pass the sandboxID of an earlier result
-            to work on its files. Each command gets a new shell, so `cd` and variables do not carry on.
+            to work on its files. Each command gets a new shell, so `cd` and variables do not carry on. Start
+            a server or long work with `background: true`, not with `&`.
           hints: {readOnly: false, destructive: true}
           call: sandbox-workspace.run-command
+        - name: e2b-read-command
+          description: >-
+            Get the output of a command in the background, and its exit code once it has ended. Pass the last
+            result's cursor to get only what is new, and `wait` to wait for the end.
+          hints: {readOnly: true}
+          call: sandbox-workspace.read-command
+        - name: e2b-stop-command
+          description: Stop a command in the background with all that it started, and get its output.
+          hints: {readOnly: false, destructive: true}
+          call: sandbox-workspace.stop-command
+        - name: e2b-get-url
+          description: >-
+            Get a URL at which the user's browser can open a server that runs in a sandbox. Start the server with
+            e2b-run-command and `background: true`. Code in the sandbox uses localhost, not this URL.
+          hints: {readOnly: true}
+          call: sandbox-workspace.get-url
         - name: e2b-read-file
           description: >-
             Read a file in a sandbox. Text comes as text, cut in the middle if it is long, and an image as an image.
@@ -108,14 +145,14 @@ capability:
           call: sandbox-workspace.remove-file
         - name: e2b-upload-file
           description: >-
-            Copy a file of any size from the user's shared folder into a sandbox, without reading it yourself. Pass a
+            Copy a file or a folder from the user's shared folder into a sandbox, without reading it yourself. Pass a
             sandboxID, or use the one that this returns. The server must have been started with --files.
           hints: {readOnly: false, destructive: true}
           call: sandbox-workspace.upload-file
         - name: e2b-download-file
           description: >-
-            Copy a file from a sandbox into the user's shared folder, without reading it yourself. The server must
-            have been started with --files.
+            Copy a file or a folder from a sandbox into the user's shared folder, without reading it yourself. The
+            server must have been started with --files.
           hints: {readOnly: false, destructive: true}
           call: sandbox-workspace.download-file
         - name: e2b-create-sandbox
@@ -127,6 +164,7 @@ capability:
         - name: e2b-extend-sandbox
           description: >-
             Keep a sandbox alive through a long pause. Every use already extends its life, and this never shortens it.
+            If the result has `endsAt`, the sandbox cannot live past that time.
           hints: {readOnly: false, destructive: false}
           call: sandbox-workspace.extend-sandbox
         - name: e2b-kill-sandbox

@@ -47,8 +47,8 @@ capability:
       tools:
         - name: e2b-git-clone
           description: >-
-            Clone a repository into a sandbox. Pass a sandboxID, or use the one that this returns. A local sandbox has
-            no network, so there the URL must be a path, such as that of an uploaded bundle.
+            Clone a repository into a sandbox. Pass a sandboxID, or use the one that this returns. The URL is one that the
+            sandbox may reach, or a path in it, such as that of an uploaded bundle.
           hints: {readOnly: false, destructive: false}
           call: sandbox-git.git-clone
         - name: e2b-git-status

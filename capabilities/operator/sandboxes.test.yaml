@@ -18,8 +18,8 @@ cases:
           path: /sandboxes
           headers: {x-api-key: "***"}
           json: {templateID: base, timeout: 300, secure: true, network: {allowPublicTraffic: false}}
-        reply: {status: 201, json: {sandboxID: s1}}
-    result: {sandboxID: s1}
+        reply: {status: 201, json: {sandboxID: s1, templateID: base, envdAccessToken: t1, trafficAccessToken: t2}}
+    result: {sandboxID: s1, templateID: base, alias: null, clientID: null, envdVersion: null, domain: null}
 
   - name: gets one
     tool: e2b-team-get
@@ -29,8 +29,20 @@ cases:
           method: GET
           path: /sandboxes/s1
           headers: {x-api-key: "***"}
-        reply: {status: 200, json: {sandboxID: s1}}
-    result: {sandboxID: s1}
+        reply: {status: 200, json: {sandboxID: s1, state: paused, metadata: {app: prod}, envdAccessToken: t1}}
+    result:
+      {sandboxID: s1, state: paused, metadata: {app: prod}, templateID: null, alias: null, clientID: null,
+       envdVersion: null, domain: null, startedAt: null, endAt: null, expiresAt: null, pausedRetentionSeconds: null,
+       cpuCount: null, memoryMB: null, diskSizeMB: null, allowInternetAccess: null, network: null, lifecycle: null,
+       volumeMounts: null}
+
+  - name: gives the tokens when asked for them
+    tool: e2b-team-get-tokens
+    arguments: {sandboxID: s1}
+    upstream:
+      - request: {method: POST, path: /sandboxes/s1/connect}
+        reply: {json: {sandboxID: s1, envdAccessToken: t1, trafficAccessToken: t2}}
+    result: {sandboxID: s1, envdAccessToken: t1, trafficAccessToken: t2}
 
   - name: kills one
     tool: e2b-team-kill
@@ -63,8 +75,8 @@ cases:
           path: /sandboxes/s1/connect
           headers: {x-api-key: "***"}
           json: {timeout: 300}
-        reply: {status: 201, json: {sandboxID: s1}}
-    result: {sandboxID: s1}
+        reply: {status: 201, json: {sandboxID: s1, templateID: base, envdAccessToken: t1, trafficAccessToken: t2}}
+    result: {sandboxID: s1, templateID: base, alias: null, clientID: null, envdVersion: null, domain: null}
 
   - name: sets a timeout
     tool: e2b-team-set-timeout

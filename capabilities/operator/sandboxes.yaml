@@ -110,10 +110,48 @@ capability:
             Create a sandbox from a template. It is not counted by --max-sandboxes, and lives until its timeout.
           hints: {readOnly: false, destructive: false}
           call: e2b-api.create
+          # E2B's replies also hold the tokens that open a sandbox. Only e2b-team-get-tokens passes them on.
+          outputParameters: &started
+            - type: object
+              properties:
+                sandboxID: {type: string, mapping: $.sandboxID}
+                templateID: {type: string, mapping: $.templateID}
+                alias: {type: string, mapping: $.alias}
+                clientID: {type: string, mapping: $.clientID}
+                envdVersion: {type: string, mapping: $.envdVersion}
+                domain: {type: string, mapping: $.domain}
         - name: e2b-team-get
           description: Get a sandbox's state, template, size, metadata and time of expiry.
           hints: {readOnly: true}
           call: e2b-api.get
+          outputParameters:
+            - type: object
+              properties:
+                sandboxID: {type: string, mapping: $.sandboxID}
+                templateID: {type: string, mapping: $.templateID}
+                alias: {type: string, mapping: $.alias}
+                clientID: {type: string, mapping: $.clientID}
+                envdVersion: {type: string, mapping: $.envdVersion}
+                domain: {type: string, mapping: $.domain}
+                state: {type: string, mapping: $.state}
+                startedAt: {type: string, mapping: $.startedAt}
+                endAt: {type: string, mapping: $.endAt}
+                expiresAt: {type: string, mapping: $.expiresAt}
+                pausedRetentionSeconds: {type: integer, mapping: $.pausedRetentionSeconds}
+                cpuCount: {type: integer, mapping: $.cpuCount}
+                memoryMB: {type: integer, mapping: $.memoryMB}
+                diskSizeMB: {type: integer, mapping: $.diskSizeMB}
+                allowInternetAccess: {type: boolean, mapping: $.allowInternetAccess}
+                metadata: {type: object, mapping: $.metadata}
+                network: {type: object, mapping: $.network}
+                lifecycle: {type: object, mapping: $.lifecycle}
+                volumeMounts: {type: array, mapping: $.volumeMounts}
+        - name: e2b-team-get-tokens
+          description: >-
+            Get the secret tokens with which a program can run code in a sandbox and read its files. Call it only when
+            the user asks for them. It resumes a paused sandbox.
+          hints: {readOnly: false, destructive: false}
+          call: e2b-api.resume
         - name: e2b-team-kill
           description: Kill a sandbox, whoever is using it.
           hints: {readOnly: false, destructive: true}
@@ -126,6 +164,7 @@ capability:
           description: Resume a paused sandbox, or extend a running one's life.
           hints: {readOnly: false, destructive: false}
           call: e2b-api.resume
+          outputParameters: *started
         - name: e2b-team-set-timeout
           description: Set a sandbox's remaining life, which may shorten it.
           hints: {readOnly: false, destructive: true}

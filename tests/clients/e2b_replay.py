@@ -27,12 +27,13 @@ class StandIn(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
     sandbox = ""
+    has_v2 = True
     transcript = (200, b'{"type": "end_of_execution"}\n')
 
     def answer(self):
         body = self.rfile.read(int(self.headers.get("content-length", 0)))
         headers = [[name.lower(), value] for name, value in self.headers.items()]
-        REQUESTS.append({"line": self.requestline, "headers": headers, "body": body.decode()})
+        REQUESTS.append({"line": self.requestline, "headers": headers, "body": body.decode(errors="replace")})
         status, reply = self.reply(self.path.split("?")[0])
         self.send_response(status)
         if status == 204:
@@ -44,6 +45,9 @@ class StandIn(BaseHTTPRequestHandler):
         self.wfile.write(b"".join(b"%x\r\n%s\r\n" % (len(chunk), chunk) for chunk in chunks))
 
     def reply(self, path):
+        if path.startswith("/v2/") and not self.has_v2:
+            REQUESTS.pop()
+            return 400, b'{"code": 400, "message": "validation error: method not allowed"}'
         if path == "/execute":
             return self.transcript
         if self.command == "DELETE":
@@ -54,7 +58,7 @@ class StandIn(BaseHTTPRequestHandler):
         access = {"sandboxID": self.sandbox, "envdVersion": "0.6.0", "envdAccessToken": "ENVD_TOKEN",
                   "trafficAccessToken": "TRAFFIC_TOKEN"}
         value = [] if path in ("/files", "/contexts") else access
-        return 201 if path == "/sandboxes" else 200, json.dumps(value).encode()
+        return 201 if path.endswith("/sandboxes") else 200, json.dumps(value).encode()
 
     do_GET = do_POST = do_DELETE = answer
 
@@ -80,7 +84,8 @@ def check_transcript(case, recording, result):
         return [{k: v for k, v in event.items() if k != "type"} for event in events if event["type"] == kind]
 
     assert ours["logs"] == {name: [event["text"] for event in of(name)] for name in ("stdout", "stderr")}, ours
-    assert ours["error"] == next(iter(of("error")), None), ours
+    errors = [{**error, "name": error["name"] or "NonZeroExit"} for error in of("error")]
+    assert ours["error"] == next(iter(errors), None), ours
     assert bool(result.is_error) == (sdk["error"] is not None)
     assert next((item.get("text") for item in ours["results"] if item["is_main_result"]), None) == sdk["text"]
     images = iter(result.content[1:])
@@ -106,7 +111,9 @@ async def replay(url):
             sent = {"code": code, "context_id": None, "language": ALIASES.get(language, language), "env_vars": None}
             assert json.loads(REQUESTS[-1]["body"]) == sent, case["name"]
             named = {"sandboxID": StandIn.sandbox}
-    assert len(REQUESTS) == len(cases) + 2, "one create, one request for each run, and one kill"
+    # A cell magic follows an empty cell, which takes the variables that E2B pastes.
+    magics = sum(case["request"]["code"].startswith("%%") for case in cases)
+    assert len(REQUESTS) == len(cases) + magics + 2, "one create, one request for each run, and one kill"
     print(f"{len(cases)} transcripts give the right result")
 
 
@@ -129,7 +136,9 @@ def with_our_choices(call, sdk, ours):
         assert ours["body"]["timeout"] > 600, "a life that is spelt out, and longer than the SDK's"
         sdk["body"]["timeout"] = ours["body"]["timeout"]
     if call == "create":
-        sdk["body"]["network"] = {"allowPublicTraffic": False}
+        sdk["body"] |= {"network": {"allowPublicTraffic": False}, "allow_internet_access": True}
+    if call == "commands.run":
+        sdk["body"]["process"]["envs"] = {"NAFTIKO_COMMAND_ID": ours["body"]["process"]["envs"]["NAFTIKO_COMMAND_ID"]}
     if call == "run_code":
         sdk["body"]["language"] = "python"
     if call == "list_contexts":
@@ -137,10 +146,11 @@ def with_our_choices(call, sdk, ours):
     return sdk
 
 
-async def compare(url, path, control_plane):
+async def compare(url, path, has_v2):
     recorded = {entry["call"]: essence(entry["requests"][0]) for entry in json.loads(path.read_text())}
     sandbox = StandIn.sandbox = recorded["run_code"]["e2b-sandbox-id"]
     StandIn.transcript = (200, b'{"type": "end_of_execution"}\n')
+    StandIn.has_v2 = has_v2
     REQUESTS.clear()
     async with serve(url, CAPABILITY, "builtin:sandbox-workspace", "builtin:extras/contexts") as client:
         for tool, arguments in [
@@ -157,8 +167,9 @@ async def compare(url, path, control_plane):
             assert not result.is_error, result
     calls = ["create", "run_code", "connect", "list_contexts", "commands.run", "files.write", "files.read",
              "files.list", "kill"]
-    pairs = zip(calls, map(essence, REQUESTS), strict=True)
-    pairs = [(call, ours) for call, ours in pairs if control_plane or call not in ("create", "connect")]
+    # The SDK has nothing like our request, as root, that lets commands write what code made.
+    requests = [request for request in map(essence, REQUESTS) if request["authorization"] != "Basic cm9vdDo="]
+    pairs = list(zip(calls, requests, strict=True))
     for call, ours in pairs:
         assert ours == with_our_choices(call, recorded[call], ours), (call, ours, recorded[call])
     print(f"{len(pairs)} requests agree with {path.name}")
@@ -169,9 +180,8 @@ async def main():
     threading.Thread(target=server.serve_forever, daemon=True).start()
     url = f"http://127.0.0.1:{server.server_port}"
     await replay(url)
-    await compare(url, RECORDINGS / "sdk-requests-e2b-2.45.1.json", control_plane=True)
-    # This SDK creates and connects through /v2 routes, which self-hosted clusters may lack.
-    await compare(url, RECORDINGS / "sdk-requests-e2b-2.68.0.json", control_plane=False)
+    await compare(url, RECORDINGS / "sdk-requests-e2b-2.45.1.json", has_v2=False)
+    await compare(url, RECORDINGS / "sdk-requests-e2b-2.68.0.json", has_v2=True)
 
 
 asyncio.run(main())

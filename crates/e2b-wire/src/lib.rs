@@ -10,6 +10,7 @@ pub mod interpreter;
 pub mod language;
 pub mod process;
 mod protojson;
+pub mod snapshots;
 
 /// The port of envd, which serves files and processes inside a sandbox.
 pub const ENVD_PORT: u16 = 49983;

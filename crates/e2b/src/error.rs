@@ -6,8 +6,8 @@ pub enum Error {
     #[error("`{name}` {problem}")]
     Argument { name: &'static str, problem: String },
     #[error(
-        "sandbox `{0}` does not exist: it expired, was killed or gave way to a newer one at `--max-sandboxes`, \
-         and it and its state are gone. Call again without `sandboxID` to start a new one"
+        "sandbox `{0}` does not exist: it expired, reached the longest life on its E2B plan, was killed or gave way \
+         to a newer one at `--max-sandboxes`, and it and its state are gone. Call again without `sandboxID` to start a new one"
     )]
     Gone(String),
     #[error("sandbox `{0}` belongs to another caller. Call again without `sandboxID` to start your own")]
@@ -17,6 +17,9 @@ pub enum Error {
          kill one, or wait for one to expire. The operator can raise `--max-sandboxes`"
     )]
     Full(usize),
+    /// The account has as many running sandboxes as its plan allows.
+    #[error("{0}. The account has as many sandboxes as it may. Reuse one by its `sandboxID`, or kill one")]
+    AtQuota(String),
     #[error("the server is stopping, and starts no new sandbox")]
     Stopping,
     /// The other end answered with an error.
@@ -37,6 +40,10 @@ pub enum Error {
 impl Error {
     pub(crate) fn argument(name: &'static str, problem: impl Into<String>) -> Self {
         Self::Argument { name, problem: problem.into() }
+    }
+
+    pub(crate) fn late(limit: std::time::Duration) -> Self {
+        Self::TooSlow(format!("the sandbox did not finish within {} s", limit.as_secs_f64()))
     }
 }
 

@@ -1,6 +1,12 @@
 //! The one folder of this machine that uploads and downloads may touch.
 
-use std::path::{Component, Path, PathBuf};
+use std::{
+    fs::File,
+    io,
+    path::{Component, Path, PathBuf},
+};
+
+use tempfile::TempPath;
 
 use crate::Error;
 
@@ -15,48 +21,69 @@ pub struct Folder {
 }
 
 impl Folder {
-    pub fn open(path: &Path) -> std::io::Result<Self> {
+    pub fn open(path: &Path) -> io::Result<Self> {
         let root = path.canonicalize()?;
         root.read_dir()?;
         Ok(Self { root, alias: std::path::absolute(path)? })
     }
 
-    /// A regular file to upload, and its size.
-    pub(crate) fn source(&self, given: &str) -> Result<(PathBuf, u64), Error> {
+    /// A regular file to upload with its size, or a folder.
+    pub(crate) fn source(&self, given: &str) -> Result<(PathBuf, Option<u64>), Error> {
         let missing =
             |error| self.refuse(given, &format!("cannot be read ({error}). The folder holds: {}", self.names()));
         let path = self.root.join(self.relative(given)?).canonicalize().map_err(missing)?;
         self.confine(given, &path)?;
         let facts = path.metadata().map_err(missing)?;
-        if !facts.is_file() {
-            return Err(self.refuse(given, "is not a regular file. Upload one file at a time"));
+        if facts.is_dir() {
+            return Ok((path, None));
         }
-        std::fs::File::open(&path).map_err(missing)?;
-        Ok((path, facts.len()))
+        if !facts.is_file() {
+            return Err(self.refuse(given, "is neither a regular file nor a folder"));
+        }
+        File::open(&path).map_err(missing)?;
+        Ok((path, Some(facts.len())))
     }
 
-    /// Where to put a download. Its folders are made.
-    pub(crate) fn destination(&self, given: &str, overwrite: bool) -> Result<PathBuf, Error> {
-        let relative = self.relative(given)?;
-        let name = relative.file_name().ok_or_else(|| self.refuse(given, "names no file"))?;
-        let mut path = self.root.clone();
-        // One level at a time, so that nothing is made on the far side of a link.
-        for part in relative.parent().into_iter().flat_map(Path::components) {
-            path.push(part);
-            let made = if path.exists() { Ok(()) } else { std::fs::create_dir_all(&path) };
-            let resolved = made.and_then(|()| path.canonicalize());
-            path = resolved.map_err(|error| self.refuse(given, &format!("cannot be written ({error})")))?;
-            self.confine(given, &path)?;
+    /// Refuses a place where a file or a folder could not be put. It changes nothing.
+    pub(crate) fn check_place(&self, given: &str, for_folder: bool, overwrite: bool) -> Result<(), Error> {
+        let path = self.root.join(self.relative(given)?);
+        let mut folders = path.ancestors().skip(usize::from(!for_folder));
+        if let Some(nearest) = folders.find(|folder| folder.symlink_metadata().is_ok()) {
+            let resolved = nearest.canonicalize().map_err(|error| self.unwritable(given, error))?;
+            self.confine(given, &resolved)?;
+            if !resolved.is_dir() {
+                return Err(self.refuse(given, "needs a folder where there is a file. Choose another name"));
+            }
         }
-        path.push(name);
         match path.symlink_metadata() {
+            _ if for_folder => Ok(()),
             Ok(facts) if !facts.is_file() => Err(self.refuse(given, "is a folder or a link. Choose another name")),
             Ok(_) if !overwrite => Err(self.refuse(given, "exists. Choose another name, or pass `overwrite: true`")),
-            _ => Ok(path),
+            _ => Ok(()),
         }
     }
 
-    fn relative<'a>(&self, given: &'a str) -> Result<&'a Path, Error> {
+    pub(crate) fn make_folder(&self, given: &str) -> Result<PathBuf, Error> {
+        self.make_folders(given, self.relative(given)?)
+    }
+
+    /// One level at a time, so that nothing is made on the far side of a link.
+    fn make_folders(&self, given: &str, relative: &Path) -> Result<PathBuf, Error> {
+        let mut path = self.root.clone();
+        for part in relative.components() {
+            path.push(part);
+            let made = if path.exists() { Ok(()) } else { std::fs::create_dir_all(&path) };
+            path = made.and_then(|()| path.canonicalize()).map_err(|error| self.unwritable(given, error))?;
+            self.confine(given, &path)?;
+        }
+        Ok(path)
+    }
+
+    fn unwritable(&self, given: &str, error: io::Error) -> Error {
+        self.refuse(given, &format!("cannot be written ({error})"))
+    }
+
+    pub(crate) fn relative<'a>(&self, given: &'a str) -> Result<&'a Path, Error> {
         let path = Path::new(given);
         let path = path.strip_prefix(&self.root).or_else(|_| path.strip_prefix(&self.alias)).unwrap_or(path);
         let stays = path.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
@@ -83,4 +110,39 @@ impl Folder {
         names.sort();
         if names.is_empty() { "nothing".into() } else { names.join(", ") }
     }
+}
+
+/// A download. It is written aside and then renamed, so that a failure leaves nothing and loses nothing.
+pub struct Draft<'a> {
+    aside: TempPath,
+    destination: PathBuf,
+    given: &'a str,
+    overwrite: bool,
+}
+
+impl<'a> Draft<'a> {
+    /// Makes the folders that it needs. Close the file before it is placed.
+    pub fn new(folder: &Folder, given: &'a str, overwrite: bool) -> Result<(Self, File), Error> {
+        let relative = folder.relative(given)?;
+        let name = relative.file_name().ok_or_else(|| folder.refuse(given, "names no file"))?;
+        folder.check_place(given, false, overwrite)?;
+        let parent = folder.make_folders(given, relative.parent().unwrap_or(Path::new("")))?;
+        let made = tempfile::Builder::new().make_in(&parent, |path: &Path| File::create_new(path));
+        let (file, aside) = made.map_err(|error| folder.unwritable(given, error.kind().into()))?.into_parts();
+        Ok((Self { aside, destination: parent.join(name), given, overwrite }, file))
+    }
+
+    pub fn unwritable(&self, error: io::Error) -> Error {
+        cannot_write(self.given, error)
+    }
+
+    pub fn place(self) -> Result<(), Error> {
+        let Self { aside, destination, given, overwrite } = self;
+        let placed = if overwrite { aside.persist(destination) } else { aside.persist_noclobber(destination) };
+        placed.map_err(|failure| cannot_write(given, failure.error))
+    }
+}
+
+fn cannot_write(given: &str, error: io::Error) -> Error {
+    Error::Host(format!("cannot write {given:?}: {error}"))
 }

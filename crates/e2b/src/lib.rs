@@ -9,6 +9,7 @@
 //!
 //! This crate is internal to naftiko-rs and promises no stable interface.
 
+mod archive;
 mod client;
 mod connectors;
 mod error;
@@ -18,10 +19,10 @@ mod output;
 mod settings;
 
 pub use client::Endpoints;
-pub use connectors::{E2b, operations};
+pub use connectors::{E2b, notes, operations};
 use error::Error;
 pub use folder::Folder;
-pub use settings::{Backend, LocalService, Settings, Unready};
+pub use settings::{Backend, LocalService, Public, Settings, Unready};
 
 /// Locks a mutex whose data stays valid even if a holder panicked.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {

@@ -21,8 +21,18 @@ pub struct Settings {
     pub max_sandboxes: usize,
     /// Other replicas may be using our sandboxes, so none is ever killed unasked.
     pub stateless: bool,
+    /// Sandboxes on E2B are left alive when this process ends.
+    pub keeps_sandboxes: bool,
+    /// Which new sandboxes on E2B anybody may reach, without a token.
+    pub public: Option<Public>,
     /// Where uploads come from and downloads go.
     pub folder: Option<Folder>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Public {
+    Desktops,
+    All,
 }
 
 /// Where an upstream's code runs.
@@ -31,6 +41,10 @@ pub struct Backend {
     pub endpoints: Arc<Endpoints>,
     pub credential: Option<Credential<Secret>>,
     pub local: Option<Arc<dyn LocalService>>,
+    /// Whether a sandbox can reach any host, unless it is made closed.
+    pub has_network: bool,
+    /// Whether the local service saves its sandboxes for its next start.
+    pub keeps_sandboxes: bool,
 }
 
 /// The sandbox service in this process.

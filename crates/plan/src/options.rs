@@ -105,4 +105,6 @@ pub struct StandIn {
     pub base_uri: String,
     /// A header to send in place of the file's credential.
     pub credential: Option<(String, Secret)>,
+    /// See [`Upstream::notes`](crate::Upstream::notes).
+    pub notes: Vec<(Arc<str>, Arc<str>)>,
 }

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::stand_in::{KEY, StandIn};
 use super::{EXECUTE, RUN, Tools, WORKSPACE};
-use crate::support::{Folder, Mcp, Reply, repository};
+use crate::support::{Folder, Mcp, Reply, assert_contains, repository, text};
 
 const OPERATOR: &str = "builtin:operator/sandboxes";
 
@@ -64,9 +64,38 @@ fn the_operators_tools_follow_the_api_url_and_read_every_page() {
 fn the_default_set_starts_with_no_warning_when_there_is_a_key() {
     let e2b = StandIn::plain();
     let server = e2b.folder().serve(&[EXECUTE, WORKSPACE, "--deny=warnings"], &[9090, 8080, 8081]);
-    assert_eq!(server.mcp(9090).tool_names().len(), 11);
+    assert_eq!(server.mcp(9090).tool_names().len(), 14);
     assert!(!server.stderr().contains("warning") && !server.stderr().contains("this machine"), "{}", server.stderr());
     assert!(e2b.seen().is_empty());
+}
+
+#[test]
+fn the_operators_tools_give_tokens_only_when_asked() {
+    let e2b = StandIn::plain();
+    let mut mcp = e2b.folder().stdio(&[OPERATOR]);
+    let sandbox = json!({"sandboxID": "s1"});
+    for (tool, arguments) in [("create", &json!({"templateID": "base"})), ("get", &sandbox), ("resume", &sandbox)] {
+        let result = mcp.call(&format!("e2b-team-{tool}"), arguments.clone());
+        assert_eq!(result["structuredContent"]["sandboxID"], "s1", "{result}");
+        assert!(!["envd-s1", "traffic-s1"].iter().any(|token| result.to_string().contains(token)), "{result}");
+    }
+    assert_ne!(mcp.call("e2b-team-pause", sandbox.clone())["isError"], true);
+    assert_contains(&text(&mcp.call("e2b-team-get-tokens", sandbox)), "traffic-s1");
+}
+
+fn description(mcp: &mut impl Mcp, tool: &str) -> String {
+    mcp.tools().into_iter().find(|it| it["name"] == tool).unwrap()["description"].as_str().unwrap().into()
+}
+
+#[test]
+fn a_model_is_told_of_e2bs_libraries_only_on_e2b() {
+    // Listing tools sends no request.
+    let mut on_e2b = Folder::with(&[]).env("E2B_API_KEY", KEY).stdio(&[EXECUTE, WORKSPACE]);
+    for tool in [RUN, "e2b-run-command"] {
+        assert_contains(&description(&mut on_e2b, tool), "It has the internet");
+    }
+    assert!(!description(&mut on_e2b, "e2b-read-file").contains("internet"));
+    assert!(!description(&mut StandIn::plain().folder().stdio(&[EXECUTE]), RUN).contains("internet"));
 }
 
 #[cfg(all(feature = "local-sandbox", target_os = "linux"))]
@@ -76,9 +105,18 @@ mod without_a_key {
     #[test]
     fn the_default_set_says_where_code_runs_and_has_no_warning() {
         let server = Folder::with(&[]).serve(&[EXECUTE, WORKSPACE, "--deny=warnings"], &[9090, 8080, 8081]);
-        assert_eq!(server.mcp(9090).tool_names().len(), 11);
+        assert_eq!(server.mcp(9090).tool_names().len(), 14);
         server.wait_for_log("code runs on this machine");
         assert!(!server.stderr().contains("warning"), "{}", server.stderr());
+    }
+
+    #[test]
+    fn the_tool_and_the_skill_say_what_a_local_sandbox_has() {
+        let server = Folder::with(&[]).serve(&[EXECUTE], &[9090, 8080, 8081]);
+        let told = description(&mut server.mcp(9090), RUN);
+        assert!(told.contains("pandas") && told.contains("no network") && !told.contains("E2B"), "{told}");
+        let skill = crate::support::client().get(server.url(8081, "/skills/e2b-code-interpreter")).send().unwrap();
+        assert_eq!(skill.json::<serde_json::Value>().unwrap()["tools"][0]["description"], told);
     }
 
     #[test]

@@ -1,11 +1,10 @@
 //! When sandboxes are made, extended, evicted and killed.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, mpsc};
 
 use serde_json::{Value, json};
 
-use super::stand_in::{CREATE, EXECUTION, KEY, StandIn, access, refusal};
+use super::stand_in::{CREATE, EXECUTION, KEY, StandIn};
 use super::{EXECUTE, RUN, Tools, WORKSPACE};
 use crate::support::{Reply, client, wait_until};
 
@@ -52,7 +51,7 @@ fn a_life_is_only_extended_and_covers_the_run() {
     mcp.ok(RUN, within("s1"));
     mcp.ok(RUN, json!({"code": "1", "sandboxID": "s1", "timeout": 1500}));
     mcp.ok("e2b-extend-sandbox", json!({"sandboxID": "s1", "timeout": 5}));
-    let connect = "POST /sandboxes/s1/connect";
+    let connect = "POST /v2/sandboxes/s1/connect";
     assert_eq!(e2b.seen(), [CREATE, EXECUTION, connect, EXECUTION, connect]);
     assert!(e2b.0.requests()[2].json()["timeout"].as_u64().unwrap() >= 1500 + 600);
     mcp.fails(RUN, json!({"code": "1", "timeout": 60_000}), "is in seconds");
@@ -71,7 +70,7 @@ fn a_failed_first_run_kills_only_a_sandbox_of_ours() {
 
 #[test]
 fn a_call_that_is_cancelled_leaks_no_sandbox() {
-    for held in ["/sandboxes", "/execute"] {
+    for held in ["/v2/sandboxes", "/execute"] {
         let (release, gate) = mpsc::channel::<()>();
         let gate = Mutex::new(gate);
         let e2b = StandIn::with(move |request| {
@@ -101,45 +100,6 @@ fn an_expired_sandbox_is_never_replaced_in_silence() {
     }
     mcp.fails(RUN, within("../keys"), "`sandboxID` must be");
     assert_eq!((e2b.count(CREATE), e2b.count(EXECUTION)), (1, 2));
-}
-
-#[test]
-fn a_sandbox_that_was_paused_since_is_resumed() {
-    let runs = AtomicUsize::new(0);
-    let e2b = StandIn::with(move |request| match request.path() {
-        "/execute" if runs.fetch_add(1, Ordering::SeqCst) == 1 => Some(refusal(502, "not found")),
-        "/sandboxes/s1/connect" => Some(access("s1").status(201)),
-        _ => None,
-    });
-    let mut mcp = e2b.folder().stdio(&[EXECUTE]);
-    mcp.ok(RUN, fresh());
-    assert_eq!(mcp.ok(RUN, within("s1"))["results"][0]["text"], "2");
-}
-
-#[test]
-fn a_gateway_timeout_repeats_connect_but_never_create() {
-    let page = Reply::new("text/html", "<html>\n<h1>Gateway Time-out</h1></html>").status(504);
-    let e2b = StandIn::with(move |_| Some(page.clone()));
-    let mut mcp = e2b.folder().stdio(&[EXECUTE]);
-    mcp.fails(RUN, fresh(), "(HTTP 504): <html> <h1>Gateway Time-out");
-    mcp.fails(RUN, within("theirs"), "(HTTP 504): <html> <h1>Gateway Time-out");
-    assert_eq!((e2b.count(CREATE), e2b.count("POST /sandboxes/theirs/connect")), (1, 4));
-}
-
-#[test]
-fn a_rate_limit_is_waited_out_and_a_quota_is_not() {
-    let creates = AtomicUsize::new(0);
-    let e2b = StandIn::with(move |request| {
-        match (request.path() == "/sandboxes").then(|| creates.fetch_add(1, Ordering::SeqCst))? {
-            0 => Some(refusal(429, "slow down").header("retry-after", "0")),
-            1 => None,
-            _ => Some(refusal(429, "quota")),
-        }
-    });
-    let mut mcp = e2b.folder().stdio(&[EXECUTE]);
-    mcp.ok(RUN, fresh());
-    mcp.fails(RUN, fresh(), "as many sandboxes as it may");
-    assert_eq!(e2b.count(CREATE), 3);
 }
 
 #[test]
@@ -206,7 +166,7 @@ fn call_leaves_its_sandbox_for_the_next_call() {
     let e2b = StandIn::plain();
     assert_eq!(e2b.folder().run(&["call", EXECUTE, RUN, "code=1+1"]).exits(0).json()["sandboxID"], "s1");
     e2b.folder().run(&["call", EXECUTE, RUN, "code=1+1", "sandboxID=s1"]).exits(0);
-    assert_eq!(e2b.seen(), [CREATE, EXECUTION, "POST /sandboxes/s1/connect", EXECUTION]);
+    assert_eq!(e2b.seen(), [CREATE, EXECUTION, "POST /v2/sandboxes/s1/connect", "GET /sandboxes/s1", EXECUTION]);
 }
 
 #[test]

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::stand_in::{KEY, StandIn};
 use super::{EXECUTE, RUN, Tools, WORKSPACE, printed};
-use crate::support::{Folder, Mcp, StdioMcp, assert_contains, client, wait_until};
+use crate::support::{Folder, Mcp, Reply, StdioMcp, Upstream, assert_contains, client, wait_until};
 
 fn last_value(result: &Value) -> &str {
     result["results"][0]["text"].as_str().unwrap_or_else(|| panic!("{result}"))
@@ -30,6 +30,43 @@ fn a_run_past_its_deadline_is_interrupted_and_a_stubborn_one_restarted() {
     let deaf = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)\nwhile True: pass";
     mcp.fails(RUN, json!({"code": deaf, "sandboxID": id, "timeout": 1}), "its state is gone");
     mcp.fails(RUN, json!({"code": "kept", "sandboxID": id}), "NameError");
+}
+
+#[test]
+fn code_that_ends_its_kernel_is_told_and_the_next_run_works() {
+    let (mut mcp, id) = warm();
+    let cell = |code: &str| json!({"code": code, "sandboxID": id});
+    assert_eq!(last_value(&mcp.ok(RUN, cell("if not kept: exit()\nkept + 1"))), "2");
+    assert_eq!(last_value(&mcp.ok(RUN, cell("_ + kept"))), "3");
+    for code in ["print('bye'); exit()", "print('bye'); quit()"] {
+        let result = mcp.fails(RUN, cell(code), "its state is gone");
+        assert_eq!(
+            (&result["error"]["name"], printed(&result, "stdout")),
+            (&json!("ContextRestarting"), "bye\n".into())
+        );
+        assert_eq!(last_value(&mcp.ok(RUN, cell("'kept' in dir()"))), "False");
+    }
+}
+
+#[test]
+fn a_call_does_not_outwait_its_limit_for_an_install_which_goes_on() {
+    let (release, held) = std::sync::mpsc::channel::<()>();
+    let held = std::sync::Mutex::new(held);
+    let index = Upstream::start(move |_| {
+        held.lock().unwrap().recv().ok();
+        Reply::new("text/plain", "no such package").status(404)
+    });
+    let folder = Folder::with(&[]);
+    let cache = folder.path("cache");
+    let settings =
+        [("XDG_CACHE_HOME", cache.to_str().unwrap()), ("PIP_CONFIG_FILE", "/dev/null"), ("PIP_TIMEOUT", "600")];
+    let indexes = ["PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "UV_DEFAULT_INDEX"].map(|name| (name, &*index.url));
+    let folder = settings.into_iter().chain(indexes).fold(folder, |folder, (name, value)| folder.env(name, value));
+    let mut mcp = folder.stdio(&[EXECUTE]);
+    mcp.fails(RUN, json!({"code": "1", "timeout": 10}), "The install goes on");
+    // No call is waiting now.
+    wait_until("the install asks for a package", || !index.requests().is_empty());
+    drop(release);
 }
 
 #[test]

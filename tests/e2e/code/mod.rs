@@ -1,10 +1,18 @@
 //! Running code: against a stand-in for E2B, and in real local sandboxes.
 
+#[cfg(all(feature = "local-sandbox", target_os = "linux"))]
+mod background;
 mod choice;
+mod cloud;
+mod copies;
+mod desktop;
+#[cfg(all(feature = "local-sandbox", target_os = "linux"))]
+mod folders;
 mod lifecycle;
 #[cfg(all(feature = "local-sandbox", target_os = "linux"))]
 mod local;
 mod owners;
+mod preview;
 mod replies;
 mod stand_in;
 #[cfg(all(feature = "local-sandbox", target_os = "linux"))]
@@ -17,6 +25,7 @@ use crate::support::{Mcp, assert_contains, text};
 const EXECUTE: &str = "builtin:code-interpreter-execute";
 const WORKSPACE: &str = "builtin:sandbox-workspace";
 const RUN: &str = "e2b-run-code";
+const COMMAND: &str = "e2b-run-command";
 
 trait Tools: Mcp {
     /// The result of a call that must succeed.

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::stand_in::{EXECUTION, KEY, StandIn, finished, lines, refusal};
+use super::stand_in::{EXECUTION, KEY, StandIn, finished, frames, lines, refusal};
 use super::{EXECUTE, RUN, Tools, WORKSPACE, printed};
 use crate::support::{Mcp, Reply, assert_contains, client, text};
 
@@ -122,10 +122,6 @@ fn a_variable_that_e2b_would_garble_is_refused_by_name() {
 
 #[test]
 fn a_character_split_between_frames_is_whole() {
-    let frame = |event: Value| {
-        let message = json!({"event": event}).to_string();
-        [&[0][..], &(message.len() as u32).to_be_bytes(), message.as_bytes()].concat()
-    };
     // The two bytes of `é`. An exit code of 0 is left out, as Protobuf's JSON does.
     let events = [
         json!({"start": {"pid": 5}}),
@@ -133,8 +129,41 @@ fn a_character_split_between_frames_is_whole() {
         json!({"data": {"stdout": "qQ=="}}),
         json!({"end": {"exited": true}}),
     ];
-    let reply = Reply::new("application/connect+json", events.map(frame).concat());
+    let reply = frames(&events);
     let e2b = StandIn::with(move |request| (request.path() == "/process.Process/Start").then(|| reply.clone()));
     let result = e2b.folder().stdio(&[WORKSPACE]).ok("e2b-run-command", json!({"command": "greet"}));
     assert_eq!(result, json!({"sandboxID": "s1", "exitCode": 0, "stdout": "é", "stderr": "", "error": null}));
+}
+
+#[test]
+fn a_print_too_large_to_read_is_a_cut() {
+    let e2b = StandIn::running(finished(&[stdout(&"x".repeat(60_000_000)), stdout("after")]));
+    let result = e2b.folder().stdio(&[EXECUTE]).ok(RUN, code());
+    assert_eq!((&result["truncated"], printed(&result, "stdout")), (&json!(true), "after".into()));
+}
+
+#[test]
+fn a_failed_bash_cell_has_a_name() {
+    let e2b = StandIn::running(finished(&[json!({"type": "error", "name": "", "value": "3", "traceback": ""})]));
+    e2b.folder().stdio(&[EXECUTE]).fails(RUN, code(), r#""name":"NonZeroExit","value":"3""#);
+}
+
+#[test]
+fn whatever_a_sandbox_sends_keeps_to_the_size() {
+    let e2b = StandIn::with(|request| match request.path() {
+        "/contexts" => Some(Reply::json(json!(vec![json!({"id": "c", "language": "python", "cwd": "/"}); 900]))),
+        "/files" if request.method == "POST" => Some(Reply::json(json!([{"name": "", "path": "p".repeat(90_000)}]))),
+        "/files" => Some(Reply::new("text/html", "\u{1}é".repeat(90_000)).status(500)),
+        _ => None,
+    });
+    let mut mcp = e2b.folder().stdio(&[WORKSPACE, "builtin:extras/contexts", "--result-size=1KiB"]);
+    for (tool, arguments, kept) in [
+        ("e2b-list-contexts", json!({"sandboxID": "theirs"}), r#""total":900"#),
+        ("e2b-write-file", json!({"path": "p", "content": ""}), r#""truncated":true"#),
+        ("e2b-read-file", json!({"sandboxID": "theirs", "path": "p"}), "HTTP 500"),
+    ] {
+        let shown = text(&mcp.call(tool, arguments));
+        assert!(shown.len() <= 1024, "{tool}: {} bytes", shown.len());
+        assert_contains(&shown, kept);
+    }
 }

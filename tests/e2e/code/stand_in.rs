@@ -1,20 +1,22 @@
-//! E2B's control plane and proxy, as far as the tests need them. Its sandboxes are `s1`, `s2` and so on.
+//! E2B, as its source says that it behaves, on its Hobby plan. Its sandboxes are `s1`, `s2` and so on.
+//! It runs nothing that it is sent.
 
-use std::collections::HashMap;
-use std::sync::Mutex;
+mod cloud;
+mod guest;
 
+use std::sync::{Arc, Mutex, MutexGuard};
+
+pub use cloud::Cloud;
+pub use guest::{frames, started};
 use serde_json::{Value, json};
 
 use crate::support::{Folder, Reply, Request, Upstream};
 
 pub const KEY: &str = "e2b_0123456789abcdef";
-pub const CREATE: &str = "POST /sandboxes";
+pub const CREATE: &str = "POST /v2/sandboxes";
 pub const EXECUTION: &str = "POST /execute";
 
-pub struct StandIn(pub Upstream);
-
-/// The number of sandboxes ever made, and the metadata of the live ones. `theirs` was made by somebody else.
-struct Live(usize, HashMap<String, Value>);
+pub struct StandIn(pub Upstream, Arc<Mutex<Cloud>>);
 
 impl StandIn {
     pub fn plain() -> StandIn {
@@ -23,10 +25,16 @@ impl StandIn {
 
     /// `special` may answer a request in place of the usual reply.
     pub fn with(special: impl Fn(&Request) -> Option<Reply> + Send + Sync + 'static) -> StandIn {
-        let live = Mutex::new(Live(0, HashMap::from([("theirs".into(), json!({}))])));
-        StandIn(Upstream::start(move |request| {
-            special(request).unwrap_or_else(|| live.lock().unwrap().answer(request))
-        }))
+        let cloud = Arc::new(Mutex::new(Cloud::new()));
+        let shared = cloud.clone();
+        let answer =
+            move |request: &Request| special(request).unwrap_or_else(|| shared.lock().unwrap().answer(request));
+        StandIn(Upstream::start(answer), cloud)
+    }
+
+    /// To look at, or to change behind the client's back.
+    pub fn cloud(&self) -> MutexGuard<'_, Cloud> {
+        self.1.lock().unwrap()
     }
 
     /// Answers every run with `reply`.
@@ -47,6 +55,12 @@ impl StandIn {
         self.seen().iter().filter(|seen| *seen == line).count()
     }
 
+    /// The requests whose method and path are `line`.
+    pub fn sent(&self, line: &str) -> Vec<Request> {
+        let is_it = |request: &Request| format!("{} {}", request.method, request.path()) == line;
+        self.0.requests().into_iter().filter(is_it).collect()
+    }
+
     pub fn killed(&self) -> Vec<String> {
         let mut ids: Vec<_> =
             self.seen().iter().filter_map(|line| Some(line.strip_prefix("DELETE /sandboxes/")?.into())).collect();
@@ -59,35 +73,6 @@ impl StandIn {
         let request = crate::support::client().delete(format!("{}/sandboxes/{id}", self.0.url));
         request.send().unwrap().error_for_status().unwrap();
     }
-}
-
-impl Live {
-    fn answer(&mut self, request: &Request) -> Reply {
-        let path: Vec<_> = request.path().split('/').skip(1).collect();
-        match (request.method.as_str(), &path[..]) {
-            ("POST", ["sandboxes"]) => {
-                self.0 += 1;
-                self.1.insert(format!("s{}", self.0), request.json()["metadata"].take());
-                access(&format!("s{}", self.0)).status(201)
-            }
-            (_, ["sandboxes", id, ..]) if !self.1.contains_key(*id) => refusal(404, "no such sandbox"),
-            ("POST", ["sandboxes", id, "connect"]) => access(id),
-            ("GET", ["sandboxes", id]) => Reply::json(json!({"sandboxID": id, "metadata": self.1[*id]})),
-            ("DELETE", ["sandboxes", id]) => {
-                self.1.remove(*id).map(|_| Reply::new("text/plain", "").status(204)).unwrap()
-            }
-            _ if !self.1.contains_key(request.header("e2b-sandbox-id").unwrap()) => refusal(502, "not found"),
-            ("POST", ["execute"]) => finished(&[json!({"type": "result", "text": "2", "is_main_result": true})]),
-            _ => refusal(501, "the stand-in lacks this route"),
-        }
-    }
-}
-
-pub fn access(id: &str) -> Reply {
-    Reply::json(json!({
-        "sandboxID": id, "templateID": "code-interpreter-v1", "envdVersion": "0.6.0",
-        "envdAccessToken": format!("envd-{id}"), "trafficAccessToken": format!("traffic-{id}"), "domain": null,
-    }))
 }
 
 pub fn refusal(status: u16, message: &str) -> Reply {

@@ -5,10 +5,8 @@ use std::fs;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
-use super::{EXECUTE, RUN, Tools, WORKSPACE, printed};
+use super::{COMMAND, EXECUTE, RUN, Tools, WORKSPACE, printed};
 use crate::support::{Folder, Mcp, assert_contains, client};
-
-const COMMAND: &str = "e2b-run-command";
 
 #[test]
 fn a_large_table_goes_in_and_its_chart_comes_out() {
@@ -85,6 +83,21 @@ fn files_keep_their_bytes_and_their_names() {
 }
 
 #[test]
+fn a_file_is_readable_or_refused_and_never_too_much() {
+    let mut mcp = Folder::with(&[]).stdio(&[WORKSPACE]);
+    let make = r"printf 'caf\xe9;\x80 5\r\n' > sheet.csv; head -c 9M /dev/urandom > model.bin; printf '\0\1' > small.bin
+                 (printf '\x89PNG'; cat model.bin) > photo.png; cp model.bin report.pdf; mkdir folder";
+    let id = mcp.ok(COMMAND, json!({"command": make}))["sandboxID"].take();
+    let read = |path: &str| json!({"sandboxID": id, "path": path});
+    assert_eq!(mcp.ok("e2b-read-file", read("sheet.csv"))["content"], "café;€ 5\r\n");
+    assert_eq!(mcp.ok("e2b-read-file", read("small.bin"))["content"], "[attachment 1]");
+    for path in ["model.bin", "photo.png", "report.pdf"] {
+        mcp.fails("e2b-read-file", read(path), "too much to return. Open it with code, or download it");
+    }
+    mcp.fails("e2b-read-file", read("folder"), "is a directory");
+}
+
+#[test]
 fn commands_report_their_end_and_are_killed_when_late() {
     let mut mcp = Folder::with(&[]).stdio(&[WORKSPACE]);
     let command = json!({"command": "echo \"$A\" $PWD; echo no >&2; exit 3", "cwd": "/tmp", "envs": {"A": "it's"}});
@@ -139,6 +152,9 @@ fn git_takes_a_callers_words_as_words() {
     let log = mcp.ok(COMMAND, json!({"sandboxID": id, "command": "git -C ./-copy log --format='%H %an %s'"}));
     assert_eq!(log["stdout"], format!("{} A B {message}\n", commit["commit"].as_str().unwrap()));
     assert_eq!(mcp.ok("e2b-git-status", json!({"sandboxID": id, "path": "-copy"}))["clean"], true);
+    mcp.ok(COMMAND, json!({"sandboxID": id, "command": "git -C 'my repo' bundle create ../repo.bundle --all"}));
+    assert_eq!(mcp.ok("e2b-git-clone", json!({"sandboxID": id, "url": "repo.bundle"}))["path"], "repo");
+    assert_eq!(mcp.ok("e2b-git-status", json!({"sandboxID": id, "path": "repo"}))["branch"], "trunk");
     mcp.fails("e2b-git-status", json!({"sandboxID": id, "path": "/tmp"}), "not a git repository");
 }
 

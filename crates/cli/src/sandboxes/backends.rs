@@ -77,9 +77,15 @@ impl Backends {
             self.local().map(|(local, _)| StandIn {
                 base_uri: local.url().into(),
                 credential: Some((API_KEY.into(), Secret::new(local.key()))),
+                notes: naftiko_e2b::notes(Some(&local.summary())),
             })
         } else {
-            self.remote.clone().map(|remote| StandIn { base_uri: remote.api().into(), credential: None })
+            self.remote.clone().map(|remote| StandIn {
+                base_uri: remote.api().into(),
+                credential: None,
+                // Of anybody else's service we know nothing.
+                notes: if remote.is_cloud() { naftiko_e2b::notes(None) } else { Vec::new() },
+            })
         };
         place.map_err(|why| *held(&self.refusal) = Some(why)).ok()
     }
@@ -91,7 +97,13 @@ impl Backends {
         let own_key = self.own_key.get().cloned().flatten();
         if upstream.map_or(self.is_local(own_key.is_some()), |upstream| upstream.stands_in) {
             let (local, endpoints) = self.local()?;
-            return Ok(Backend { endpoints, credential: Some(key(Secret::new(local.key()))), local: Some(local) });
+            return Ok(Backend {
+                endpoints,
+                credential: Some(key(Secret::new(local.key()))),
+                has_network: local.has_network(),
+                keeps_sandboxes: local.keeps_sandboxes(),
+                local: Some(local),
+            });
         }
         let credential =
             invocation.map_or(own_key.map(key), |it| Some(it.credential()?.map(|secret| Secret::clone(secret))));
@@ -99,14 +111,20 @@ impl Backends {
             let cure = if upstream.is_some() { "give the upstream an `authentication`" } else { "set E2B_API_KEY" };
             return Err(format!("E2B needs an API key: {cure}, or pass `--sandbox local`"));
         }
-        Ok(Backend { endpoints: self.remote.clone()?, credential, local: None })
+        Ok(Backend {
+            endpoints: self.remote.clone()?,
+            credential,
+            local: None,
+            has_network: true,
+            keeps_sandboxes: false,
+        })
     }
 }
 
 /// Where E2B's upstreams go when nothing is run, as for `list`.
 pub fn described(facts: &UpstreamFacts<'_>, environment: &Environment) -> Option<StandIn> {
     let remote = is_e2b(facts).then(|| Endpoints::from_variables(|name| environment.get(name)))?.ok()?;
-    Some(StandIn { base_uri: remote.api().into(), credential: None })
+    Some(StandIn { base_uri: remote.api().into(), credential: None, notes: Vec::new() })
 }
 
 fn is_e2b(facts: &UpstreamFacts<'_>) -> bool {

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use naftiko_e2b::{Folder, Settings};
+use naftiko_e2b::{Folder, Public, Settings};
 
 use crate::error::{Error, Result};
 use crate::values;
@@ -14,8 +14,16 @@ pub enum Choice {
     Auto,
     /// On E2B, or wherever E2B_API_URL and E2B_SANDBOX_URL point
     E2b,
-    /// In a jail on this machine, with no network. Linux only
+    /// In a jail on this machine, which reaches only the hosts of --sandbox-allow. Linux only
     Local,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum PublicSandboxes {
+    /// All but code mode's. Whoever has a sandbox's URL or id can then run code in it
+    All,
+    /// Only desktops, whose stream has a password
+    Desktops,
 }
 
 #[derive(Clone, Debug, clap::Args)]
@@ -27,6 +35,9 @@ pub struct SandboxFlags {
     /// Leave the sandboxes made on E2B to expire, in place of killing them on the way out
     #[arg(long)]
     pub keep_sandboxes: bool,
+    /// Open every port of new sandboxes on E2B to the internet, so that a browser can reach their servers
+    #[arg(long, value_name = "WHICH", num_args = 0..=1, require_equals = true, default_missing_value = "all")]
+    pub sandbox_public: Option<PublicSandboxes>,
     /// The most live sandboxes that this process may have made
     #[arg(long, value_name = "N", default_value_t = 20, value_parser = clap::value_parser!(u32).range(1..))]
     pub max_sandboxes: u32,
@@ -39,10 +50,10 @@ pub struct SandboxFlags {
     /// The longest `timeout` that a call may give for a run
     #[arg(long, value_name = "TIME", default_value = "30m", value_parser = parse_time)]
     max_run_time: Duration,
-    /// The most text in a sandbox's result over MCP. The head, the tail and the error are kept
+    /// The most text in a sandbox's result over MCP, and in any result under --results compact. The head, the tail and the error are kept
     #[arg(long, value_name = "SIZE", default_value = "64KiB", value_parser = parse_result_size)]
     pub result_size: usize,
-    /// Let callers upload files from this folder to a sandbox, and download files into it
+    /// Let callers upload files and folders from this folder to a sandbox, and download them into it
     #[arg(long, value_name = "DIR")]
     files: Option<PathBuf>,
     #[command(flatten)]
@@ -65,6 +76,11 @@ impl SandboxFlags {
             result_size: self.result_size,
             max_sandboxes: self.max_sandboxes as usize,
             stateless,
+            keeps_sandboxes: self.keep_sandboxes || self.is_one_call,
+            public: self.sandbox_public.map(|which| match which {
+                PublicSandboxes::All => Public::All,
+                PublicSandboxes::Desktops => Public::Desktops,
+            }),
             folder: self.files.as_ref().map(open).transpose()?,
         })
     }

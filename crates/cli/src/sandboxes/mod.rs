@@ -17,8 +17,8 @@ use naftiko_template::Secret;
 
 pub use self::backends::described;
 use self::backends::{Backends, held};
-use self::flags::Choice;
 pub use self::flags::SandboxFlags;
+use self::flags::{Choice, PublicSandboxes};
 use crate::error::{Error, Result};
 use crate::load::{Environment, Loaded, Loading};
 use crate::logs;
@@ -28,6 +28,8 @@ const STATELESS: &str = "a --stateless replica cannot hold sandboxes, since the 
      Set E2B_API_KEY, or point E2B_API_URL and E2B_SANDBOX_URL at one `naftiko-rs sandbox serve`";
 const EXPOSED: &str = "code runs on this machine unasked only for callers on this machine, and these tools are served \
      beyond loopback. Set E2B_API_KEY to run it on E2B, or pass `--sandbox local`";
+const PUBLIC: &str = "with --sandbox-public, anybody who learns the id of a sandbox on E2B, which each of its URLs \
+     holds, can run code in it and read its files. Keep secrets out of those sandboxes";
 
 pub struct Sandboxes {
     connector: Arc<E2b>,
@@ -40,6 +42,9 @@ impl Sandboxes {
         let barred = stateless.then_some(STATELESS).or(local::ABSENCE);
         if let (Choice::Local, Some(why)) = (flags.choice, barred) {
             return Err(Error::Failed(format!("`--sandbox local` cannot be used: {why}")));
+        }
+        if flags.sandbox_public == Some(PublicSandboxes::All) && flags.choice != Choice::Local {
+            logs::notice(&format!("Note that {PUBLIC}."));
         }
         let backends = Arc::new(Backends::new(flags, environment, network, barred));
         let locator = backends.clone();
@@ -105,7 +110,7 @@ impl Sandboxes {
         }
     }
 
-    /// Kills the sandboxes that were made here, unless `--keep-sandboxes` was given.
+    /// Kills the sandboxes that were made here, unless `--keep-sandboxes` was given or they are paused or saved.
     pub async fn close(&self) {
         self.stop(self.backends.flags.keep_sandboxes).await;
     }
@@ -132,9 +137,11 @@ impl Sandboxes {
     }
 
     fn announce(&self) {
+        let Some(Ok((local, _))) = self.backends.local.get() else { return };
         let cause = if self.backends.flags.choice == Choice::Auto { "No E2B key is set, so code" } else { "Code" };
-        let notice =
-            format!("{cause} runs on this machine, in local sandboxes that have no network and end with this process.");
+        let network = if local.has_network() { "reach only the hosts of --sandbox-allow" } else { "have no network" };
+        let end = if local.keeps_sandboxes() { "keep their files for the next start" } else { "end with this process" };
+        let notice = format!("{cause} runs on this machine, in local sandboxes that {network} and {end}.");
         self.announced.call_once(|| logs::notice(&notice));
     }
 }

@@ -1,143 +1,105 @@
-//! The control plane: the only place that the account's key is sent to.
+//! Making, finding, pausing and ending sandboxes.
 
-use std::{convert::identity, sync::Arc, time::Duration};
+use std::time::{Duration, SystemTime};
 
-use http::{HeaderMap, Method, StatusCode, header::RETRY_AFTER};
+use http::{Method, header::DATE};
 use naftiko_e2b_wire::{
-    control::{self as wire, NewSandbox, SandboxInfo, Timeout},
-    header, is_sandbox_id,
+    StringMap,
+    control::{self as wire, NewSandbox, SandboxInfo, State, Timeout, encode_metadata_filter},
+    is_sandbox_id,
 };
-use reqwest::{RequestBuilder, Response};
-use sha2::{Digest, Sha256};
+use reqwest::Response;
+use serde_json::json;
 
 use super::{
-    Endpoints, REQUEST_TIME,
-    reply::{self, Complaint},
+    Account,
+    account::{Request, refusal, refusal_about},
+    reply,
+    retry::Repeat,
 };
 use crate::Error;
 
-const RETRIES: u32 = 3;
-const FIRST_PAUSE: Duration = Duration::from_millis(100);
-/// A caller would rather hear of a longer wait than sit through it.
-const LONGEST_PAUSE: Duration = Duration::from_secs(10);
-
-/// A control plane and a credential for it. It has no `Debug`, since it holds the key.
-#[derive(Clone)]
-pub struct Account {
-    pub endpoints: Arc<Endpoints>,
-    pub headers: HeaderMap,
-    pub query: Vec<(String, String)>,
+/// A running sandbox, as the control plane gave it.
+pub struct Grant {
+    pub access: wire::Sandbox,
+    /// What was asked for in the end. It is less than the caller wanted if the account's plan allows no more.
+    pub life: Duration,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Repeat {
-    Safe,
-    /// Only when the request certainly had no effect.
-    IfTurnedAway,
+impl Grant {
+    pub(super) fn of_new(access: wire::Sandbox, life: Duration) -> Result<Self, Error> {
+        if !is_sandbox_id(&access.sandbox_id) {
+            return Err(Error::Broken("the new sandbox has an id that is not lower-case letters and digits".into()));
+        }
+        Ok(Self { access, life })
+    }
 }
 
 impl Account {
-    /// Tells accounts apart, so that what one knows of a sandbox is not lent to another.
-    pub fn fingerprint(&self) -> [u8; 32] {
-        let mut hash = Sha256::new_with_prefix(self.endpoints.api());
-        self.credentials().for_each(|value| hash.update([value, "\n"].concat()));
-        hash.finalize().into()
+    pub async fn create(&self, wanted: &NewSandbox, life: Duration) -> Result<Grant, Error> {
+        let request = |life: Duration, is_v2| {
+            let wanted = NewSandbox { timeout: Some(life.as_secs()), ..wanted.clone() };
+            match is_v2 {
+                true => Request::post("/v2/sandboxes", &wanted, Repeat::Keyed),
+                // The old route leaves envd open unless it is told otherwise, and knows no idempotency key.
+                false => {
+                    Request::post("/sandboxes", &NewSandbox { secure: Some(true), ..wanted }, Repeat::IfTurnedAway)
+                }
+            }
+        };
+        let (answer, life) = self.within_plan(life, |life| self.by_either_route(move |v2| request(life, v2))).await?;
+        let response = answer.map_err(|complaint| refusal(complaint, "cannot create a sandbox"))?;
+        Grant::of_new(reply::json(response).await?, life)
     }
 
-    pub async fn create(&self, wanted: &NewSandbox) -> Result<wire::Sandbox, Error> {
-        let response = self.send(Repeat::IfTurnedAway, Method::POST, "", |request| request.json(wanted)).await?;
-        let made: wire::Sandbox = reply::json(self.accepted(response, "cannot create a sandbox").await?).await?;
-        if !is_sandbox_id(&made.sandbox_id) {
-            return Err(Error::Broken("the new sandbox has an id that is not lower-case letters and digits".into()));
-        }
-        Ok(made)
-    }
-
-    /// Fetches a sandbox's tokens and makes it live for at least `life`. Also says whether it had been paused.
-    pub async fn connect(&self, id: &str, life: Duration) -> Result<(wire::Sandbox, bool), Error> {
-        let (path, body) = (format!("/{id}/connect"), Timeout { timeout: Some(life.as_secs()) });
-        let response = self.send(Repeat::Safe, Method::POST, &path, |request| request.json(&body)).await?;
-        let response = self.found(response, id, "cannot connect to the sandbox").await?;
-        let resumed = response.status() == StatusCode::CREATED;
-        Ok((wire::Sandbox { sandbox_id: id.into(), ..reply::json(response).await? }, resumed))
+    /// Fetches a sandbox's tokens, resumes it if it is paused, and asks that it live for at least `life`.
+    pub async fn connect(&self, id: &str, life: Duration) -> Result<Grant, Error> {
+        let request = |life: Duration, is_v2| {
+            let path = format!("{}/sandboxes/{id}/connect", if is_v2 { "/v2" } else { "" });
+            Request::post(path, &Timeout { timeout: Some(life.as_secs()) }, Repeat::Safe)
+        };
+        let (answer, life) = self.within_plan(life, |life| self.by_either_route(move |v2| request(life, v2))).await?;
+        let response = answer.map_err(|complaint| refusal_about(id, complaint, "cannot connect to the sandbox"))?;
+        Ok(Grant { access: wire::Sandbox { sandbox_id: id.into(), ..reply::json(response).await? }, life })
     }
 
     pub async fn info(&self, id: &str) -> Result<SandboxInfo, Error> {
-        let response = self.send(Repeat::Safe, Method::GET, &format!("/{id}"), identity).await?;
-        reply::json(self.found(response, id, "cannot look up the sandbox").await?).await
+        reply::json(self.look_up(id).await?).await
+    }
+
+    /// How long the sandbox has left, by the control plane's own clock.
+    pub async fn time_left(&self, id: &str) -> Result<Option<Duration>, Error> {
+        let response = self.look_up(id).await?;
+        let date = response.headers().get(DATE).and_then(|date| httpdate::parse_http_date(date.to_str().ok()?).ok());
+        let end = humantime::parse_rfc3339(&reply::json::<SandboxInfo>(response).await?.end_at).ok();
+        Ok(end.map(|end| end.duration_since(date.unwrap_or_else(SystemTime::now)).unwrap_or_default()))
+    }
+
+    /// The sandboxes, running or paused, that have all of `metadata`.
+    pub async fn find(&self, metadata: &StringMap) -> Result<Vec<SandboxInfo>, Error> {
+        let query = [("metadata".into(), encode_metadata_filter(metadata))];
+        let mut found: Vec<SandboxInfo> = self.list("/v2/sandboxes", &query, "cannot list the sandboxes").await?;
+        let matches = |info: &SandboxInfo| metadata.iter().all(|(key, value)| info.metadata.get(key) == Some(value));
+        found.retain(|info| is_sandbox_id(&info.sandbox_id) && matches(info));
+        Ok(found)
+    }
+
+    /// It is no error if the sandbox is paused already.
+    pub async fn pause(&self, id: &str) -> Result<(), Error> {
+        match self.send(&Request::post(format!("/sandboxes/{id}/pause"), &json!({}), Repeat::IfTurnedAway)).await? {
+            Ok(_) => Ok(()),
+            Err(complaint) if complaint.status == 409 && self.info(id).await?.state == State::Paused => Ok(()),
+            Err(complaint) => Err(refusal_about(id, complaint, "cannot pause the sandbox")),
+        }
     }
 
     pub async fn kill(&self, id: &str) -> Result<(), Error> {
-        let response = self.send(Repeat::Safe, Method::DELETE, &format!("/{id}"), identity).await?;
-        self.found(response, id, "cannot kill the sandbox").await.map(drop)
+        let answer = self.send(&Request::new(Method::DELETE, format!("/sandboxes/{id}"))).await?;
+        answer.map(drop).map_err(|complaint| refusal_about(id, complaint, "cannot kill the sandbox"))
     }
 
-    fn credentials(&self) -> impl Iterator<Item = &str> {
-        let headers = self.headers.values().filter_map(|value| str::from_utf8(value.as_bytes()).ok());
-        headers.chain(self.query.iter().map(|(_, value)| value.as_str()))
+    async fn look_up(&self, id: &str) -> Result<Response, Error> {
+        let answer = self.send(&Request::new(Method::GET, format!("/sandboxes/{id}"))).await?;
+        answer.map_err(|complaint| refusal_about(id, complaint, "cannot look up the sandbox"))
     }
-
-    async fn send(
-        &self,
-        repeat: Repeat,
-        method: Method,
-        path: &str,
-        finish: impl Fn(RequestBuilder) -> RequestBuilder,
-    ) -> Result<Response, Error> {
-        let url = super::sandbox::with_query(format!("{}/sandboxes{path}", self.endpoints.api()), &self.query);
-        let mut attempt = 0;
-        loop {
-            let request = self.endpoints.request(method.clone(), &url).await?;
-            let answer = finish(request.headers(self.headers.clone()).timeout(REQUEST_TIME)).send().await;
-            let backoff = FIRST_PAUSE * 2u32.pow(attempt);
-            let pause = match &answer {
-                Ok(response) => pause_after(response, repeat, backoff),
-                Err(error) => {
-                    (!error.is_timeout() && (error.is_connect() || repeat == Repeat::Safe)).then_some(backoff)
-                }
-            };
-            match pause.filter(|_| attempt < RETRIES) {
-                Some(pause) => tokio::time::sleep(pause).await,
-                None => return Ok(answer?),
-            }
-            attempt += 1;
-        }
-    }
-
-    async fn found(&self, response: Response, id: &str, context: &str) -> Result<Response, Error> {
-        if response.status() == StatusCode::NOT_FOUND {
-            return Err(Error::Gone(id.into()));
-        }
-        self.accepted(response, context).await
-    }
-
-    async fn accepted(&self, response: Response, context: &str) -> Result<Response, Error> {
-        let cure = match response.status().as_u16() {
-            200..300 => return Ok(response),
-            401 => {
-                "The API key was refused. Set the variable that the file's `authentication` names (usually \
-                 E2B_API_KEY) to a key from E2B's dashboard, or run code on this machine with `--sandbox local`"
-            }
-            429 if response.headers().contains_key(RETRY_AFTER) => "Too many requests: try again shortly",
-            429 => "The account has as many sandboxes as it may. Reuse one by its `sandboxID`, or kill one",
-            _ => "",
-        };
-        // A key may be echoed without its scheme, such as `Bearer`.
-        let secrets: Vec<_> = self.credentials().filter_map(|value| value.rsplit(' ').next()).collect();
-        Err(Complaint::read(response, &secrets).await.into_error(context, cure))
-    }
-}
-
-/// How long to wait before repeating the request, if it should be repeated.
-fn pause_after(response: &Response, repeat: Repeat, backoff: Duration) -> Option<Duration> {
-    let text = |name: &str| response.headers().get(name).and_then(|value| value.to_str().ok());
-    let asked = text(RETRY_AFTER.as_str()).and_then(|seconds| seconds.trim().parse().ok()).map(Duration::from_secs);
-    let pause = match response.status().as_u16() {
-        _ if text(header::SHOULD_RETRY) == Some("false") => None,
-        // Without `Retry-After` it is the quota of sandboxes, which a short wait does not free.
-        429 => asked,
-        409 | 502..=504 if repeat == Repeat::Safe => asked.or(Some(backoff)),
-        _ => None,
-    };
-    pause.filter(|pause| *pause <= LONGEST_PAUSE)
 }

@@ -1,10 +1,13 @@
 //! Where the control plane and the sandboxes are, and the connections to them.
 
+use std::sync::Mutex;
+
 use http::{Method, Version, header::USER_AGENT};
 use naftiko_engine::Network;
 use reqwest::RequestBuilder;
 use url::Url;
 
+use super::learned::Learned;
 use crate::Error;
 
 const DEFAULT_DOMAIN: &str = "e2b.app";
@@ -16,6 +19,7 @@ pub struct Endpoints {
     domain: String,
     sandboxes: Option<String>,
     network: Network,
+    pub(super) learned: Mutex<Learned>,
 }
 
 impl Endpoints {
@@ -27,7 +31,7 @@ impl Endpoints {
         }
         let url = |name| variable(name).map(|text| base_url(name, &text)).transpose();
         let api = url("E2B_API_URL")?.unwrap_or_else(|| format!("https://api.{domain}"));
-        Ok(Self { api, domain, sandboxes: url("E2B_SANDBOX_URL")?, network: Network::default() })
+        Ok(Self { domain, sandboxes: url("E2B_SANDBOX_URL")?, ..Self::at(&api) })
     }
 
     /// Reaches them with the operator's own certificates.
@@ -42,6 +46,7 @@ impl Endpoints {
             domain: DEFAULT_DOMAIN.into(),
             sandboxes: Some(url.into()),
             network: Network::default(),
+            learned: Mutex::default(),
         }
     }
 
@@ -50,12 +55,27 @@ impl Endpoints {
         &self.api
     }
 
+    /// Whether this is E2B's own cloud, whose templates are known.
+    pub fn is_cloud(&self) -> bool {
+        self.api.strip_prefix("https://api.").is_some_and(|domain| SHARED_HOST_DOMAINS.contains(&domain))
+    }
+
+    /// Where a browser finds a port, since it cannot send the routing headers.
+    pub(super) fn browser_url(&self, id: &str, port: u16, own_domain: Option<&str>) -> String {
+        let domain = self.domain(own_domain);
+        format!("{}://{port}-{id}.{domain}", if is_on_this_machine(domain) { "http" } else { "https" })
+    }
+
+    fn domain<'a>(&'a self, own_domain: Option<&'a str>) -> &'a str {
+        own_domain.filter(|name| is_domain(name)).unwrap_or(&self.domain)
+    }
+
     pub(super) fn sandbox(&self, id: &str, port: u16, own_domain: Option<&str>) -> String {
-        let domain = own_domain.filter(|name| is_domain(name)).unwrap_or(&self.domain);
+        let domain = self.domain(own_domain);
         match &self.sandboxes {
             Some(url) => url.clone(),
             None if SHARED_HOST_DOMAINS.contains(&domain) => format!("https://sandbox.{domain}"),
-            None => format!("https://{port}-{id}.{domain}"),
+            None => self.browser_url(id, port, own_domain),
         }
     }
 
@@ -68,6 +88,11 @@ impl Endpoints {
         let request = client.request(method, url).version(Version::HTTP_11);
         Ok(request.header(USER_AGENT, concat!("naftiko-rs/", env!("CARGO_PKG_VERSION"))))
     }
+}
+
+/// The local service gives its sandboxes such a domain.
+pub(super) fn is_on_this_machine(domain: &str) -> bool {
+    domain.split(':').next().is_some_and(|host| host.ends_with(".localhost"))
 }
 
 fn is_domain(name: &str) -> bool {

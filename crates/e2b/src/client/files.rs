@@ -86,6 +86,10 @@ impl Sandbox {
         Ok(reply.entries)
     }
 
+    pub async fn is_folder(&self, path: &str) -> bool {
+        self.list_folder(path, 1).await.is_ok()
+    }
+
     pub async fn remove_path(&self, path: &str) -> Result<(), Error> {
         let route = Route::rpc("/filesystem.Filesystem/Remove", "cannot remove the file");
         self.exchange::<IgnoredAny>(route, Some(&PathRequest { path: path.into() })).await.map(drop)

@@ -95,7 +95,5 @@ fn context_path(id: &str) -> Result<String, Error> {
     if matches!(id, "" | "." | "..") {
         return Err(Error::argument("contextID", "must be the id of a context"));
     }
-    Ok(format!("/contexts/{}", percent_encoding::utf8_percent_encode(id, SEGMENT)))
+    Ok(format!("/contexts/{}", super::path_segment(id)))
 }
-
-const SEGMENT: &percent_encoding::AsciiSet = &percent_encoding::NON_ALPHANUMERIC.remove(b'-').remove(b'_');

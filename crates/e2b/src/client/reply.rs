@@ -1,5 +1,6 @@
 //! Reading replies, within bounds.
 
+use http::HeaderMap;
 use naftiko_e2b_wire::control::ApiError;
 use reqwest::Response;
 use serde::de::DeserializeOwned;
@@ -9,7 +10,8 @@ use crate::Error;
 
 const MAX_JSON: usize = 16 << 20;
 const MAX_ERROR: usize = 16 << 10;
-const EXCERPT_CHARS: usize = 800;
+/// With the words around it, it fits the least `--result-size`.
+const EXCERPT_BYTES: usize = 700;
 
 /// The body's first `limit` bytes, and whether that was all of it.
 pub async fn read_at_most(mut response: Response, limit: usize) -> Result<(Vec<u8>, bool), Error> {
@@ -40,11 +42,25 @@ pub struct Complaint {
     pub excerpt: String,
     /// Set when E2B's own servers wrote it.
     pub api: Option<ApiError>,
+    headers: HeaderMap,
+}
+
+/// One that came inside a successful reply.
+impl From<ApiError> for Complaint {
+    fn from(error: ApiError) -> Self {
+        Self { status: error.code, excerpt: excerpt(&error.message), api: Some(error), headers: HeaderMap::new() }
+    }
+}
+
+pub fn excerpt(text: &str) -> String {
+    let line = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
+    let line = line.collect::<Vec<_>>().join(" ");
+    line[..line.floor_char_boundary(EXCERPT_BYTES)].into()
 }
 
 impl Complaint {
     pub async fn read(response: Response, secrets: &[&str]) -> Self {
-        let status = response.status().as_u16();
+        let (status, headers) = (response.status().as_u16(), response.headers().clone());
         let (body, _) = read_at_most(response, MAX_ERROR).await.unwrap_or_default();
         let parsed: Option<Value> = serde_json::from_slice(&body).ok();
         let message = parsed.as_ref().and_then(|body| body.get("message")?.as_str());
@@ -52,8 +68,16 @@ impl Complaint {
         for secret in secrets.iter().filter(|secret| secret.len() >= 4) {
             text = text.replace(secret, "***");
         }
-        let excerpt = text.split_whitespace().collect::<Vec<_>>().join(" ").chars().take(EXCERPT_CHARS).collect();
-        Self { status, excerpt, api: message.and_then(|_| serde_json::from_slice(&body).ok()) }
+        Self { status, excerpt: excerpt(&text), api: message.and_then(|_| serde_json::from_slice(&body).ok()), headers }
+    }
+
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.headers.get(name).and_then(|value| value.to_str().ok()).map(str::trim)
+    }
+
+    /// `words` are in lower case.
+    pub fn says(&self, words: &str) -> bool {
+        self.excerpt.to_lowercase().contains(words)
     }
 
     /// `context` says what failed, and `cure`, which may be empty, what to do.

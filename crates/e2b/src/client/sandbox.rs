@@ -5,16 +5,21 @@ use std::{
     time::Duration,
 };
 
-use http::Method;
+use http::{Method, header::CONTENT_LENGTH};
 use naftiko_e2b_wire::{ENVD_PORT, control as wire, header};
 use reqwest::{RequestBuilder, Response};
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::{
     Account, REQUEST_TIME,
+    endpoints::is_on_this_machine,
     reply::{self, Complaint},
 };
 use crate::{Error, lock};
+
+/// The proxy may learn of a resumed sandbox later than the control plane does.
+const ROUTE_PAUSES: [Duration; 4] =
+    [Duration::ZERO, Duration::from_millis(200), Duration::from_millis(600), Duration::from_millis(1500)];
 
 /// A sandbox and its tokens.
 pub struct Sandbox {
@@ -41,27 +46,31 @@ impl<'a> Route<'a> {
 }
 
 impl Sandbox {
-    pub fn new(account: Account, access: wire::Sandbox) -> Self {
-        Self {
-            id: access.sandbox_id.clone(),
-            account,
-            access: Mutex::new(Arc::new(access)),
-            life: Mutex::new(REQUEST_TIME),
-        }
+    pub fn new(account: Account, access: wire::Sandbox, life: Duration) -> Self {
+        Self { id: access.sandbox_id.clone(), account, access: Mutex::new(Arc::new(access)), life: Mutex::new(life) }
     }
 
     pub fn set_life_if_resumed(&self, life: Duration) {
         *lock(&self.life) = life;
     }
 
-    /// Makes it live for at least `life`. Says whether that changed how it is reached.
-    pub async fn renew(&self, life: Duration) -> Result<bool, Error> {
-        let (fresh, resumed) = self.account.connect(&self.id, life).await?;
-        let mut access = lock(&self.access);
-        let same_tokens = fresh.envd_access_token == access.envd_access_token
-            && fresh.traffic_access_token == access.traffic_access_token;
-        *access = Arc::new(fresh);
-        Ok(resumed || !same_tokens)
+    /// Resumes it if it is paused, and asks that it live for at least `life`. Returns as much of that as the plan allows.
+    pub async fn renew(&self, life: Duration) -> Result<Duration, Error> {
+        let grant = self.account.connect(&self.id, life).await?;
+        *lock(&self.access) = Arc::new(grant.access);
+        Ok(grant.life)
+    }
+
+    /// Where a browser finds `port`. `None` if the proxy demands a token, which a browser cannot send.
+    pub fn browser_url(&self, port: u16) -> Option<String> {
+        let access = lock(&self.access).clone();
+        let is_open = self.is_on_this_machine() || access.traffic_access_token.as_deref().is_none_or(str::is_empty);
+        is_open.then(|| self.account.endpoints.browser_url(&self.id, port, access.domain.as_deref()))
+    }
+
+    /// Whether the local service runs it, in this process or in another.
+    pub fn is_on_this_machine(&self) -> bool {
+        lock(&self.access).domain.as_deref().is_some_and(is_on_this_machine)
     }
 
     /// Before 0.4.0, envd has no default user.
@@ -77,25 +86,35 @@ impl Sandbox {
         route: Route<'_>,
         finish: impl Fn(RequestBuilder) -> RequestBuilder,
     ) -> Result<Response, Error> {
-        let (life, mut renewed) = (*lock(&self.life), false);
+        let (life, mut pauses) = (*lock(&self.life), ROUTE_PAUSES.into_iter());
         loop {
             let access = lock(&self.access).clone();
             let response = finish(self.request(&route, &access).await?).send().await?;
             if response.status().is_success() {
                 return Ok(response);
             }
-            let tokens = [&access.envd_access_token, &access.traffic_access_token];
-            let secrets: Vec<_> = tokens.into_iter().filter_map(Option::as_deref).collect();
-            let complaint = Complaint::read(response, &secrets).await;
+            let complaint = Complaint::read(response, &tokens(&access)).await;
             let port = complaint.api.as_ref().map(|error| error.port);
-            let absent = complaint.status == 502 && port == Some(None);
-            // The tokens are only a cache: the sandbox may have been paused since.
-            if (absent || matches!(complaint.status, 401 | 403)) && !renewed && self.renew(life).await? {
-                renewed = true;
-                continue;
+            // It has ended, or is paused, or is on its way from one state to another.
+            let is_unrouted = matches!(complaint.status, 409 | 502) && port == Some(None);
+            if (is_unrouted || matches!(complaint.status, 401 | 403))
+                && let Some(pause) = pauses.next()
+            {
+                tokio::time::sleep(pause).await;
+                // Only the control plane can say that it is gone. Another call may have resumed it already.
+                self.renew(life).await?;
+                if is_unrouted || tokens(&lock(&self.access)) != tokens(&access) {
+                    continue;
+                }
             }
             return Err(match port.flatten() {
-                _ if absent => Error::Gone(self.id.clone()),
+                _ if is_unrouted => Error::Refused {
+                    status: 503,
+                    message: format!(
+                        "{}: sandbox `{}` is running, but cannot be reached yet. Try again with the same `sandboxID`",
+                        route.failure, self.id
+                    ),
+                },
                 Some(port) if complaint.status == 502 => {
                     let cure = format!(
                         "The sandbox is alive, but nothing answers on its port {port}. Its template `{}` may lack \
@@ -115,17 +134,26 @@ impl Sandbox {
         route: Route<'_>,
         body: Option<&(impl Serialize + Sync)>,
     ) -> Result<T, Error> {
-        let is_rpc = route.port == ENVD_PORT;
+        let (is_rpc, is_post) = (route.port == ENVD_PORT, route.method == Method::POST);
         let finish = |request: RequestBuilder| {
-            let request = if is_rpc { self.as_rpc(request) } else { request }.timeout(REQUEST_TIME);
-            if let Some(body) = body { request.json(body) } else { request }
+            let request = if is_rpc { self.as_rpc(request, false) } else { request }.timeout(REQUEST_TIME);
+            match body {
+                Some(body) => request.json(body),
+                // E2B's load balancer may refuse a POST that states no length.
+                None if is_post => request.header(CONTENT_LENGTH, 0),
+                None => request,
+            }
         };
         reply::json(self.send(route, finish).await?).await
     }
 
-    pub(super) fn as_rpc(&self, request: RequestBuilder) -> RequestBuilder {
+    pub(super) fn as_rpc(&self, request: RequestBuilder, as_root: bool) -> RequestBuilder {
         let request = request.header(header::CONNECT_VERSION, "1");
-        if self.needs_user() { request.basic_auth("user", Some("")) } else { request }
+        match (as_root, self.needs_user()) {
+            (true, _) => request.basic_auth("root", Some("")),
+            (_, true) => request.basic_auth("user", Some("")),
+            _ => request,
+        }
     }
 
     async fn request(&self, route: &Route<'_>, access: &wire::Sandbox) -> Result<RequestBuilder, Error> {
@@ -144,6 +172,10 @@ impl Sandbox {
         }
         Ok(request)
     }
+}
+
+fn tokens(access: &wire::Sandbox) -> Vec<&str> {
+    [&access.envd_access_token, &access.traffic_access_token].into_iter().filter_map(Option::as_deref).collect()
 }
 
 pub(super) fn with_query(path: String, pairs: &[(impl AsRef<str>, impl AsRef<str>)]) -> String {

@@ -48,6 +48,22 @@ impl Given {
         number.map(|number| Some(number.ceil() as u32)).ok_or_else(|| Error::argument(name, "must be a number above 0"))
     }
 
+    /// A whole number that may be 0.
+    pub fn whole(&self, name: &'static str) -> Result<Option<u32>, Error> {
+        let Some(value) = self.get(name) else { return Ok(None) };
+        let number = value.as_f64().or_else(|| value.as_str()?.trim().parse().ok());
+        let number = number.filter(|number| *number >= 0.0 && number.fract() == 0.0);
+        number
+            .map(|number| Some(number as u32))
+            .ok_or_else(|| Error::argument(name, "must be a whole number, 0 or more"))
+    }
+
+    pub fn texts(&self, name: &'static str) -> Result<Vec<&str>, Error> {
+        let Some(value) = self.get(name) else { return Ok(Vec::new()) };
+        let texts = value.as_array().and_then(|items| items.iter().map(Value::as_str).collect());
+        texts.ok_or_else(|| Error::argument(name, "must be a list of strings"))
+    }
+
     pub fn timeout(&self) -> Result<Option<Duration>, Error> {
         Ok(self.count("timeout")?.map(|seconds| Duration::from_secs(u64::from(seconds).min(MAX_SECONDS))))
     }

@@ -13,6 +13,7 @@ use serde_json::{Value, json};
 use tokio::sync::mpsc;
 
 use super::{
+    install::await_kernel,
     job::{self, Job},
     kernel::{self, Running},
 };
@@ -50,10 +51,11 @@ pub async fn run(job: &Job<'_>, bridge: Option<Bridge>) -> Result<Outcome, Error
         Some(id) => job.given.existing_sandbox_id().map(|_| Target::Context(id.into()))?,
         None => Target::Language(job.given.language()?.unwrap_or_else(|| PYTHON.into())),
     };
-    let run = Run { code, target, variables, limit: job.run_time()? };
-    if let Target::Language(language) = &run.target {
-        job.prepare(language).await?;
-    }
+    let limit = match &target {
+        Target::Language(language) => await_kernel(job, language, job.run_time()?).await?,
+        Target::Context(_) => job.run_time()?,
+    };
+    let run = Run { code, target, variables, limit };
     let lease = job.lease(run.limit).await?;
     let result = run.watch(job, &lease, bridge).await;
     job::finish(lease, result).await
@@ -62,18 +64,27 @@ pub async fn run(job: &Job<'_>, bridge: Option<Bridge>) -> Result<Outcome, Error
 impl Run<'_> {
     async fn watch(&self, job: &Job<'_>, lease: &Lease, bridge: Option<Bridge>) -> Result<Outcome, Error> {
         let budget = job.budget();
-        let mut report =
-            Report { logs: Logs::new(job.call, budget), results: Results::new(budget), error: None, began: false };
+        let (logs, results) = (Logs::new(job.call, budget), Results::for_call(job.call, budget));
+        let mut report = Report { logs, results, error: None, began: false, lost_output: false };
         if let Some(loss) = kernel::recover(lease, &self.target).await {
             report.logs.remark(&format!("The last run was cancelled. {loss}"));
         }
         let work = async {
+            // E2B pastes variables above a kernel's first cell, and `%%` must be on a cell's first line.
+            if job.backend.local.is_none() && self.code.trim_start().starts_with("%%") {
+                kernel::run_quietly(lease, "", &self.target).await?;
+            }
             match bridge {
                 Some(bridge) => self.bridged(lease, &mut report, bridge).await,
                 None => self.execute(lease, &mut report, None).await,
             }
         };
         match tokio::time::timeout(self.limit, work).await {
+            Ok(Ok(())) if kernel::has_quit(lease, self.code, &self.target).await => report.fail(
+                ExecutionError::CONTEXT_RESTARTING,
+                "The code ended its kernel, so its state is gone. Files are kept, and the next run gets a new kernel."
+                    .into(),
+            ),
             Ok(done) => done?,
             Err(_) => {
                 let state = kernel::recover(lease, &self.target).await;
@@ -85,6 +96,9 @@ impl Run<'_> {
                 };
                 report.fail(TIMED_OUT, format!("{ending} {state}"));
             }
+        }
+        if let Some(error) = &mut report.error {
+            error.traceback = budget.traceback(job.call, std::mem::take(&mut error.traceback));
         }
         Ok(report.finish(budget))
     }
@@ -135,6 +149,7 @@ struct Report<'a> {
     results: Results,
     error: Option<ExecutionError>,
     began: bool,
+    lost_output: bool,
 }
 
 impl Report<'_> {
@@ -164,6 +179,7 @@ impl Report<'_> {
                 Line::Event(Event::EndOfExecution) => return Ok(()),
                 Line::Event(Event::NumberOfExecutions { .. } | Event::Keepalive | Event::Unknown) => {}
                 Line::Unreadable(bytes) => {
+                    self.lost_output = true;
                     self.logs.remark(&format!("… {bytes} bytes cut: too large or not readable …"))
                 }
             }
@@ -172,7 +188,11 @@ impl Report<'_> {
     }
 
     /// The last error is the run's. An earlier one is kept as a remark.
-    fn raise(&mut self, error: ExecutionError) {
+    fn raise(&mut self, mut error: ExecutionError) {
+        // Bash's kernel gives only the exit code, as the value.
+        if error.name.trim().is_empty() {
+            error.name = if error.value.trim().parse::<i32>().is_ok() { "NonZeroExit" } else { "Error" }.into();
+        }
         if let Some(earlier) = self.error.replace(error) {
             self.logs.remark(&format!("Earlier error: {}: {}", earlier.name, earlier.value));
         }
@@ -183,7 +203,7 @@ impl Report<'_> {
     }
 
     fn finish(self, budget: Budget) -> Outcome {
-        let mut cut = false;
+        let mut cut = self.lost_output;
         let failed = self.error.is_some();
         let error = json!(self.error.map(|error| {
             let mut fit = |text, part| {

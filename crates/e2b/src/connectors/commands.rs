@@ -2,20 +2,27 @@
 
 use std::time::Duration;
 
-use naftiko_e2b_wire::process::{Data, ProcessEvent};
+use naftiko_e2b_wire::{
+    StringMap,
+    process::{Data, ProcessEvent},
+};
 use naftiko_engine::Outcome;
 use serde_json::json;
 
-use super::job::{self, Job};
+use super::{
+    background,
+    job::{self, Job},
+    ownership,
+};
 use crate::{
     Error,
-    client::Command,
+    client::{Command, random_name},
     fleet::Lease,
-    output::{Logs, Stream, share},
+    output::{Budget, Logs, Stream, share},
 };
 
 /// We stop the command ourselves. The sandbox's own, later limit is for when we cannot.
-const GRACE: Duration = Duration::from_secs(2);
+const GRACE: Duration = Duration::from_secs(5);
 /// Room for the result's own keys and error.
 const FRAME_COST: usize = 320;
 
@@ -29,6 +36,12 @@ pub struct Finished {
 }
 
 impl Finished {
+    pub fn new(exit_code: Option<i32>, error: Option<String>, logs: Logs<'_>, budget: Budget) -> Self {
+        let shares = share(budget.text.saturating_sub(FRAME_COST), &logs.wants());
+        let (stdout, stderr, truncated) = logs.finish(shares[0], shares[1]);
+        Self { exit_code, stdout: stdout.concat(), stderr: stderr.concat(), error, truncated }
+    }
+
     pub fn succeeded(&self) -> bool {
         self.exit_code == Some(0)
     }
@@ -45,32 +58,40 @@ impl Finished {
 }
 
 pub async fn run(job: &Job<'_>) -> Result<Outcome, Error> {
-    let command = Command {
-        line: job.given.required("command")?.into(),
-        cwd: job.given.optional("cwd")?.map(Into::into),
-        variables: job.given.variables()?,
-    };
-    run_then(job, &command, Finished::into_outcome).await
+    if job.given.flag("background") {
+        return background::start(job).await;
+    }
+    let (line, cwd) = (job.given.required("command")?, job.given.optional("cwd")?);
+    run_then(job, Line { text: line, cwd, variables: job.given.variables()? }, Finished::into_outcome).await
 }
 
-/// Runs `command` in the job's sandbox, and has `conclude` make the result.
+/// A line for a login shell.
+pub struct Line<'a> {
+    pub text: &'a str,
+    pub cwd: Option<&'a str>,
+    pub variables: StringMap,
+}
+
+/// Runs `line` in the job's sandbox, and has `conclude` make the result.
 pub async fn run_then(
     job: &Job<'_>,
-    command: &Command,
+    line: Line<'_>,
     conclude: impl FnOnce(Finished) -> Outcome,
 ) -> Result<Outcome, Error> {
     let limit = job.run_time()?;
     let lease = job.lease(limit).await?;
-    let result = watch(job, &lease, command, limit).await.map(conclude);
+    ownership::hand_over(job, &lease).await;
+    let result = watch(job, &lease, line, limit).await.map(conclude);
     job::finish(lease, result).await
 }
 
-async fn watch(job: &Job<'_>, lease: &Lease, command: &Command, limit: Duration) -> Result<Finished, Error> {
+async fn watch(job: &Job<'_>, lease: &Lease, line: Line<'_>, limit: Duration) -> Result<Finished, Error> {
     let budget = job.budget();
     let mut logs = Logs::new(job.call, budget);
-    let mut process = Process { lease, pid: None };
+    let mut process = Process { lease, pid: None, mark: random_name()? };
+    let command = Command::shell(line.text, line.variables, &process.mark).in_folder(line.cwd);
     let work = async {
-        let mut events = lease.start(command, limit + GRACE).await?;
+        let mut events = lease.start(&command, Some(limit + GRACE)).await?;
         while let Some(event) = events.next().await? {
             match event {
                 ProcessEvent::Start { pid } => process.pid = Some(pid),
@@ -94,26 +115,29 @@ async fn watch(job: &Job<'_>, lease: &Lease, command: &Command, limit: Duration)
         Ok(Ok(end)) => (Some(end.exit_code), None),
         Ok(Err(error)) if process.pid.is_none() => return Err(error),
         Ok(Err(error)) => (None, Some(format!("The command was cut short, and not run again: {error}."))),
-        Err(_) => (None, Some(format!("The command was killed after its limit of {} s.", limit.as_secs_f64()))),
+        Err(_) => {
+            let cure = "Give it a longer `timeout`, or run it in the background";
+            (None, Some(format!("The command was killed after its limit of {} s. {cure}.", limit.as_secs_f64())))
+        }
     };
-    if let Some(pid) = process.pid.take() {
-        tokio::time::timeout(GRACE, lease.kill_process(pid)).await.ok();
+    if let Some(pid) = process.pid {
+        lease.stop_command(pid, &process.mark).await;
+        process.pid = None;
     }
-    let shares = share(budget.text.saturating_sub(FRAME_COST), &logs.wants());
-    let (stdout, stderr, truncated) = logs.finish(shares[0], shares[1]);
-    Ok(Finished { exit_code, stdout: stdout.concat(), stderr: stderr.concat(), error, truncated })
+    Ok(Finished::new(exit_code, error, logs, budget))
 }
 
-/// Kills the process if the call is dropped, since hanging up does not.
+/// Kills the command if the call is dropped, since hanging up does not.
 struct Process<'a> {
     lease: &'a Lease,
     pid: Option<u32>,
+    mark: String,
 }
 
 impl Drop for Process<'_> {
     fn drop(&mut self) {
         if let Some(pid) = self.pid {
-            self.lease.kill_process_later(pid);
+            self.lease.stop_command_later(pid, std::mem::take(&mut self.mark));
         }
     }
 }

@@ -7,12 +7,12 @@ use naftiko_e2b_wire::{
 use naftiko_engine::Outcome;
 use serde_json::{Value, json};
 
-use super::Job;
-use crate::Error;
+use super::{Job, install::await_kernel};
+use crate::{Error, output::with_list};
 
 pub async fn create(job: &Job<'_>) -> Result<Outcome, Error> {
     let language = job.given.language()?.unwrap_or_else(|| PYTHON.into());
-    job.prepare(&language).await?;
+    await_kernel(job, &language, job.run_time()?).await?;
     let wanted = NewContext { language: Some(language), cwd: job.given.optional("cwd")?.map(Into::into) };
     job.in_sandbox(async |sandbox| Ok(Outcome::json(describe(sandbox.create_context(&wanted).await?)))).await
 }
@@ -20,7 +20,7 @@ pub async fn create(job: &Job<'_>) -> Result<Outcome, Error> {
 pub async fn list(job: &Job<'_>) -> Result<Outcome, Error> {
     job.in_existing_sandbox(async |sandbox| {
         let contexts: Vec<_> = sandbox.contexts().await?.into_iter().map(describe).collect();
-        Ok(Outcome::json(json!({"contexts": contexts})))
+        Ok(Outcome::json(with_list(json!({}), "contexts", contexts, job.budget().text)))
     })
     .await
 }

@@ -1,6 +1,4 @@
-//! Files in a sandbox, and moving them to and from the shared folder without passing through the caller.
-
-use std::path::Path;
+//! Files in a sandbox.
 
 use base64::{
     engine::general_purpose::STANDARD_PAD_INDIFFERENT,
@@ -8,13 +6,12 @@ use base64::{
 };
 use naftiko_e2b_wire::filesystem::{Entry, FileType};
 use naftiko_engine::{Media, Outcome};
-use naftiko_spec::{Expected, to_text};
+use naftiko_spec::{Declaration, Expected, to_text};
 use serde_json::{Value, json};
-use tokio::io::AsyncWriteExt;
 
 use super::Job;
 use crate::{
-    Error, Folder,
+    Error,
     client::{Content, read_at_most},
     output::{clip_text, with_list},
 };
@@ -22,6 +19,8 @@ use crate::{
 const HOME: &str = "/home/user";
 /// Larger files are for `downloadfile`.
 const MAX_READ: usize = 32 << 20;
+/// Models' APIs refuse an image of more than 5 MB as base64, and then every later turn that still holds it.
+const MAX_SHOWN: usize = 3_750_000;
 /// Room for the result's own keys.
 const FRAME_COST: usize = 256;
 
@@ -45,7 +44,15 @@ pub async fn read(job: &Job<'_>) -> Result<Outcome, Error> {
         }
         let media_type = media_type(path, &bytes);
         result["mediaType"] = media_type.into();
-        if job.for_model && !(as_base64 && bytes.len() / 3 * 4 < room) {
+        if job.for_model && !(as_base64 && bytes.len().div_ceil(3) * 4 < room) {
+            let is_shown = media_type.starts_with("image/") || media_type == "application/pdf";
+            if bytes.len() > if is_shown { MAX_SHOWN } else { room / 4 * 3 } {
+                let problem = format!(
+                    "is {} bytes of {media_type}, too much to return. Open it with code, or download it",
+                    bytes.len()
+                );
+                return Err(Error::argument("path", problem));
+            }
             result["content"] = "[attachment 1]".into();
             let media = vec![Media { media_type: media_type.into(), bytes: bytes.into() }];
             return Ok(Outcome { media, ..Outcome::json(result) });
@@ -81,59 +88,12 @@ pub async fn remove(job: &Job<'_>) -> Result<Outcome, Error> {
     job.in_existing_sandbox(async |sandbox| sandbox.remove_path(path).await.map(|()| done)).await
 }
 
-pub async fn upload(job: &Job<'_>) -> Result<Outcome, Error> {
-    let given = job.given.required("localPath")?;
-    let (source, size) = folder(job)?.source(given)?;
-    put(job, &completed(job.given.optional("path")?, given), Content::File { path: source, size }).await
-}
-
-pub async fn download(job: &Job<'_>) -> Result<Outcome, Error> {
-    let (path, overwrite) = (job.given.required("path")?, job.given.flag("overwrite"));
-    let (folder, given) = (folder(job)?, completed(job.given.optional("localPath")?, path));
-    job.in_existing_sandbox(async |sandbox| {
-        let mut response = sandbox.read_file(path).await?;
-        let destination = folder.destination(&given, overwrite)?;
-        let unwritable = |error: std::io::Error| Error::Host(format!("cannot write {given:?}: {error}"));
-        // Written aside and then renamed, so that a failed download leaves nothing and loses nothing.
-        let create = |path: &Path| std::fs::File::create_new(path);
-        let draft = tempfile::Builder::new().make_in(destination.parent().unwrap_or(&destination), create);
-        let (file, draft) = draft.map_err(unwritable)?.into_parts();
-        let (mut file, mut size) = (tokio::fs::File::from_std(file), 0);
-        while let Some(chunk) = response.chunk().await? {
-            file.write_all(&chunk).await.map_err(unwritable)?;
-            size += chunk.len();
-        }
-        file.flush().await.map_err(unwritable)?;
-        drop(file);
-        let placed = if overwrite { draft.persist(&destination) } else { draft.persist_noclobber(&destination) };
-        placed.map_err(|failure| unwritable(failure.error))?;
-        Ok(Outcome::json(json!({"path": path, "localPath": given, "size": size})))
-    })
-    .await
-}
-
-async fn put(job: &Job<'_>, path: &str, content: Content) -> Result<Outcome, Error> {
+pub async fn put(job: &Job<'_>, path: &str, content: Content) -> Result<Outcome, Error> {
     let size = content.size();
     job.in_sandbox(async |sandbox| {
         Ok(Outcome::json(json!({"path": sandbox.write_file(path, content).await?, "size": size})))
     })
     .await
-}
-
-fn folder<'a>(job: &'a Job<'_>) -> Result<&'a Folder, Error> {
-    let message = "no folder is shared. Start the server with `--files DIR` to upload and download, or use the \
-                   operations that read and write a file's content";
-    job.fleet.settings.folder.as_ref().ok_or_else(|| Error::Refused { status: 403, message: message.into() })
-}
-
-/// A destination that is absent, or ends in a slash, takes the source's name.
-fn completed(destination: Option<&str>, source: &str) -> String {
-    match destination.unwrap_or_default() {
-        folder if folder.is_empty() || folder.ends_with('/') => {
-            format!("{folder}{}", Path::new(source).file_name().unwrap_or_default().to_string_lossy())
-        }
-        file => file.into(),
-    }
 }
 
 fn wants_base64(job: &Job<'_>) -> Result<bool, Error> {
@@ -144,22 +104,27 @@ fn wants_base64(job: &Job<'_>) -> Result<bool, Error> {
     }
 }
 
-/// UTF-8, or UTF-16 with its byte order mark.
+/// Unicode, or else Windows-1252, which spreadsheets export. Only control characters tell that from a binary file.
 fn as_text(bytes: &[u8]) -> Option<String> {
-    let text = to_text(bytes, Expected::TextOrBinary).ok()?;
-    (!text.contains('\0') && !text.starts_with("%PDF-")).then(|| text.into_owned())
+    let is_stray = |c: char| c.is_control() && !matches!(c, '\t' | '\n' | '\r' | '\x0c' | '\x1b');
+    let text = to_text(bytes, Expected::TextOrBinary).ok().filter(|text| !text.contains('\0')).or_else(|| {
+        let text = to_text(bytes, Expected::AnyCharset { charset: None, declaration: Declaration::None });
+        text.ok().filter(|text| !text.contains(is_stray))
+    })?;
+    (!text.starts_with("%PDF-")).then(|| text.into_owned())
 }
 
-/// An image is known by its first bytes, since a client rejects one that is not what it is called.
+/// An image or a PDF is known by its first bytes, since a client rejects one that is not what it is called.
 fn media_type(path: &str, bytes: &[u8]) -> &'static str {
     match bytes {
         [0x89, b'P', b'N', b'G', ..] => "image/png",
         [0xFF, 0xD8, 0xFF, ..] => "image/jpeg",
         [b'G', b'I', b'F', b'8', ..] => "image/gif",
         [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => "image/webp",
+        [b'%', b'P', b'D', b'F', b'-', ..] => "application/pdf",
         _ => mime_guess::from_path(path)
             .first_raw()
-            .filter(|guess| !guess.starts_with("image/"))
+            .filter(|guess| !guess.starts_with("image/") && *guess != "application/pdf")
             .unwrap_or("application/octet-stream"),
     }
 }

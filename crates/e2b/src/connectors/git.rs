@@ -5,21 +5,20 @@ use serde_json::{Value, json};
 
 use super::{
     Job,
-    commands::{Finished, run_then},
+    commands::{Finished, Line, run_then},
 };
-use crate::{Error, client::Command};
+use crate::Error;
 
-fn script(line: &str, values: &[(&str, Option<&str>)]) -> Command {
+fn script<'a>(line: &'a str, values: &[(&str, Option<&str>)]) -> Line<'a> {
     let given = values.iter().map(|(name, value)| (*name, value.unwrap_or_default()));
     // Nobody is there to type a password.
     let variables = given.chain([("GIT_TERMINAL_PROMPT", "0")]).map(|(name, value)| (name.into(), value.into()));
-    Command { line: line.into(), cwd: None, variables: variables.collect() }
+    Line { text: line, cwd: None, variables: variables.collect() }
 }
 
 pub async fn clone(job: &Job<'_>) -> Result<Outcome, Error> {
     let url = job.given.required("url")?;
-    let last = url.trim_end_matches('/').trim_end_matches("/.git").rsplit(['/', ':']).next().unwrap_or(url);
-    let path = job.given.optional("path")?.unwrap_or(last.trim_end_matches(".git"));
+    let path = job.given.optional("path")?.unwrap_or(folder_for(url));
     let depth = job.given.count("depth")?.map(|depth| depth.to_string());
     let command = script(
         r#"git clone ${branch:+"--branch=$branch"} ${depth:+"--depth=$depth"} -- "$url" "$path""#,
@@ -30,7 +29,13 @@ pub async fn clone(job: &Job<'_>) -> Result<Outcome, Error> {
             ("depth", depth.as_deref()),
         ],
     );
-    run_then(job, &command, |finished| with(finished, "path", path.into())).await
+    run_then(job, command, |finished| with(finished, "path", path.into())).await
+}
+
+/// The folder that git itself would choose.
+fn folder_for(url: &str) -> &str {
+    let last = url.trim_end_matches('/').trim_end_matches("/.git").rsplit(['/', ':']).next().unwrap_or(url);
+    last.strip_suffix(".git").or_else(|| last.strip_suffix(".bundle")).unwrap_or(last)
 }
 
 pub async fn status(job: &Job<'_>) -> Result<Outcome, Error> {
@@ -39,9 +44,12 @@ pub async fn status(job: &Job<'_>) -> Result<Outcome, Error> {
     let command = script(line, &[("path", Some(job.given.required("path")?))]);
     // The separators are NULs, which a model's copy of the output would lose.
     let raw = Job { for_model: false, backend: job.backend.clone(), given: job.given.clone(), ..*job };
-    run_then(&raw, &command, |finished| {
+    run_then(&raw, command, |finished| {
         if finished.succeeded() && !finished.truncated {
             Outcome::json(read_status(&finished.stdout, job.budget().text))
+        } else if finished.succeeded() {
+            let error = "The changes are too many to list. Add the folders that tools made to .gitignore.";
+            Finished { exit_code: None, stdout: String::new(), error: Some(error.into()), ..finished }.into_outcome()
         } else {
             Finished { stdout: String::new(), ..finished }.into_outcome()
         }
@@ -63,7 +71,7 @@ git -C "$path" rev-parse HEAD"#;
         ("name", job.given.optional("authorName")?),
         ("email", job.given.optional("authorEmail")?),
     ];
-    run_then(job, &script(line, &values), |finished| {
+    run_then(job, script(line, &values), |finished| {
         let id = finished.stdout.lines().next_back().into();
         with(finished, "commit", id)
     })

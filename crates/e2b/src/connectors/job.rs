@@ -4,19 +4,17 @@ use std::{sync::Arc, time::Duration};
 
 use http::{HeaderMap, HeaderName, HeaderValue};
 use naftiko_e2b_wire::{INTERPRETER_TEMPLATE, StringMap};
-use naftiko_engine::{Call, Outcome, Payload, Progress};
+use naftiko_engine::{Call, Outcome};
 use naftiko_plan::{Credential, Placement};
-use serde_json::{Map, Value};
+use serde_json::json;
 
-use super::Given;
+use super::{Given, result::led_by, snapshots};
 use crate::{
-    Backend, Error, Unready,
+    Backend, Error, Public,
     client::Account,
-    fleet::{Fleet, Lease, Marks, Order},
+    fleet::{Fleet, Lease, Life, Marks, Order, Source},
     output::Budget,
 };
-
-const INSTALL_NOTE_INTERVAL: Duration = Duration::from_secs(5);
 
 pub struct Job<'a> {
     pub fleet: &'a Arc<Fleet>,
@@ -38,23 +36,28 @@ impl Job<'_> {
 
     /// The time that the work may take.
     pub fn run_time(&self) -> Result<Duration, Error> {
-        let usual = self.timeout.unwrap_or(self.fleet.settings.run_time);
-        let most = self.fleet.settings.max_run_time.max(usual);
-        match self.given.timeout()? {
-            Some(asked) if asked > most => Err(Error::argument(
-                "timeout",
-                format!("is in seconds and may be at most {}, unless `--max-run-time` is raised", most.as_secs()),
-            )),
-            asked => Ok(asked.unwrap_or(usual)),
-        }
+        self.given.timeout()?.map_or(Ok(self.usual_run_time()), |asked| self.within_max_run_time("timeout", asked))
     }
 
+    fn usual_run_time(&self) -> Duration {
+        self.timeout.unwrap_or(self.fleet.settings.run_time)
+    }
+
+    pub fn within_max_run_time(&self, argument: &'static str, asked: Duration) -> Result<Duration, Error> {
+        let most = self.fleet.settings.max_run_time.max(self.usual_run_time());
+        if asked > most {
+            let problem =
+                format!("is in seconds and may be at most {}, unless `--max-run-time` is raised", most.as_secs());
+            return Err(Error::argument(argument, problem));
+        }
+        Ok(asked)
+    }
+
+    /// What a sandbox must be for this caller to use it.
     pub fn marks(&self) -> Marks {
-        // No local sandbox has a network, so any of them will do for code that must have none.
-        Marks::new(
-            self.call.caller.as_ref().map(|caller| caller.name.as_str()),
-            self.offline && self.backend.local.is_none(),
-        )
+        // Where no sandbox has a network, any of them will do for code that must have none.
+        let caller = self.call.caller.as_ref().map(|caller| caller.name.as_str());
+        Marks::new(caller, self.offline && self.backend.has_network)
     }
 
     pub fn account(&self) -> Result<Account, Error> {
@@ -80,9 +83,20 @@ impl Job<'_> {
         Ok(account)
     }
 
-    pub fn order(&self, life: Duration, variables: StringMap) -> Result<Order, Error> {
-        let template = self.given.optional("template")?.unwrap_or(INTERPRETER_TEMPLATE).into();
-        Ok(Order { template, life, variables, marks: self.marks() })
+    pub fn template(&self) -> Result<&str, Error> {
+        let template = self.given.optional("template")?.unwrap_or(INTERPRETER_TEMPLATE);
+        snapshots::admit(template, &self.marks()).map(|()| template)
+    }
+
+    pub fn order(&self, template: &str, life: Duration, variables: StringMap) -> Order {
+        let is_public = self.fleet.settings.public == Some(Public::All) && !self.offline;
+        Order {
+            source: Source::Template { name: template.into(), variables, metadata: StringMap::new(), is_public },
+            life,
+            // It is closed even where there is no network now, since a saved sandbox may be given one later.
+            marks: Marks { offline: self.offline, ..self.marks() },
+            is_kept: self.backend.keeps_sandboxes,
+        }
     }
 
     /// E2B pastes variables into the code as quoted literals, with no escaping. The local service does not.
@@ -106,16 +120,22 @@ impl Job<'_> {
         let life = self.fleet.life_for(work);
         match self.given.sandbox_id()? {
             Some(id) => self.fleet.reuse(self.account()?, id, &self.marks(), life).await,
-            None => self.fleet.create(self.account()?, self.order(life.asked, StringMap::new())?).await,
+            None => {
+                self.fleet.create(self.account()?, self.order(self.template()?, life.asked, StringMap::new())).await
+            }
         }
+    }
+
+    /// For work of the control plane's, which fails on a sandbox that somebody has paused since we last saw it.
+    pub async fn wake(&self, id: &str, work: Duration) -> Result<Lease, Error> {
+        self.fleet.reuse(self.account()?, id, &self.marks(), Life { needed: None, ..self.fleet.life_for(work) }).await
     }
 
     /// Does `work` in the sandbox that the caller named, or else in a new one, whose id then leads the result.
     pub async fn in_sandbox(&self, work: impl AsyncFnOnce(&Lease) -> Result<Outcome, Error>) -> Result<Outcome, Error> {
         let limit = self.run_time()?;
         let lease = self.lease(limit).await?;
-        let late = |_| Error::TooSlow(format!("the sandbox did not finish within {} s", limit.as_secs_f64()));
-        let result = tokio::time::timeout(limit, work(&lease)).await.map_err(late).flatten();
+        let result = tokio::time::timeout(limit, work(&lease)).await.map_err(|_| Error::late(limit)).flatten();
         finish(lease, result).await
     }
 
@@ -127,34 +147,13 @@ impl Job<'_> {
         self.given.existing_sandbox_id()?;
         self.in_sandbox(work).await
     }
-
-    /// Waits for a local kernel's install, so that it does not count against the run's time.
-    pub async fn prepare(&self, language: &str) -> Result<(), Error> {
-        let Some(local) = &self.backend.local else { return Ok(()) };
-        let mut ready = local.prepare(language);
-        let began = std::time::Instant::now();
-        loop {
-            if let Ok(result) = tokio::time::timeout(INSTALL_NOTE_INTERVAL, &mut ready).await {
-                return result.map_err(|why| match why {
-                    Unready::Language(message) => Error::Refused { status: 400, message },
-                    Unready::Machine(message) => Error::Host(message),
-                });
-            }
-            if let Some(progress) = &self.call.progress {
-                let note =
-                    format!("Installing the {language} kernel, which happens once ({} s)", began.elapsed().as_secs());
-                progress.try_send(Progress::Status(note)).ok();
-            }
-        }
-    }
 }
 
-/// Ends the lease, and puts `sandboxID` first in the result.
+/// Ends the lease, and puts `sandboxID` first in the result. `endsAt` follows if the sandbox cannot be extended.
 pub async fn finish(lease: Lease, result: Result<Outcome, Error>) -> Result<Outcome, Error> {
-    let id = lease.id.clone();
-    let mut outcome = lease.settle(result).await?;
-    if let Payload::Json(Value::Object(members)) = &mut outcome.payload {
-        *members = Map::from_iter([("sandboxID".into(), id.into())].into_iter().chain(std::mem::take(members)));
+    let mut first = json!({"sandboxID": lease.id});
+    if let Some(end) = lease.early_end() {
+        first["endsAt"] = humantime::format_rfc3339_seconds(end).to_string().into();
     }
-    Ok(outcome)
+    Ok(led_by(first, lease.settle(result).await?))
 }

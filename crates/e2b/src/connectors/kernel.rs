@@ -5,7 +5,7 @@ use std::time::Duration;
 use naftiko_e2b_wire::{
     StringMap,
     interpreter::{Event, ExecutionError},
-    language::DEFAULT_CONTEXT_PREFIX,
+    language::{DEFAULT_CONTEXT_PREFIX, PYTHON},
 };
 use tokio::time::timeout;
 
@@ -20,6 +20,8 @@ const SETTLE_TIME: Duration = Duration::from_millis(250);
 /// With the default limit on a run, a stubborn kernel is still reported within a client's minute.
 const STOP_PATIENCE: Duration = Duration::from_secs(3);
 const RESTART_PATIENCE: Duration = Duration::from_secs(20);
+/// Jupyter looks for a dead kernel every three seconds.
+const DEATH_PATIENCE: Duration = Duration::from_secs(8);
 const STATE_GONE: &str = "its state is gone";
 
 /// Notes an interrupt if it is dropped while the kernel is busy with our code.
@@ -46,6 +48,7 @@ impl<'a> Running<'a> {
 
 impl Drop for Running<'_> {
     fn drop(&mut self) {
+        self.lease.note_root_files();
         if self.busy {
             self.lease.note_interrupt(self.target);
         }
@@ -78,6 +81,25 @@ pub async fn run_quietly(lease: &Lease, code: &str, target: &Target) -> Result<Q
         }
     }
     Err(Error::Broken("the kernel's reply stopped without its end marker".into()))
+}
+
+/// After `exit()`, IPython reports success and dies a moment later, taking the next run with it. This has it die now.
+pub async fn has_quit(lease: &Lease, code: &str, target: &Target) -> bool {
+    const PROBE: &str = "if get_ipython().exit_now: __import__('os')._exit(0)";
+    // `sys.exit` only raises an error.
+    let mut words = code.split(|c: char| !c.is_alphanumeric() && !matches!(c, '_' | '.'));
+    // Behind another call's run, the probe would only wait.
+    if !words.any(|word| matches!(word, "exit" | "quit")) || !lease.is_alone() {
+        return false;
+    }
+    let probe = async {
+        let is_python = match target {
+            Target::Language(language) => language == PYTHON,
+            Target::Context(id) => lease.contexts().await?.iter().any(|it| it.id == *id && it.language == PYTHON),
+        };
+        Ok::<_, Error>(is_python && run_quietly(lease, PROBE, target).await?.restarted)
+    };
+    matches!(timeout(DEATH_PATIENCE, probe).await, Ok(Ok(true)))
 }
 
 /// If the kernel's last run was interrupted, makes sure that it has stopped. Says so if that cost its state.

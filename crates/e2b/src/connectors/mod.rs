@@ -1,15 +1,25 @@
 //! The `type: sdk` operations.
 
 mod arguments;
+mod background;
 mod code;
 mod commands;
 mod contexts;
+mod desktop;
 mod files;
 mod git;
+mod install;
 mod job;
 mod kernel;
+mod keys;
+mod notes;
+mod ownership;
+mod preview;
+mod result;
 mod sandboxes;
+mod snapshots;
 mod table;
+mod transfers;
 
 use std::sync::{Arc, atomic::Ordering};
 
@@ -17,9 +27,9 @@ use async_trait::async_trait;
 use http::StatusCode;
 use naftiko_engine::{Arguments, Bridge, Call, CallError, CodeRunner, Connector, Entrance, Invocation, Outcome, Reply};
 
-pub use self::table::operations;
 use self::{arguments::Given, job::Job, table::Operation};
-use crate::{Backend, Error, Settings, fleet::Fleet};
+pub use self::{notes::notes, table::operations};
+use crate::{Backend, Error, Settings, fleet::Fleet, output::clip_text};
 
 /// Says where an upstream's code runs. Code mode has no upstream.
 type Locate = dyn Fn(Option<&Invocation<'_>>) -> Result<Backend, String> + Send + Sync;
@@ -79,7 +89,7 @@ impl Connector for E2b {
         let operation = Operation::named(&request.operation)
             .ok_or_else(|| CallError::internal(format!("no connector runs `{}`", request.operation)))?;
         let job = Job { for_model, timeout: request.timeout, ..self.job(Some(invocation), arguments, call)? };
-        Ok(call.cancel.run_until_cancelled(operation.run(&job)).await.ok_or(Error::Cancelled)??.into())
+        Ok(conclude(&job, operation.run(&job)).await?.into())
     }
 }
 
@@ -87,13 +97,24 @@ impl Connector for E2b {
 impl CodeRunner for E2b {
     async fn run(&self, arguments: Arguments, bridge: Bridge, call: &Call) -> Result<Outcome, CallError> {
         let job = Job { for_model: call.entrance == Entrance::Mcp, offline: true, ..self.job(None, arguments, call)? };
-        Ok(call.cancel.run_until_cancelled(code::run(&job, Some(bridge))).await.ok_or(Error::Cancelled)??)
+        conclude(&job, code::run(&job, Some(bridge))).await
     }
+}
+
+/// Does `work` unless the call is cancelled, and keeps what a model reads to `--result-size`.
+async fn conclude(job: &Job<'_>, work: impl Future<Output = Result<Outcome, Error>>) -> Result<Outcome, CallError> {
+    let mut outcome = job.call.cancel.run_until_cancelled(work).await.ok_or(Error::Cancelled)??;
+    if job.for_model {
+        result::fit(&mut outcome, job.budget().text);
+    }
+    Ok(outcome)
 }
 
 impl From<Error> for CallError {
     fn from(error: Error) -> Self {
-        let message = error.to_string();
+        // It may quote an argument of any length. This much fits the least `--result-size`.
+        let mut message = error.to_string();
+        clip_text(&mut message, 960);
         let status = match error {
             Error::Argument { .. } => return Self::bad_arguments(message),
             Error::Broken(_) => return Self::unreachable(message),
@@ -101,7 +122,7 @@ impl From<Error> for CallError {
             Error::Cancelled => return Self::cancelled(),
             Error::Gone(_) => StatusCode::NOT_FOUND,
             Error::NotYours(_) => StatusCode::FORBIDDEN,
-            Error::Full(_) => StatusCode::TOO_MANY_REQUESTS,
+            Error::Full(_) | Error::AtQuota(_) => StatusCode::TOO_MANY_REQUESTS,
             Error::Stopping | Error::Host(_) => StatusCode::SERVICE_UNAVAILABLE,
             Error::Refused { status, .. } => {
                 StatusCode::from_u16(status).ok().filter(|_| status >= 400).unwrap_or(StatusCode::BAD_GATEWAY)

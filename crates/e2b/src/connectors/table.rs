@@ -4,7 +4,11 @@ use naftiko_engine::Outcome;
 use naftiko_plan::{OfferedOperation, Parameter, Signature};
 use serde_json::{Value, json};
 
-use super::{Job, code, commands, contexts, files, git, sandboxes};
+use super::{
+    Job, background, code, commands, contexts,
+    desktop::{self, Click},
+    files, git, preview, sandboxes, snapshots, transfers,
+};
 use crate::Error;
 
 macro_rules! operations {
@@ -54,23 +58,44 @@ operations! {
     WriteFile "files" "writefile" ACTS ["path" "content"] ["sandboxID" "encoding"] files::write;
     ListFiles "files" "listfiles" READS ["sandboxID"] ["path" "depth"] files::list;
     RemoveFile "files" "removefile" ACTS ["sandboxID" "path"] [] files::remove;
-    UploadFile "files" "uploadfile" ACTS ["localPath"] ["sandboxID" "path"] files::upload;
-    DownloadFile "files" "downloadfile" ACTS ["sandboxID" "path"] ["localPath" "overwrite"] files::download;
-    RunCommand "commands" "runcommand" ACTS ["command"] ["sandboxID" "cwd" "timeout" "envs" "template"] commands::run;
+    UploadFile "files" "uploadfile" ACTS ["localPath"] ["sandboxID" "path" "exclude" "timeout"] transfers::upload;
+    DownloadFile "files" "downloadfile" ACTS
+        ["sandboxID" "path"] ["localPath" "overwrite" "exclude" "timeout"] transfers::download;
+    RunCommand "commands" "runcommand" ACTS
+        ["command"] ["sandboxID" "cwd" "timeout" "envs" "template" "background"] commands::run;
+    ReadCommand "commands" "readcommand" READS ["sandboxID" "commandID"] ["cursor" "wait"] background::read;
+    StopCommand "commands" "stopcommand" ACTS ["sandboxID" "commandID"] ["cursor"] background::stop;
     GitClone "git" "gitclone" ACTS ["url"] ["sandboxID" "path" "branch" "depth" "timeout"] git::clone;
     GitStatus "git" "gitstatus" READS ["sandboxID" "path"] [] git::status;
     GitCommit "git" "gitcommit" ACTS ["sandboxID" "path" "message"] ["authorName" "authorEmail"] git::commit;
-    CreateSandbox "sandboxes" "createsandbox" ACTS [] ["template" "timeout" "envs"] sandboxes::create;
+    CreateSandbox "sandboxes" "createsandbox" ACTS [] ["template" "snapshotID" "timeout" "envs"] sandboxes::create;
     ExtendSandbox "sandboxes" "extendsandbox" ACTS ["sandboxID" "timeout"] [] sandboxes::extend;
     KillSandbox "sandboxes" "killsandbox" ACTS ["sandboxID"] [] sandboxes::kill;
+    PauseSandbox "sandboxes" "pausesandbox" ACTS ["sandboxID"] [] sandboxes::pause;
+    ResumeSandbox "sandboxes" "resumesandbox" ACTS ["sandboxID"] ["timeout"] sandboxes::resume;
+    ForkSandbox "sandboxes" "forksandbox" ACTS ["sandboxID"] ["timeout"] sandboxes::fork;
+    GetUrl "sandboxes" "geturl" READS ["sandboxID" "port"] [] preview::url;
+    CreateSnapshot "snapshots" "createsnapshot" ACTS ["sandboxID"] ["label"] snapshots::create;
+    ListSnapshots "snapshots" "listsnapshots" READS [] [] snapshots::list;
+    DeleteSnapshot "snapshots" "deletesnapshot" ACTS ["snapshotID"] [] snapshots::delete;
+    Screenshot "desktop" "screenshot" READS [] [] desktop::screenshot;
+    LeftClick "desktop" "leftclick" ACTS ["x" "y"] [] |job| desktop::click(job, Click::Left);
+    RightClick "desktop" "rightclick" ACTS ["x" "y"] [] |job| desktop::click(job, Click::Right);
+    DoubleClick "desktop" "doubleclick" ACTS ["x" "y"] [] |job| desktop::click(job, Click::Double);
+    Type "desktop" "type" ACTS ["text"] [] desktop::type_text;
+    Press "desktop" "press" ACTS ["key"] [] desktop::press;
+    Scroll "desktop" "scroll" ACTS [] ["direction" "amount"] desktop::scroll;
+    StreamUrl "desktop" "streamurl" READS [] [] desktop::stream_url;
 }
 
 fn parameter(name: &'static str, required: bool) -> Parameter {
     let mut schema: Value = match name {
-        "timeout" | "depth" => json!({"type": "integer", "minimum": 1}),
+        "timeout" | "depth" | "amount" | "port" => json!({"type": "integer", "minimum": 1}),
+        "x" | "y" | "wait" => json!({"type": "integer", "minimum": 0}),
+        "exclude" => json!({"type": "array", "items": {"type": "string"}}),
         "envs" => json!({"type": "object", "additionalProperties": {"type": ["string", "number", "boolean"]}}),
         "encoding" => json!({"type": "string", "enum": ["text", "base64"]}),
-        "overwrite" => json!({"type": "boolean"}),
+        "overwrite" | "background" => json!({"type": "boolean"}),
         "code" => json!({"type": "string", "examples": ["1 + 1"]}),
         _ => json!({"type": "string"}),
     };
@@ -87,6 +112,20 @@ fn parameter(name: &'static str, required: bool) -> Parameter {
         ("path", _) => "A path in the sandbox. A relative one starts at /home/user.",
         ("cwd", _) => "The working folder. The default is /home/user.",
         ("localPath", _) => "A path in the folder that the server shares.",
+        ("exclude", _) => "Names to leave out of a folder, at any depth, such as node_modules or *.pyc.",
+        ("background", _) => "Whether to leave it running, and return its commandID.",
+        ("commandID", _) => "A command in the background, as its start named it.",
+        ("cursor", _) => "The last result's cursor, to get only the output since then.",
+        ("wait", _) => "The most seconds to wait for the command's end. The default is 0.",
+        ("port", _) => "The port that the server listens on, in the sandbox.",
+        ("snapshotID", _) => "A snapshot, as an earlier result named it.",
+        ("label", _) => "A few words to know it by.",
+        ("x", _) => "Pixels from the left of the screen.",
+        ("y", _) => "Pixels from the top of the screen.",
+        ("text", _) => "What to type. A line break presses Enter.",
+        ("key", _) => "A key such as enter, tab, esc, up or f5, or several joined by +, as in ctrl+c.",
+        ("direction", _) => "up, down (the default), left or right.",
+        ("amount", _) => "Clicks of the wheel. The default is 1.",
         _ => "",
     };
     if !description.is_empty() {

@@ -2,7 +2,7 @@
 
 use std::{ops::Deref, sync::Arc, time::Instant};
 
-use super::{Fleet, record::Record};
+use super::{Fleet, Marks, record::Record};
 use crate::{
     Error,
     client::{Sandbox, Target},
@@ -43,11 +43,29 @@ impl Lease {
     }
 
     /// For a call that is being dropped, and so cannot wait.
-    pub fn kill_process_later(&self, pid: u32) {
+    pub fn stop_command_later(&self, pid: u32, mark: String) {
         if let Ok(runtime) = tokio::runtime::Handle::try_current() {
             let record = self.record.clone();
-            self.fleet.tasks.spawn_on(async move { record.sandbox.kill_process(pid).await }, &runtime);
+            self.fleet.tasks.spawn_on(async move { record.sandbox.stop_command(pid, &mark).await }, &runtime);
         }
+    }
+
+    pub async fn marks(&self) -> Result<Marks, Error> {
+        let known = lock(&self.record.usage).marks.clone();
+        match known {
+            Some(marks) => Ok(marks),
+            None => Ok(Marks::read(&self.account.info(&self.id).await?.metadata)),
+        }
+    }
+
+    pub fn note_root_files(&self) {
+        lock(&self.record.usage).has_root_files = true;
+    }
+
+    /// Whether code may have made files since this was last asked. It may have, unseen, where others run code too.
+    pub fn take_root_files(&self) -> bool {
+        let is_shared = self.fleet.settings.stateless || !self.record.is_ours() || !self.is_alone();
+        std::mem::take(&mut lock(&self.record.usage).has_root_files) || is_shared
     }
 
     pub fn note_interrupt(&self, target: &Target) {

@@ -2,12 +2,13 @@
 
 use std::{
     sync::Mutex,
-    time::{Instant, SystemTime},
+    time::{Duration, Instant, SystemTime},
 };
 
 use naftiko_e2b_wire::StringMap;
 use sha2::{Digest, Sha256};
 
+use super::{Order, Source};
 use crate::client::{Sandbox, Target};
 
 const OWNER_KEY: &str = "naftikoOwner";
@@ -15,14 +16,21 @@ const OFFLINE_KEY: &str = "naftikoOffline";
 
 pub struct Record {
     pub sandbox: Sandbox,
-    /// Whether this process made it.
-    pub ours: bool,
+    /// When this process made it, if it did.
+    pub made: Option<SystemTime>,
+    /// See [`Order::is_kept`].
+    pub is_kept: bool,
     pub usage: Mutex<Usage>,
 }
 
 pub struct Usage {
     /// It lives at least until then. By the wall clock, which runs on while a laptop sleeps.
     pub expires: SystemTime,
+    /// When we found that it cannot live as long as was asked.
+    pub cut_short: Option<Instant>,
+    pub is_paused: bool,
+    /// Whether root may own files in the home folder, as it does once code has run on E2B.
+    pub has_root_files: bool,
     pub last_used: Instant,
     pub leases: usize,
     pub reused: bool,
@@ -32,11 +40,39 @@ pub struct Usage {
     pub interrupted: Vec<(Target, Instant)>,
 }
 
+/// Each starts with one lease.
 impl Record {
-    /// It starts with one lease.
-    pub fn new(sandbox: Sandbox, ours: bool, expires: SystemTime, marks: Option<Marks>) -> Self {
-        let usage = Usage { expires, last_used: Instant::now(), leases: 1, reused: false, marks, interrupted: vec![] };
-        Self { sandbox, ours, usage: Mutex::new(usage) }
+    /// `life` is as much of the order's as it was given.
+    pub fn made(sandbox: Sandbox, life: Duration, order: Order) -> Self {
+        let (now, cut_short) = (SystemTime::now(), (life < order.life).then(Instant::now));
+        // A fork holds work from the start, so it is no spare.
+        let reused = matches!(order.source, Source::Fork(_));
+        let usage = Usage { expires: now + life, cut_short, reused, ..Usage::new(Some(order.marks)) };
+        Self { sandbox, made: Some(now), is_kept: order.is_kept, usage: Mutex::new(usage) }
+    }
+
+    pub fn brought(sandbox: Sandbox, marks: Option<Marks>) -> Self {
+        Self { sandbox, made: None, is_kept: true, usage: Mutex::new(Usage::new(marks)) }
+    }
+
+    pub fn is_ours(&self) -> bool {
+        self.made.is_some()
+    }
+}
+
+impl Usage {
+    fn new(marks: Option<Marks>) -> Self {
+        Self {
+            expires: SystemTime::now(),
+            cut_short: None,
+            is_paused: false,
+            has_root_files: true,
+            last_used: Instant::now(),
+            leases: 1,
+            reused: false,
+            marks,
+            interrupted: Vec::new(),
+        }
     }
 }
 

@@ -21,7 +21,7 @@ pub enum Room {
 
 impl Roll {
     pub fn ours(&self) -> impl Iterator<Item = &Arc<Record>> {
-        self.records.values().filter(|record| record.ours)
+        self.records.values().filter(|record| record.is_ours())
     }
 
     pub fn add(&mut self, record: Record) -> Arc<Record> {
@@ -44,20 +44,25 @@ impl Roll {
             self.being_made += 1;
             return Room::Free;
         }
-        let idle_since = |record: &Record| {
-            let usage = lock(&record.usage);
-            let is_callers = usage.marks.as_ref().is_some_and(|marks| marks.owner == who.owner);
-            let spare = record.ours && is_callers && usage.leases == 0 && !usage.reused;
-            (spare && !settings.stateless).then_some(usage.last_used)
-        };
-        let longest_idle =
-            self.records.iter().filter_map(|(key, record)| Some((idle_since(record)?, key.clone()))).min();
-        match longest_idle.and_then(|(_, key)| self.records.remove(&key)) {
+        match self.take_spare(settings, who, None) {
             Some(record) => {
                 self.being_made += 1;
                 Room::Evict(record)
             }
             None => Room::None(self.ours().cloned().collect()),
         }
+    }
+
+    /// Removes the longest idle sandbox of `who` that was never reused, in `account` if that is given.
+    pub fn take_spare(&mut self, settings: &Settings, who: &Marks, account: Option<[u8; 32]>) -> Option<Arc<Record>> {
+        let idle_since = |record: &Record| {
+            let usage = lock(&record.usage);
+            let is_callers = usage.marks.as_ref().is_some_and(|marks| marks.owner == who.owner);
+            let spare = record.is_ours() && is_callers && usage.leases == 0 && !usage.reused;
+            (spare && !settings.stateless).then_some(usage.last_used)
+        };
+        let records = self.records.iter().filter(|(key, _)| account.is_none_or(|account| account == key.0));
+        let (_, key) = records.filter_map(|(key, record)| Some((idle_since(record)?, key.clone()))).min()?;
+        self.records.remove(&key)
     }
 }

@@ -21,6 +21,9 @@ pub struct Upstream {
     pub variables: BTreeSet<Variable>,
     /// Whether the wiring replaced its credential.
     pub stands_in: bool,
+    /// What only the wiring knows, such as the libraries in a sandbox. Each is the name of an offered operation, and
+    /// words to add to the description of whatever calls it.
+    pub notes: Vec<(Arc<str>, Arc<str>)>,
     pub throttle: Throttle,
 }
 

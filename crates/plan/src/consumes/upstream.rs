@@ -75,6 +75,7 @@ pub fn compile(
         credential,
         variables: report.variables.iter().skip(first_variable).map(|(_, variable)| variable.clone()).collect(),
         stands_in: own_key.is_some(),
+        notes: stand_in.map(|stand_in| stand_in.notes).unwrap_or_default(),
         throttle: Throttle { rate: spec.rate_limit, max_concurrency: spec.max_concurrency.filter(|cap| *cap > 0) },
     });
     Ok(CompiledUpstream { id: upstream, base_path })

@@ -38,6 +38,16 @@ pub fn warn_misplaced(spec: &model::Action, noun: &str, keys: &[(&str, bool)], r
     }
 }
 
+fn note<'u>(callee: &Callee, upstream: &'u crate::Upstream) -> Option<&'u Arc<str>> {
+    let called = &callee.request.as_named()?.operation;
+    upstream.notes.iter().find_map(|(operation, note)| (operation == called).then_some(note))
+}
+
+fn as_sentence(text: &str) -> String {
+    let text = text.trim_end();
+    format!("{text}{}", if text.ends_with(char::is_alphanumeric) { "." } else { "" })
+}
+
 pub fn operation(
     exposer: &Exposer<'_>,
     exposure: Exposure<'_>,
@@ -57,11 +67,16 @@ pub fn operation(
         .chain(called.iter().flat_map(|it| &it.tags))
         .chain(file_tags)
         .chain(function.iter().flat_map(|it| &it.tags));
+    let description = non_empty_text(&spec.description)
+        .or_else(|| function?.description.clone())
+        .or_else(|| called?.description.clone());
+    let note = called.and_then(|callee| note(callee, &callables.consumed.upstreams[callee.upstream]));
     let operation = Operation {
         title: non_empty_text(&spec.label),
-        description: non_empty_text(&spec.description)
-            .or_else(|| function?.description.clone())
-            .or_else(|| called?.description.clone()),
+        description: match (description, note) {
+            (Some(description), Some(note)) => Some(format!("{} {note}", as_sentence(&description)).into()),
+            (description, note) => description.or_else(|| note.cloned()),
+        },
         tags: tags.cloned().collect(),
         hints: hints(name, spec, function, writes, report),
         inputs,
