@@ -69,3 +69,23 @@ fn any_text_is_a_query() {
     let long = format!("weather {}", "naïve é ".repeat(20_000));
     assert_eq!(search(&mut mcp, &long), ["outlook"]);
 }
+
+#[test]
+fn an_imported_tool_is_found_by_a_member_of_a_shared_schema() {
+    let document = "
+openapi: 3.1.0
+info: {title: Pets, version: '1'}
+servers: [{url: 'http://127.0.0.1:9'}]
+paths:
+  /pets:
+    post: {operationId: adopt, requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/Pet'}}}}}
+    get: {operationId: browse}
+components:
+  schemas:
+    Pet: {oneOf: [{$ref: '#/components/schemas/Dog'}, {type: object}]}
+    Dog: {type: object, properties: {bark: {type: boolean}, friend: {$ref: '#/components/schemas/Pet'}}}
+";
+    let folder = Folder::with(&[("api.yaml", document)]);
+    folder.run(&["import", "openapi", "api.yaml", "-o", "pets.yaml"]).exits(0);
+    assert_eq!(search(&mut folder.stdio(&["pets.yaml", "--tools", "search"]), "barking"), ["adopt"]);
+}

@@ -1,13 +1,17 @@
 //! What search knows of one tool.
 
+use std::collections::VecDeque;
+
 use naftiko_plan::Input;
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use super::thesaurus::{CREATE, DELETE, LIST, READ, UPDATE};
 
 /// Some tools have hundreds of inputs, or a list of every country. Their first ones say what the tool is about.
 const MAX_INPUT_BYTES: usize = 2000;
 const MAX_SCHEMA_DEPTH: usize = 2;
+/// For each input. Shared schemas may lead in a circle.
+const MAX_SCHEMAS: usize = 100;
 
 pub(crate) struct Document {
     pub name: String,
@@ -32,21 +36,27 @@ impl Inputs {
             append(&mut text.names, &input.name);
             append(&mut text.descriptions, input.description.as_deref().unwrap_or_default());
         }
-        for schema in inputs.iter().filter_map(|input| input.keywords.as_deref()) {
-            text.add_members(schema, MAX_SCHEMA_DEPTH);
-        }
+        inputs.iter().for_each(|input| text.add_members(input));
         text
     }
 
-    fn add_members(&mut self, schema: &Map<String, Value>, depth: usize) {
-        let allowed = schema.get("enum").and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str);
-        let members = || schema.get("properties").and_then(Value::as_object).into_iter().flatten();
-        for word in members().map(|(name, _)| name.as_str()).chain(allowed) {
-            append(&mut self.names, word);
-        }
-        let Some(depth) = depth.checked_sub(1) else { return };
-        for inner in members().map(|(_, member)| member).chain(schema.get("items")).filter_map(Value::as_object) {
-            self.add_members(inner, depth);
+    /// The outermost come first.
+    fn add_members(&mut self, input: &Input) {
+        let mut pending: VecDeque<_> = input.keywords.iter().map(|schema| (&**schema, 0)).collect();
+        for _ in 0..MAX_SCHEMAS {
+            let Some((schema, depth)) = pending.pop_front() else { return };
+            let list = |keyword: &str| schema.get(keyword).and_then(Value::as_array).into_iter().flatten();
+            let members = || schema.get("properties").and_then(Value::as_object).into_iter().flatten();
+            for word in members().map(|(name, _)| name.as_str()).chain(list("enum").filter_map(Value::as_str)) {
+                append(&mut self.names, word);
+            }
+            let shared = input.shared.as_ref().and_then(|shared| shared.target(schema)).map(|target| &**target);
+            let branches = ["allOf", "anyOf", "oneOf"].into_iter().flat_map(list).filter_map(Value::as_object);
+            pending.extend(branches.chain(shared).map(|same| (same, depth)));
+            if depth < MAX_SCHEMA_DEPTH {
+                let inner = members().map(|(_, member)| member).chain(schema.get("items"));
+                pending.extend(inner.filter_map(Value::as_object).map(|inner| (inner, depth + 1)));
+            }
         }
     }
 }

@@ -96,3 +96,15 @@ fn calls_left_open_are_reported_and_go_no_further() {
     assert_contains(&text(&late), "may have taken effect: 1 × get_ship.");
     assert!(upstream.requests().iter().all(|request| request.method == "GET"));
 }
+
+#[test]
+fn a_last_promise_is_awaited_with_its_calls_and_its_error() {
+    let upstream = Upstream::start(registry);
+    let folder = fleet(&upstream);
+    let mut session = Session::start(&folder, &[]);
+    let code = "async function main(imos) { for (const imo of imos) await tools.scrap_ship(imo); return imos.length }
+main([...Array(20).keys()])";
+    assert_eq!(session.value("javascript", code), "20");
+    assert_eq!(upstream.requests().len(), 20);
+    assert_eq!(session.run("javascript", "main([1, 'x'])")["error"]["name"], "ToolError");
+}
