@@ -15,6 +15,10 @@ BINARY, CAPABILITY = sys.argv[1:]
 ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith("E2B_")}
 
 
+def text_in(png):
+    return subprocess.run(["tesseract", "-", "-"], input=png, capture_output=True, check=True).stdout.decode()
+
+
 async def main():
     arguments = ["serve", "--stdio", "--log-level=warn", "--deny=warnings", CAPABILITY]
     async with Client(StdioServerParameters(command=BINARY, args=arguments, env=ENVIRONMENT)) as client:
@@ -28,8 +32,7 @@ async def main():
         await call("type", text="echo harbour $((1200 + 34))")
         await call("press", key="enter")
         for _ in range(20):
-            png = base64.b64decode((await call("screenshot")).content[1].data)
-            read = subprocess.run(["tesseract", "-", "-"], input=png, capture_output=True, check=True).stdout.decode()
+            read = text_in(base64.b64decode((await call("screenshot")).content[1].data))
             if "harbour 1234" in read:
                 break
         assert "harbour 1234" in read, read

@@ -3,14 +3,15 @@
 
 # start FOLDER ID LINE SECONDS: stays until the command ends. With 0 seconds it has no limit.
 start() {
-    mkdir -p "$1" && : >"$1/stdout" && : >"$1/stderr" && echo $$ >"$1/supervisor" || return
+    # The variables here are the caller's, PATH among them.
+    command -p mkdir -p "$1" && : >"$1/stdout" && : >"$1/stderr" && echo $$ >"$1/supervisor" || return
     # The room for the exit code is taken now, in case the command fills the disk.
     printf '%-7s\n' running >"$1/state" || return
     echo started
     exec >/dev/null 2>&1
     if (($4 > 0)); then
         # The pipe closes when we end, so only the limit makes `read` time out.
-        exec 3> >(read -rt "$4"; (($? > 128)) && end "$1" "$2" late 0)
+        exec 3> >(PATH+=:/usr/bin:/bin; read -rt "$4"; (($? > 128)) && end "$1" "$2" late 0)
     fi
     (
         echo $BASHPID >"$1/pid"

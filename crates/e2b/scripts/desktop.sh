@@ -2,7 +2,7 @@
 # new sandbox, from any replica, and after a restart that kept only files.
 
 export DISPLAY=:0 LC_ALL=C.UTF-8
-state=/tmp/.naftiko-desktop
+state=/tmp/.naftiko-desktop-v1
 
 fail() {
     echo "$1" >&2

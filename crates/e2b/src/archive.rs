@@ -7,7 +7,7 @@ use std::{
 };
 
 use globset::{Glob, GlobSet};
-use tar::{Archive, Builder, EntryType, HeaderMode};
+use tar::{Archive, Builder, EntryType, Header};
 use tempfile::TempPath;
 use walkdir::WalkDir;
 
@@ -63,7 +63,6 @@ pub fn pack(root: &Path, exclusions: &Exclusions) -> Result<(TempPath, u64, Tall
     let (file, path) = tempfile::NamedTempFile::new().map_err(unkept)?.into_parts();
     let (mut builder, mut tally) = (Builder::new(BufWriter::new(file)), Tally::default());
     builder.follow_symlinks(false);
-    builder.mode(HeaderMode::Complete);
     let walk = WalkDir::new(root).min_depth(1).sort_by_file_name().into_iter();
     for (index, entry) in walk.filter_entry(|entry| !exclusions.names.is_match(entry.file_name())).enumerate() {
         let within = |path: &Path| path.strip_prefix(root).unwrap_or(path).to_owned();
@@ -85,7 +84,13 @@ pub fn pack(root: &Path, exclusions: &Exclusions) -> Result<(TempPath, u64, Tall
         }
         if index >= MAX_ENTRIES || tally.size > MAX_SIZE {
             return Err(too_large("localPath"));
-        } else if facts.is_file() || facts.is_dir() || is_relative_link {
+        } else if facts.is_file() {
+            let mut header = Header::new_gnu();
+            header.set_metadata(&facts);
+            // A file that grows meanwhile, as a log does, must not outrun its header.
+            let append = |file: File| builder.append_data(&mut header, within(&path), file.take(facts.len()));
+            File::open(&path).and_then(append).map_err(|error| unreadable(&path, &error))?;
+        } else if facts.is_dir() || is_relative_link {
             builder.append_path_with_name(&path, within(&path)).map_err(|error| unreadable(&path, &error))?;
         } else {
             tally.skipped.push(within(&path).display().to_string());

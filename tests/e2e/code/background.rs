@@ -79,6 +79,19 @@ fn a_late_command_is_killed_with_all_its_children() {
 }
 
 #[test]
+fn a_cancelled_command_is_killed_with_all_its_children() {
+    let mut mcp = Folder::with(&[]).stdio(&[WORKSPACE]);
+    // Whatever the caller's PATH, the command starts.
+    let sandbox = start(&mut mcp, "true", json!({"envs": {"PATH": "/opt/bin"}}));
+    let arguments = json!({"command": format!("{ESCAPERS} sleep 603"), "sandboxID": sandbox["sandboxID"]});
+    let params = json!({"name": COMMAND, "arguments": arguments});
+    mcp.send(&json!({"jsonrpc": "2.0", "id": "long", "method": "tools/call", "params": params}));
+    wait_until("all have started", || sleepers(&mut mcp, &sandbox) == 3);
+    mcp.send(&json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": "long"}}));
+    wait_until("all have ended", || sleepers(&mut mcp, &sandbox) == 0);
+}
+
+#[test]
 fn a_flood_is_cut_and_stays_in_the_sandbox() {
     let mut mcp = Folder::with(&[]).stdio(&[WORKSPACE, "--result-size=2KiB"]);
     let flood = start(&mut mcp, "seq 1000000", json!({}));

@@ -136,6 +136,21 @@ fn javascript_imports_and_awaits_even_when_a_key_is_set() {
 }
 
 #[test]
+fn code_that_calls_tools_stays_closed_where_other_code_has_a_network() {
+    let upstream = Upstream::json(json!("reached"));
+    let host = upstream.url.replace("http://127.0.0.1", "host.sandbox.internal");
+    let mut mcp = Folder::with(&[]).stdio(&[EXECUTE, "--tools=code", &format!("--sandbox-allow={host}")]);
+    mcp.server.wait_for_log("reach only the hosts of --sandbox-allow");
+    let code = format!("import urllib.request; urllib.request.urlopen('http://{host}/', timeout=20).read()");
+    assert_eq!(mcp.call("run-code", json!({"code": code}))["isError"], true);
+    assert!(upstream.requests().is_empty());
+
+    let open = mcp.ok("call-tool", json!({"name": RUN, "arguments": {"code": code}}));
+    assert_contains(last_value(&open), "reached");
+    mcp.fails("run-code", json!({"code": "1", "sandboxID": open["sandboxID"]}), "may reach the internet");
+}
+
+#[test]
 fn an_idle_sandbox_expires() {
     let mut mcp = Folder::with(&[]).stdio(&[WORKSPACE, "builtin:operator/sandboxes", "--sandbox-life=1s"]);
     let id = mcp.ok("e2b-create-sandbox", json!({}))["sandboxID"].take();

@@ -27,8 +27,9 @@ const FRAME_COST: usize = 128;
 /// How much of standard output and of standard error has been read.
 type Cursor = [u64; 2];
 
+/// The number is the version of what the folder holds, which a saved sandbox may bring to a later release.
 fn folder(id: &str) -> String {
-    format!("/tmp/.naftiko-commands/{id}")
+    format!("/tmp/.naftiko-commands-v1/{id}")
 }
 
 fn script(function: &str, id: &str, words: &[&str]) -> Command {

@@ -35,7 +35,7 @@ pub async fn read(job: &Job<'_>) -> Result<Outcome, Error> {
         let budget = job.budget();
         let room = if job.for_model { budget.text.saturating_sub(FRAME_COST + path.len()) } else { usize::MAX };
         let mut result = json!({"path": path, "size": bytes.len()});
-        if let Some(mut text) = as_text(&bytes).filter(|_| !as_base64) {
+        if let Some(mut text) = as_text(&bytes, job.for_model).filter(|_| !as_base64) {
             if clip_text(&mut text, room) {
                 result["truncated"] = true.into();
             }
@@ -105,11 +105,12 @@ fn wants_base64(job: &Job<'_>) -> Result<bool, Error> {
 }
 
 /// Unicode, or else Windows-1252, which spreadsheets export. Only control characters tell that from a binary file.
-fn as_text(bytes: &[u8]) -> Option<String> {
+/// A program gets the bytes of such a file, since it may write them back.
+fn as_text(bytes: &[u8], for_model: bool) -> Option<String> {
     let is_stray = |c: char| c.is_control() && !matches!(c, '\t' | '\n' | '\r' | '\x0c' | '\x1b');
     let text = to_text(bytes, Expected::TextOrBinary).ok().filter(|text| !text.contains('\0')).or_else(|| {
         let text = to_text(bytes, Expected::AnyCharset { charset: None, declaration: Declaration::None });
-        text.ok().filter(|text| !text.contains(is_stray))
+        text.ok().filter(|text| for_model && !text.contains(is_stray))
     })?;
     (!text.starts_with("%PDF-")).then(|| text.into_owned())
 }

@@ -9,7 +9,8 @@ use super::{Job, job::finish};
 use crate::{Error, client::random_name, fleet::Marks, output::with_list};
 
 /// A name is this, the owner's tag, a random part and the caller's label, joined by hyphens.
-const PREFIX: &str = "naftiko";
+/// The digit is the version of that form.
+const PREFIX: &str = "naftiko1";
 const NO_OWNER: &str = "anyone";
 const TAG_LENGTH: usize = 16;
 const RANDOM_LENGTH: usize = 16;
