@@ -1,13 +1,17 @@
 //! Makes a result small enough for a model to read. Cut JSON is still JSON.
 
+use std::collections::HashSet;
+
 use naftiko_plan::schema::words::shorten;
 use serde_json::Value;
 
 use crate::{Extent, Outcome, Payload, json_text};
 
 const OUTLINED_KEYS: usize = 30;
-/// What `fit` may need for the marks around values that have no room at all.
-const SLACK: usize = 16;
+/// The bytes of `"…"`, which is what is left of a text that has no room.
+const LEAST_VALUE: usize = 5;
+const LEAST_SHARE: usize = 256;
+const MOST_SHARES: usize = 8;
 
 impl Outcome {
     /// Keeps the result and its notice to `room` bytes together. `advice` says how to ask for less, given the outline
@@ -32,7 +36,7 @@ impl Outcome {
         let note = start_of(format!("{note} {}", advice(shape.as_deref())), room / 3);
         self.extent = Extent::Cut;
         self.notice = Some(self.notice.take().map_or_else(String::new, |earlier| earlier + "\n") + &note);
-        let left = room.saturating_sub(notice_size(self) + SLACK);
+        let left = room.saturating_sub(notice_size(self));
         match &mut self.payload {
             Payload::Json(value) => fit(value, left),
             Payload::Text { text, .. } => *text = start_of(std::mem::take(text), left),
@@ -54,12 +58,20 @@ pub fn outline(value: &Value) -> String {
     shorten(outline_to(value, 2), 2000)
 }
 
+/// A key with its quotes, colon and comma.
+fn written_size(key: &str) -> usize {
+    size(&key.into()) + 2
+}
+
 fn size(value: &Value) -> usize {
     value.to_string().len()
 }
 
-/// Shortens `value` to at most `room` bytes, or to the few of an empty value, and keeps it JSON.
+/// Shortens `value` to at most `room` bytes, which are at least `LEAST_VALUE`, and keeps it JSON.
 fn fit(value: &mut Value, room: usize) {
+    if !value.is_array() && !value.is_object() && size(value) <= room {
+        return;
+    }
     let mut left = room.saturating_sub(2);
     let mut takes = |bytes: usize| left.checked_sub(bytes).map(|rest| left = rest).is_some();
     match value {
@@ -70,7 +82,7 @@ fn fit(value: &mut Value, room: usize) {
         }
         Value::Array(items) => {
             let whole = items.iter().take_while(|item| takes(size(item) + 1)).count();
-            items.truncate(whole.max(1));
+            items.truncate(whole.max(usize::from(left >= LEAST_VALUE)));
             if let (0, Some(first)) = (whole, items.first_mut()) {
                 fit(first, left);
             }
@@ -79,18 +91,21 @@ fn fit(value: &mut Value, room: usize) {
         Value::Object(members) => {
             let mut sizes: Vec<_> = members.iter().map(|(key, member)| (size(member), key.clone())).collect();
             sizes.sort_by_key(|(size, key)| size + key.len());
-            let whole = sizes.iter().take_while(|(size, key)| takes(size + key.len() + 4)).count();
-            let mut over = sizes.into_iter().skip(whole).map(|(_, key)| key);
-            let shortened = over.next().filter(|key| takes(key.len() + 4) || members.shift_remove(key).is_none());
-            let dropped: std::collections::HashSet<String> = over.collect();
-            members.retain(|key, _| !dropped.contains(key));
-            if let Some(member) = shortened.and_then(|key| members.get_mut(&key)) {
-                fit(member, left);
+            let whole = sizes.iter().take_while(|(size, key)| takes(size + written_size(key))).count();
+            let mut over: Vec<String> = sizes.into_iter().skip(whole).map(|(_, key)| key).collect();
+            // The others share what is left, as many of them as would still say something.
+            let dropped = over.split_off(over.len().min((left / LEAST_SHARE).clamp(1, MOST_SHARES)));
+            let (share, mut dropped) = (left / over.len().max(1), HashSet::<String>::from_iter(dropped));
+            for key in over {
+                match share.checked_sub(written_size(&key) + LEAST_VALUE).zip(members.get_mut(&key)) {
+                    Some((room, member)) => fit(member, room + LEAST_VALUE),
+                    None => drop(dropped.insert(key)),
+                }
             }
+            members.retain(|key, _| !dropped.contains(key));
         }
         // A number can have any count of digits, and a part of them is another number.
-        Value::Number(number) if number.as_str().len() > room => *value = Value::Null,
-        _ => {}
+        _ => *value = Value::Null,
     }
 }
 
@@ -116,5 +131,33 @@ fn outline_to(value: &Value, depth: usize) -> String {
         Value::String(_) => "text".to_owned(),
         Value::Number(_) => "number".to_owned(),
         other => other.to_string(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn any_json() -> impl Strategy<Value = Value> {
+        let text = "[a\"\u{1}é🦀]{0,60}";
+        let leaf = prop_oneof![text.prop_map(Value::from), any::<i64>().prop_map(Value::from), Just(false.into())];
+        leaf.prop_recursive(4, 200, 12, move |inner| {
+            let members = prop::collection::vec((text, inner.clone()), 0..12).prop_map(Value::from_iter);
+            prop_oneof![prop::collection::vec(inner, 0..12).prop_map(Value::from), members]
+        })
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(7), ..Default::default() })]
+
+        #[test]
+        fn a_value_keeps_to_its_room(mut value in any_json(), room in LEAST_VALUE..3000) {
+            let whole = value.clone();
+            fit(&mut value, room);
+            prop_assert!(size(&value) <= room, "{value}");
+            prop_assert!(value == whole || size(&whole) + 1 > room);
+        }
     }
 }

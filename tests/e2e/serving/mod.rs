@@ -1,9 +1,12 @@
 //! The listeners and their adapters, through one capability that uses all of them.
 
+mod arguments;
+mod compact;
 mod guards;
 mod lifecycle;
 mod limits;
 mod mcp;
+mod portable;
 mod rest;
 mod skills;
 
@@ -56,6 +59,12 @@ fn harbour(flags: &[&str]) -> (Server, Upstream, Folder) {
     let upstream = registry();
     let folder = folder(&upstream.url);
     (serve(&folder, flags), upstream, folder)
+}
+
+/// A second capability, with the names and schemas that clients and models trip over.
+fn shipyard(upstream: &Upstream) -> Folder {
+    Folder::with(&[("shipyard.yaml", &include_str!("shipyard.yaml").replace("UPSTREAM", &upstream.url))])
+        .env("YARD_KEY", "yard-secret-7731")
 }
 
 fn get(server: &Server, port: u16, path: &str) -> Response {

@@ -120,7 +120,14 @@ impl Ends {
         while self.tail_cost + needed > self.half || kept.len() < fragment.len() {
             let Some(oldest) = self.tail.pop_front() else { break };
             self.tail_cost -= cost(&oldest) + FRAGMENT_COST;
-            self.cut_bytes += oldest.len();
+            // The end of one long print is the tail, even when a short one follows it.
+            let room = self.half.saturating_sub(self.tail_cost + needed + FRAGMENT_COST);
+            let end = if kept.len() < fragment.len() { "" } else { tail(&oldest, room) };
+            self.cut_bytes += oldest.len() - end.len();
+            if !end.is_empty() {
+                self.tail_cost += cost(end) + FRAGMENT_COST;
+                self.tail.push_front(end.into());
+            }
         }
         self.tail_cost += needed;
         self.tail.push_back(kept.into());
@@ -167,6 +174,13 @@ mod tests {
     #[test]
     fn small_wants_are_met_in_full() {
         assert_eq!(share(100, &[500, 10, 0, 70]), [45, 10, 0, 45]);
+    }
+
+    #[test]
+    fn a_short_print_leaves_the_end_of_the_long_one_before_it() {
+        let mut ends = Ends::new(1000);
+        [&("x".repeat(5000) + "the end"), "\n"].into_iter().for_each(|fragment| ends.push(fragment));
+        assert!(ends.finish(1000).0.concat().ends_with("xxthe end\n"));
     }
 
     proptest! {

@@ -10,6 +10,8 @@ use serde_json::{Map, Value, json};
 use super::{Budget, clip::cost, clip_text, forms, share};
 
 const BINARY_FORMATS: [(&str, &str); 3] = [("png", "image/png"), ("jpeg", "image/jpeg"), ("pdf", "application/pdf")];
+/// How the files that a model takes begin. Its API refuses a whole request over one that is something else.
+const SIGNATURES: [&[u8]; 5] = [b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"RIFF", b"%PDF"];
 /// Formats that are dropped whole when room is short, the least useful first: half of one would not parse.
 const DISPENSABLE: [&str; 8] = ["html", "javascript", "svg", "extra", "data", "json", "chart", "latex"];
 const PROSE: [&str; 2] = ["text", "markdown"];
@@ -177,7 +179,8 @@ impl Item {
         for (name, media_type, mut base64) in std::mem::take(&mut self.binary) {
             base64.retain(|c| !c.is_ascii_whitespace());
             if let Some(blocks) = &mut blocks {
-                let Ok(bytes) = BASE64_STANDARD.decode(&base64) else {
+                let is_real = |bytes: &Vec<u8>| SIGNATURES.iter().any(|start| bytes.starts_with(start));
+                let Some(bytes) = BASE64_STANDARD.decode(&base64).ok().filter(is_real) else {
                     self.note_omitted(name);
                     continue;
                 };

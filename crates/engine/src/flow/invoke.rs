@@ -54,9 +54,9 @@ impl<'r> Run<'r> {
         }
         let mut reply = reply?;
         next_page::note(invocation, &mut reply);
-        if call.compact.is_some() {
-            let location = reply.headers.get(LOCATION).map(|it| String::from_utf8_lossy(it.as_bytes()));
-            reply.outcome.location = location.map(|location| engine.secrets().redactor().mask(&location).into());
+        if let Some(location) = call.compact.and_then(|_| reply.headers.get(LOCATION)) {
+            let location = String::from_utf8_lossy(location.as_bytes());
+            reply.outcome.location = Some(engine.secrets().redactor().mask(&location).into());
         }
         subscribers.tell(&Event::Invoked { invocation, outcome: &reply.outcome });
         Ok(reply)

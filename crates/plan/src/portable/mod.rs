@@ -67,6 +67,9 @@ fn describe(schema: &mut Keywords, sentence: &str) {
 }
 
 fn add_sentence(text: &mut String, sentence: &str) {
+    if text.contains(sentence) {
+        return;
+    }
     text.truncate(text.trim_end().len());
     if !text.is_empty() {
         text.push_str(if text.ends_with(['.', '!', '?', ':', '…', '。']) { " " } else { ". " });

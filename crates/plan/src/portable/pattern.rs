@@ -7,7 +7,10 @@ use regex_syntax::ast::{
 
 /// The parser refuses look-around and back-references itself. What it takes beyond JavaScript is refused here.
 pub(super) fn is_portable(pattern: &str) -> bool {
-    ast::parse::Parser::new().parse(pattern).is_ok_and(|tree| ast::visit(&tree, CommonSyntax(pattern)).is_ok())
+    // Some clients only search for the opening of a look-around, and so find one inside brackets too.
+    let seems_special = pattern.split("(?").skip(1).any(|rest| !rest.starts_with(':'));
+    !seems_special
+        && ast::parse::Parser::new().parse(pattern).is_ok_and(|tree| ast::visit(&tree, CommonSyntax(pattern)).is_ok())
 }
 
 struct CommonSyntax<'p>(&'p str);

@@ -12,6 +12,7 @@ const MAX_BYTES: usize = 32 << 10;
 const MAX_LEVELS: usize = 9;
 /// Schemas within schemas, items and branches included.
 const MAX_NESTING: usize = 20;
+const SMALL_BYTES: [usize; 3] = [500, 1500, 5000];
 const BRIEF_CHARS: usize = 160;
 const BRIEF_CHOICES: usize = 100;
 const NAMED_MEMBERS: usize = 40;
@@ -25,16 +26,21 @@ const BOUNDS: [(&str, Types); 6] = [
     ("maxItems", Types::ARRAY),
 ];
 
-/// A schema that is too large loses the ends of its inner descriptions first, and then its deepest levels.
+/// A schema that is too large loses the ends of its inner descriptions first, and then its deepest levels. Any room that
+/// this leaves goes to the small objects below those.
 pub(super) fn portable(root: &Value) -> Keywords {
-    let write = |levels, brief_from, room| {
-        let mut writer = Writer { root, levels, brief_from, room, outer: Vec::new() };
+    let write = |levels, brief_from, small, room| {
+        let mut writer = Writer { root, levels, brief_from, small, room, outer: Vec::new() };
         writer.schema(&[root], Place { name: "the arguments", ..Place::ROOT }).ok()
     };
-    let whole = [usize::MAX, 3, 2].into_iter().find_map(|brief_from| write(MAX_LEVELS, brief_from, MAX_BYTES));
-    let deepest = || (1..MAX_LEVELS).map_while(|levels| write(levels, 2, MAX_BYTES)).last();
+    let whole = [usize::MAX, 3, 2].into_iter().find_map(|brief_from| write(MAX_LEVELS, brief_from, 0, MAX_BYTES));
+    let deepest = || {
+        let fitting = (1..MAX_LEVELS).map_while(|levels| Some((levels, write(levels, 2, 0, MAX_BYTES)?)));
+        let (levels, cut) = fitting.last()?;
+        Some(SMALL_BYTES.into_iter().map_while(|small| write(levels, 2, small, MAX_BYTES)).last().unwrap_or(cut))
+    };
     // The arguments themselves are always listed.
-    whole.or_else(deepest).or_else(|| write(0, 1, usize::MAX)).unwrap_or_default()
+    whole.or_else(deepest).or_else(|| write(0, 1, 0, usize::MAX)).unwrap_or_default()
 }
 
 struct TooLarge;
@@ -45,6 +51,8 @@ struct Writer<'s> {
     levels: usize,
     /// The level from which descriptions are shortened.
     brief_from: usize,
+    /// An object that takes no more bytes than this is listed whole, at any level.
+    small: usize,
     room: usize,
     /// The schemas around the one being written, each with its structure and its member's name.
     outer: Vec<(Vec<*const Keywords>, String)>,
@@ -164,8 +172,19 @@ impl<'s> Writer<'s> {
         for branch in branches {
             let or_null = written.is_empty() && types != Types::ANY && types.has(Types::NULL);
             let inner = if types == Types::ANY { types } else { types.without(Types::NULL) };
-            let branch = self.schema(&[branch], Place { types: inner, applied: &applied, or_null, ..place })?.into();
-            written.extend((!written.contains(&branch)).then_some(branch));
+            let mut branch = self.schema(&[branch], Place { types: inner, applied: &applied, or_null, ..place })?;
+            let flat = match branch.get_mut("anyOf").map(Value::take) {
+                Some(Value::Array(inner)) if branch.len() == 1 => inner,
+                inner => {
+                    branch.extend(inner.map(|inner| ("anyOf".to_owned(), inner)));
+                    vec![branch.into()]
+                }
+            };
+            flat.into_iter().for_each(|branch| written.extend((!written.contains(&branch)).then_some(branch)));
+        }
+        // Each branch has the type.
+        if out.keys().eq(["type"]) {
+            out.clear();
         }
         out.insert("anyOf".to_owned(), written.into());
         Ok(out)
@@ -228,6 +247,9 @@ impl<'s> Writer<'s> {
             !is_forbidden
         });
         if place.level >= self.levels.max(1) {
+            if self.members_if_small(out, merged, place, notes) {
+                return Ok(());
+            }
             members.sort_by_key(|name, _| !required.contains(name));
             let shown: Vec<&str> = members.keys().copied().take(NAMED_MEMBERS).collect();
             let more = if members.len() > shown.len() { " and more" } else { "" };
@@ -267,6 +289,28 @@ impl<'s> Writer<'s> {
         Ok(())
     }
 
+    fn members_if_small(
+        &mut self,
+        out: &mut Keywords,
+        merged: &Merged<'s>,
+        place: Place<'_, 's>,
+        notes: &mut Vec<String>,
+    ) -> bool {
+        if self.small == 0 {
+            return false;
+        }
+        let room = self.small.min(self.room);
+        let mut writer = Writer { levels: MAX_LEVELS, small: 0, room, outer: self.outer.clone(), ..*self };
+        let (mut whole, mut more_notes) = (Keywords::new(), Vec::new());
+        let fits = writer.members(&mut whole, merged, place, &mut more_notes).is_ok();
+        if fits {
+            self.room -= room - writer.room;
+            out.extend(whole);
+            notes.extend(more_notes);
+        }
+        fits
+    }
+
     /// Adds the choices, the default and the description, which ends in the rules that could not be listed.
     fn annotate(
         &self,
@@ -283,6 +327,7 @@ impl<'s> Writer<'s> {
             choices.retain(|choice| types.has(Types::of_value(choice)));
             choices.extend((types.has(Types::NULL) && !choices.contains(&Value::Null)).then_some(Value::Null));
             if types == Types::STRING && choices.iter().all(is_text) && !(is_brief && choices.len() > BRIEF_CHOICES) {
+                write_type(out, types);
                 out.extend((!choices.is_empty()).then(|| ("enum".to_owned(), choices.into())));
             } else {
                 let one_of = if choices.len() > 1 { "one of " } else { "" };
@@ -304,8 +349,7 @@ impl<'s> Writer<'s> {
         for part in &merged.parts {
             sentences.extend(part.keys().filter(|it| is_said(it)).filter_map(|it| words::sentence(part, it)));
         }
-        let sentences: indexmap::IndexSet<String> = sentences.into_iter().chain(notes).collect();
-        sentences.iter().for_each(|sentence| describe(out, sentence));
+        sentences.iter().chain(&notes).for_each(|sentence| describe(out, sentence));
     }
 
     fn spend(&mut self, bytes: usize) -> Result<(), TooLarge> {

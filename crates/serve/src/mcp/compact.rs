@@ -62,17 +62,15 @@ pub(super) fn shape(operation: &Operation, outcome: &mut Outcome, room: usize) {
         outcome.payload = Payload::Empty;
         outcome.add_notice(format!("The call succeeded ({}), and the reply has no content.{location}", outcome.status));
     }
+    let room = room.saturating_sub(if outcome.attachments.is_empty() { 0 } else { REMARK_ROOM });
     // A file that was sent as bytes can still be JSON, which must stay JSON when it is cut.
     if let Payload::Text { text, .. } = &outcome.payload
-        && text.len() > room / 2
-        && text.trim_start().starts_with(['{', '['])
-        && let Ok(value) = naftiko_engine::parse_json(text.as_bytes())
         && text.len() + outcome.notice.as_ref().map_or(0, String::len) > room
+        && let Ok(value) = naftiko_engine::parse_json(text.as_bytes())
     {
         outcome.payload = Payload::Json(value);
     }
-    let kept_back = if outcome.attachments.is_empty() { 0 } else { REMARK_ROOM };
-    outcome.cut_to(room - kept_back.min(room), |shape| {
+    outcome.cut_to(room, |shape| {
         let shape = shape.map(|shape| format!(" The whole result is {shape}.")).unwrap_or_default();
         format!("{}{shape}", advice(operation))
     });
