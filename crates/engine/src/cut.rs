@@ -32,7 +32,10 @@ impl Outcome {
             self.payload = Payload::Json(json_text::parse(bytes).unwrap_or_default());
         }
         let shape = if let Payload::Json(value) = &self.payload { Some(outline(value)) } else { None };
-        let note = format!("This result was cut: it has {whole} bytes, and at most {room} are shown.");
+        let mut note = format!("This result was cut: it has {whole} bytes, and at most {room} are shown.");
+        if self.extent == Extent::Page {
+            note.push_str(" What was cut is not on the next page.");
+        }
         let note = start_of(format!("{note} {}", advice(shape.as_deref())), room / 3);
         self.extent = Extent::Cut;
         self.notice = Some(self.notice.take().map_or_else(String::new, |earlier| earlier + "\n") + &note);

@@ -32,6 +32,7 @@ fn a_value_with_one_meaning_is_sent_as_its_declared_type() {
         (r#"{"hull": {"parts": {"parts": [{"size": "3"}]}}}"#, r#"{"hull":{"parts":[{"parts":[{"size":3}]}]}}"#),
         (r#"{"cargo": {"kind": "crate", "weight": "4"}}"#, r#"{"cargo":{"kind":"crate","weight":4}}"#),
         (r#"{"_type": "Boat", "masts": 1}"#, r#"{"@type":"Boat","masts":1}"#),
+        (r#"{"at": [1, "2", "3"]}"#, r#"{"at":["1",2,"3"]}"#),
         (r#"{"@type": "Boat"}"#, r#"{"@type":"Boat"}"#),
     ] {
         let result = mcp.call("build", json!({"body": parsed(given)}));

@@ -132,6 +132,7 @@ fn references_are_spelt_out_at_every_depth() {
         "draught": {"type": "number", "description": "Must be less than 9."},
         "berth": {"anyOf": [{"type": "integer"}, {"type": "string"}]},
         "crew": {"type": "array", "items": {"type": "integer"}, "description": "No item may repeat."},
+        "at": {"type": "array", "items": {}, "description": r#"Its first items fit, in order: [{"type":"string"},{"type":"number"}]."#},
         "hull": {"type": "object", "properties": {"size": {"type": "integer"}, "parts": {"type": "array", "items": again}}},
         "cargo": {"anyOf": [
             {"type": "object", "properties": {"kind": kind("crate"), "weight": {"type": "integer"}}, "required": ["kind", "weight"]},

@@ -38,6 +38,7 @@ capability:
                       draught: { type: number, exclusiveMaximum: 9 }
                       berth: { type: [string, integer] }
                       crew: { type: array, items: { type: integer }, uniqueItems: true }
+                      at: { type: array, prefixItems: [{ type: string }, { type: number }] }
                       hull: { $ref: "#/$defs/Part" }
                       cargo: { oneOf: [{ $ref: "#/$defs/Crate" }, { $ref: "#/$defs/Mail" }] }
                     $defs:

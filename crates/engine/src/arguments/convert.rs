@@ -45,8 +45,9 @@ impl Converter {
     fn contents(self, value: &mut Value, declared: &Declared<'_>) {
         match value {
             Value::Array(items) => {
-                let Some(declared) = declared.items() else { return };
-                items.iter_mut().for_each(|item| self.inner(item, &declared));
+                let (first, alike) = (declared.first_items(), declared.items());
+                let schemas = first.iter().chain(alike.iter().cycle());
+                items.iter_mut().zip(schemas).for_each(|(item, declared)| self.inner(item, declared));
             }
             Value::Object(members) => {
                 restore_names(members, declared);

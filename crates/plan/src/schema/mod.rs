@@ -55,6 +55,13 @@ impl<'s> Declared<'s> {
         self.inner(self.values("additionalProperties")).filter(|_| self.values("patternProperties").is_empty())
     }
 
+    /// The first items, where each has a schema of its own.
+    pub fn first_items(&self) -> Vec<Self> {
+        let tuples: Vec<&Vec<Value>> = self.values("prefixItems").into_iter().filter_map(Value::as_array).collect();
+        (0..).map_while(|at| self.inner(tuples.iter().filter_map(|tuple| tuple.get(at)).collect())).collect()
+    }
+
+    /// The items, where they are all alike.
     pub fn items(&self) -> Option<Self> {
         self.inner(self.values("items")).filter(|_| self.values("prefixItems").is_empty())
     }
