@@ -49,6 +49,7 @@ impl Connector for Toolbox {
         let call = || Call { outer_subscribers: invocation.subscribers.clone(), ..invocation.call.clone() };
         let outcome = match &*request.operation {
             SEARCH => Ok(search(directory, names, &arguments)),
+            DESCRIBE if !text(&arguments, "member").is_empty() => describe_member(directory, names, &arguments),
             DESCRIBE => describe(directory, names, &self.settings, text(&arguments, "name")),
             CALL => call_tool(invocation.engine, directory, names, arguments, call()).await,
             _ => self.run_code(invocation.engine, directory, arguments, &call()).await,
@@ -150,6 +151,13 @@ fn describe(directory: &Directory, names: &ToolNames, settings: &Settings, name:
         "annotations": annotations,
         "signature": is_function.then(|| signature::signatures(name, directory.function_name(name).as_deref(), operation, result.as_ref())),
     }))))
+}
+
+/// What the tool's own schema is too large to show.
+fn describe_member(directory: &Directory, names: &ToolNames, arguments: &Arguments) -> Result<Outcome, CallError> {
+    let ((name, operation), path) = (directory.tool(names.served(text(arguments, "name")))?, text(arguments, "member"));
+    let schema = portable::member(operation, path).map_err(CallError::bad_arguments)?;
+    Ok(Outcome::json(json!({ "name": names.listed(name), "member": path, "schema": schema })))
 }
 
 fn without_nulls(mut object: Value) -> Value {

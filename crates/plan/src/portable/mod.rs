@@ -3,6 +3,8 @@
 //! Only what is listed changes: calls are checked against the file's own schema. A listed schema may so accept more
 //! than that one, and it says the difference in words.
 
+mod keywords;
+mod members;
 mod merged;
 mod names;
 mod pattern;
@@ -11,7 +13,7 @@ mod schema;
 use serde_json::{Value, json};
 
 pub use self::names::{MAX_NAME, ToolNames, is_safe_member, member_alias};
-use crate::schema::Keywords;
+use crate::schema::{Declared, Keywords};
 use crate::{Operation, ValueType};
 
 /// The form in which a tool's schema is listed.
@@ -36,7 +38,8 @@ pub fn listed(tool: &Operation, schemas: Schemas) -> Listed {
     // Thousands of published tools give only a type for each argument, and need no second copy of their schema.
     let is_plain = tool.input_rules.is_none() && tool.inputs.iter().all(|input| input.keywords.is_none());
     if !is_plain {
-        input_schema = schema::portable(&input_schema.into());
+        let written = Value::from(input_schema);
+        input_schema = schema::portable(&written, &written);
         // Some clients drop the description of the schema as a whole.
         if let Some(Value::String(rules)) = input_schema.shift_remove("description") {
             add_sentence(&mut description, &rules);
@@ -54,6 +57,24 @@ pub fn listed(tool: &Operation, schemas: Schemas) -> Listed {
         }
     }
     Listed { description: Some(description), input_schema }
+}
+
+/// The schema of one place in the arguments, such as `body.spec.containers`, with a size limit of its own. Lists need
+/// no index. The error says what is there in place of a name that is not.
+pub fn member(tool: &Operation, path: &str) -> Result<Value, String> {
+    let root = Value::from(tool.input_schema());
+    let mut at = Declared::root(&root);
+    for key in path.split(['.', '[', ']']).filter(|key| !key.is_empty() && key.parse::<usize>().is_err()) {
+        let holder = at.items().filter(|_| at.member_names().is_empty()).unwrap_or(at);
+        let found = holder.member(key).or_else(|| holder.items()?.member(key)).or_else(|| holder.other_members());
+        at = found.ok_or_else(|| match holder.member_names() {
+            names if names.is_empty() => format!("there is no member `{key}`, since none is declared there"),
+            names => format!("there is no member `{key}`: {}", naftiko_spec::suggest(key, names)),
+        })?;
+    }
+    // Several branches may each have a member of that name.
+    let any = json!({"anyOf": at.schemas()});
+    Ok(schema::portable(&any, &root).into())
 }
 
 fn stands_for(name: &str) -> String {

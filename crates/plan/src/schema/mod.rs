@@ -21,6 +21,10 @@ impl<'s> Declared<'s> {
         Declared { root, schemas: vec![root] }
     }
 
+    pub(crate) fn schemas(&self) -> &[&'s Value] {
+        &self.schemas
+    }
+
     /// A schema that names no type is passed over, since it mostly adds a description to one that does.
     pub fn types(&self) -> Types {
         let each = self.schemas.iter().map(|schema| Types::of(schema, self.root));
