@@ -8,6 +8,8 @@ mod limits;
 mod mcp;
 mod portable;
 mod rest;
+#[cfg(all(feature = "local-sandbox", target_os = "linux"))]
+mod runs;
 mod skills;
 
 use std::io::{Read, Write};

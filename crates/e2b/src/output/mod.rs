@@ -36,7 +36,6 @@ impl Budget {
         self.for_model && call.compact.is_some()
     }
 
-    #[allow(dead_code)]
     pub fn traceback(self, call: &Call, text: String) -> String {
         if self.is_compact(call) { traceback::without_library_frames(&self.plain(text)) } else { text }
     }

@@ -40,14 +40,9 @@ struct Item {
 }
 
 impl Results {
-    pub fn new(budget: Budget) -> Self {
-        let (first, last, binary_room) = (Vec::new(), VecDeque::new(), BINARY_ROOM);
-        Self { budget, is_compact: false, first, last, costs: [0; 2], skipped: 0, binary_room, cut: false }
-    }
-
-    #[allow(dead_code)]
     pub fn for_call(call: &Call, budget: Budget) -> Self {
-        Self { is_compact: budget.is_compact(call), ..Self::new(budget) }
+        let (first, last, is_compact) = (Vec::new(), VecDeque::new(), budget.is_compact(call));
+        Self { budget, is_compact, first, last, costs: [0; 2], skipped: 0, binary_room: BINARY_ROOM, cut: false }
     }
 
     pub fn push(&mut self, mut result: RichResult) {

@@ -88,7 +88,7 @@ pub(crate) fn check(
 
 fn compiled<'v>(operation: &Operation, cached: &'v CachedValidator) -> Result<&'v Compiled, CallError> {
     let compile = || {
-        let schema = Value::from(operation.input_schema());
+        let schema = Value::from(operation.checked_schema());
         let validator = jsonschema::validator_for(&schema).map_err(|error| error.to_string())?;
         Ok(Compiled { has_aliases: has_aliases(&schema), schema, validator })
     };

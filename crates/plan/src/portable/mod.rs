@@ -62,7 +62,7 @@ pub fn listed(tool: &Operation, schemas: Schemas) -> Listed {
 /// The schema of one place in the arguments, such as `body.spec.containers`, with a size limit of its own. Lists need
 /// no index. The error says what is there in place of a name that is not.
 pub fn member(tool: &Operation, path: &str) -> Result<Value, String> {
-    let root = Value::from(tool.input_schema());
+    let root = Value::from(tool.checked_schema());
     let mut at = Declared::root(&root);
     for key in path.split(['.', '[', ']']).filter(|key| !key.is_empty() && key.parse::<usize>().is_err()) {
         let holder = at.items().filter(|_| at.member_names().is_empty()).unwrap_or(at);

@@ -147,6 +147,11 @@ impl<'s> Writer<'s> {
             out.clear();
         }
         let mut branches: Vec<&Value> = all.iter().filter(|branch| !is_null(branch, self.root)).collect();
+        // A branch that no value can take would only mislead.
+        let is_possible = |branch: &&Value| Types::of(branch, self.root).and(types).without(Types::NULL) != Types::NONE;
+        if branches.iter().any(is_possible) {
+            branches.retain(is_possible);
+        }
         // VS Code converts a value to the type of the first branch that can hold it, and text can hold any scalar.
         let is_of = |branch: &Value, wanted: Types| Types::of(branch, self.root).without(Types::NULL) == wanted;
         if [Types::INTEGER, Types::NUMBER, Types::BOOLEAN].iter().any(|it| branches.iter().any(|b| is_of(b, *it))) {
