@@ -79,7 +79,8 @@ class Bytes(io.RawIOBase):
 
 
 def complete_streams(kernel: Any) -> None:
-    for stream in (sys.stdout, sys.stderr):
+    streams: list[Any] = [sys.stdout, sys.stderr]
+    for stream in streams:
         stream.buffer = Bytes(stream)
         stream.reconfigure = lambda **_: None
 

@@ -11,12 +11,24 @@
     Deno.env.delete("NAFTIKO_CWD");
     Deno.chdir(folder);
   }
-  globalThis.require = createRequire(`${Deno.cwd()}/`);
 
   const ABSENT_IS_FINE = { throwIfNoEntry: false };
   const upwards = (path) => path === "/" ? [path] : [path, ...upwards(dirname(path))];
   const shared = (Deno.env.get("NODE_PATH") ?? "").split(":").map(dirname);
   const fileIn = (path) => pathToFileURL(join(path, "cell.js")).href;
+  const packageOf = (specifier) => specifier.match(/^(@[^/]+\/)?[^/]+/)?.[0];
+  // The folder whose `node_modules` has the package: the sandbox's own first, and then the host's.
+  const homeOf = (specifier) => {
+    const name = /^[./#]|:/.test(specifier) || isBuiltin(specifier) ? undefined : packageOf(specifier);
+    return name && [...upwards(Deno.cwd()), ...shared].find((path) => existsSync(join(path, "node_modules", name)));
+  };
+
+  globalThis.require = new Proxy(createRequire(`${Deno.cwd()}/`), {
+    apply(own, _, [specifier]) {
+      const home = homeOf(specifier);
+      return (home ? createRequire(fileIn(home)) : own)(specifier);
+    },
+  });
 
   // TypeScript lets code name any member of a CommonJS package in an import, and so models do.
   const withEveryName = (specifier, parentURL, resolved) => {
@@ -51,9 +63,8 @@
     if (/^[/#]|:/.test(bare)) return next(specifier, context);
 
     // Deno remembers for good that a package was missing, so it is asked only for one that is there.
-    const name = bare.match(/^(@[^/]+\/)?[^/]+/)[0];
-    const home = [...upwards(Deno.cwd()), ...shared].find((path) => existsSync(join(path, "node_modules", name)));
-    if (!home) throw `Cannot find package '${name}'`;
+    const home = homeOf(bare);
+    if (!home) throw `Cannot find package '${packageOf(bare)}'`;
     const parentURL = fileIn(home);
     return withEveryName(bare, parentURL, next(bare, { ...context, parentURL }));
   };

@@ -2,6 +2,7 @@
 
 mod jail;
 mod network;
+mod packages;
 mod preview;
 mod routes;
 mod scripts;

@@ -36,6 +36,8 @@ pub fn on_failure(message: &str, setup: &Setup) -> Option<String> {
         return on_missing_package("npm", "registry.npmjs.org", false, setup);
     } else if has(&["npm: command not found", "npx: command not found", "node: command not found"]) {
         "The local sandbox uses the host's Node.js. Install it there (`sudo apt install npm`).".into()
+    } else if has(&["/var/lib/dpkg/lock", "/var/lib/apt/lists"]) {
+        "The local sandbox cannot install system packages. It can run those that are installed on the host.".into()
     } else if has(&["MemoryError", "Cannot allocate memory", "cannot allocate vector"]) {
         format!("A process in the local sandbox may use {} of memory (--sandbox-memory).", limits.memory)
     } else if has(&["No space left on device", "ENOSPC"]) {

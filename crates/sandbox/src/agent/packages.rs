@@ -39,8 +39,11 @@ pub fn prepare(setup: &Setup) -> io::Result<()> {
     let shared = serde_json::to_string(&Bundle::Python.folder(kernels).join(&packages))?;
     fs::write(venv.join(packages).join(SHARED_PACKAGES), format!("import site; site.addsitedir({shared})\n"))?;
 
+    // pip refuses `--user` in a virtual environment, and here every install is the user's own anyway.
+    let pip =
+        format!("for word; do shift; [ \"$word\" = --user ] || set -- \"$@\" \"$word\"; done\nexec {PYTHON} -m pip");
     for name in ["pip", "pip3"] {
-        write_program(&Path::new(PROGRAMS).join(name), "-m pip")?;
+        write_program(&Path::new(PROGRAMS).join(name), &pip)?;
     }
     for (name, program) in setup.node.iter().flat_map(|node| node.programs()) {
         symlink(program, Path::new(SHARED_PROGRAMS).join(name))?;
@@ -64,13 +67,14 @@ pub fn adopt_shared_commands(kernels: &Path) -> io::Result<()> {
         let start = String::from_utf8_lossy(&start);
         if start.starts_with("#!") && start.contains(&*kernels.to_string_lossy()) {
             let script = entry.path().to_string_lossy().replace('\'', r"'\''");
-            write_program(&Path::new(SHARED_PROGRAMS).join(entry.file_name()), &format!("'{script}'"))?;
+            write_program(&Path::new(SHARED_PROGRAMS).join(entry.file_name()), &format!("exec {PYTHON} '{script}'"))?;
         }
     }
     Ok(())
 }
 
-fn write_program(path: &Path, python_arguments: &str) -> io::Result<()> {
+/// A shell script whose last command gets its arguments.
+fn write_program(path: &Path, commands: &str) -> io::Result<()> {
     let mut file = File::options().write(true).create(true).truncate(true).mode(0o755).open(path)?;
-    write!(file, "#!/bin/sh\nexec {PYTHON} {python_arguments} \"$@\"\n")
+    write!(file, "#!/bin/sh\n{commands} \"$@\"\n")
 }

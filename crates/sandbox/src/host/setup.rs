@@ -49,7 +49,7 @@ pub async fn setup(languages: &[String], extras: Extras) -> Result<(), Error> {
 /// With Deno, so that the host needs no Node.js. It reads npm's settings, and runs no package's install scripts.
 async fn add_from_npm(packages: Vec<String>, kernels: &Path) -> Result<(), Error> {
     let mut deno = Command::new(Bundle::Deno.folder(kernels).join("bin/deno"));
-    deno.args(["add", "--npm", "--"]).args(&packages);
+    deno.arg("add").args(packages.iter().map(|package| format!("npm:{package}")));
     deno.envs([("DENO_NO_UPDATE_CHECK", "1"), ("DENO_TLS_CA_STORE", "system,mozilla"), ("NO_COLOR", "1")]);
     Installer::run(packages.join(", "), npm_folder(kernels), move |installer| {
         let (folder, manifest) = (&installer.folder, installer.folder.join("package.json"));

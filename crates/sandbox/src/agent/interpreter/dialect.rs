@@ -5,9 +5,9 @@
 use std::borrow::Cow;
 
 use naftiko_e2b_wire::StringMap;
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::cell::FLUSH_MARK;
+use super::{cell::FLUSH_MARK, channels::Message};
 use crate::language::{BASH, JAVA, JAVASCRIPT, PYTHON, R, TYPESCRIPT};
 
 /// Refuses, by name, a variable that cannot be set in a running kernel of `language`.
@@ -40,6 +40,18 @@ pub fn cell<'a>(language: &str, code: &'a str) -> Cow<'a, str> {
 /// Code that prints [`FLUSH_MARK`], for a kernel whose output can come after it has gone idle.
 pub fn flush(language: &str) -> Option<String> {
     matches!(language, JAVASCRIPT | TYPESCRIPT).then(|| format!("Deno[Deno.internal].core.print('{FLUSH_MARK}')"))
+}
+
+/// E2B's Java kernel sends what `println` prints and its line break as two fragments, and code written for E2B reads
+/// the first.
+pub fn line_end_apart(language: &str, message: &Message) -> Option<[Message; 2]> {
+    let text = message.content["text"].as_str().filter(|_| language == JAVA && message.kind == "stream")?;
+    let line = text.strip_suffix('\n').filter(|line| !line.is_empty())?;
+    Some([line, "\n"].map(|text| Message {
+        kind: message.kind.clone(),
+        parent: message.parent.clone(),
+        content: json!({"name": message.content["name"], "text": text}),
+    }))
 }
 
 /// Code that raises the reason why a kernel would not run `code`. Deno says only "Execution failed".

@@ -144,10 +144,14 @@ impl Kernel {
         self.environment = environment;
         let (mut transcript, refusal) = (Transcript::new(sink, &agent.setup), agent.watch_refusals());
         let (cell, is_bash, mut shell_exited) = (dialect::cell(&self.language, code), self.language == BASH, false);
+        let language = self.language.clone();
         let record = |message: Message| {
             // Bash's kernel replaces a shell that has exited, and calls the cell a success.
             shell_exited |= is_bash && message.content["text"].as_str().is_some_and(|text| text.ends_with(NEW_SHELL));
-            transcript.record(message);
+            match dialect::line_end_apart(&language, &message) {
+                Some(pieces) => pieces.into_iter().for_each(|piece| transcript.record(piece)),
+                None => transcript.record(message),
+            }
         };
         self.run_cell(&cell, true, sink, record).await?;
         if shell_exited {
