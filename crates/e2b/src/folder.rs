@@ -99,7 +99,7 @@ impl Folder {
     }
 
     fn refuse(&self, given: &str, problem: &str) -> Error {
-        Error::argument(ARGUMENT, format!("is {given:?}, which {problem}"))
+        Error::argument(ARGUMENT, format!("leads to {given:?}, which {problem}"))
     }
 
     fn names(&self) -> String {

@@ -92,6 +92,13 @@ fn a_cancelled_command_is_killed_with_all_its_children() {
 }
 
 #[test]
+fn what_python_prints_can_be_read_at_once() {
+    let mut mcp = Folder::with(&[]).stdio(&[WORKSPACE]);
+    let job = start(&mut mcp, "python3 -c 'import time; print(7); time.sleep(600)'", json!({}));
+    wait_until("it is read", || mcp.ok(READ, named(&job))["stdout"] == "7\n");
+}
+
+#[test]
 fn a_flood_is_cut_and_stays_in_the_sandbox() {
     let mut mcp = Folder::with(&[]).stdio(&[WORKSPACE, "--result-size=2KiB"]);
     let flood = start(&mut mcp, "seq 1000000", json!({}));

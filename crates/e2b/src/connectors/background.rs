@@ -43,6 +43,8 @@ pub async fn start(job: &Job<'_>) -> Result<Outcome, Error> {
     let words = [job.given.required("command")?, &limit.as_secs().to_string()];
     let mut command = script("start", id, &words).in_folder(job.given.optional("cwd")?);
     command.process.envs = job.given.variables()?;
+    // Python holds back what it prints to a file, and loses it when it is stopped.
+    command.process.envs.entry("PYTHONUNBUFFERED".into()).or_insert_with(|| "1".into());
     let lease = job.lease(limit.max(SCRIPT_TIME)).await?;
     let work = async {
         ownership::hand_over(job, &lease).await;
