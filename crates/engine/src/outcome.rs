@@ -22,6 +22,7 @@ pub struct Outcome {
     /// The URIs of resources that follow the result, over MCP.
     pub attachments: Vec<String>,
     /// On a `forward`: the upstream's headers that are fit to pass back. The payload is then its body, as it came.
+    /// On an MCP resource: those that say how long it can be cached.
     pub forwarded_headers: Option<Box<HeaderMap>>,
 }
 

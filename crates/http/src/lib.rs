@@ -2,6 +2,7 @@
 //!
 //! This crate is internal to naftiko-rs: its interface may change in any release.
 
+mod page_marks;
 mod paginate;
 mod request;
 mod stack;
@@ -9,8 +10,8 @@ mod stack;
 use std::sync::{Arc, OnceLock};
 
 use async_trait::async_trait;
-use naftiko_engine::{CallError, Connector, Invocation, Media, Outcome, Payload, Reply, mask_body};
-use naftiko_plan::{AllowedHosts, Callee, Catalogue, Credential, HttpTemplate, Table, Upstream};
+use naftiko_engine::{CallError, Connector, HttpRequest, Invocation, Media, Outcome, Payload, Reply, mask_body};
+use naftiko_plan::{AllowedHosts, Callee, Catalogue, Credential, HttpTemplate, OperationKind, Table, Upstream};
 use naftiko_template::Secret;
 use url::{ParseError, Url};
 
@@ -72,6 +73,9 @@ impl Connector for Http {
         let request = request::build(&exchange, invocation.arguments)?;
         match &template.paginate {
             Some(rule) => Box::pin(exchange.all_pages(request, rule)).await,
+            None if invocation.operation.kind == OperationKind::Resource => {
+                Box::pin(exchange.send_for_resource(request)).await
+            }
             None => Reply::of_bytes(invocation.callee_id, exchange.send(request).await?),
         }
     }
@@ -81,6 +85,18 @@ impl Exchange<'_> {
     /// `namespace.operation`, for errors.
     fn name(&self) -> &Arc<str> {
         &self.invocation.callee.name
+    }
+
+    /// An MCP resource may take from the reply how long it can be cached.
+    async fn send_for_resource(&self, request: HttpRequest) -> Result<Reply, CallError> {
+        let mut reply = Reply::of_bytes(self.invocation.callee_id, self.send(request).await?)?;
+        let headers = reply
+            .headers
+            .iter()
+            .filter(|(name, _)| matches!(name.as_str(), "cache-control" | "expires" | "date" | "age"));
+        reply.outcome.forwarded_headers =
+            Some(Box::new(headers.map(|(name, value)| (name.clone(), value.clone())).collect()));
+        Ok(reply)
     }
 
     /// The upstream's answer goes back as it is, whatever its status.
@@ -93,7 +109,8 @@ impl Exchange<'_> {
             .await?;
         let (failed, media_type) = (reply.is_error(), reply.content_type().unwrap_or_default().to_owned());
         let bytes = if failed { mask_body(reply.body, engine.secrets().redactor()) } else { reply.body };
-        let forwarded_headers = Some(Box::new(request::forward::reply_headers(&reply.headers)));
+        let forwarded_headers =
+            Some(Box::new(request::forward::reply_headers(&reply.headers, &self.template.trusted_reply_headers)));
         let payload = Payload::Binary(Media { media_type, bytes });
         Ok(Outcome { status: reply.status, payload, failed, forwarded_headers, ..Outcome::default() }.into())
     }

@@ -79,6 +79,8 @@ pub struct OfferedOperation {
 pub struct BuiltInTools<'a> {
     /// That of the connector which runs them.
     pub protocol: &'static str,
+    /// Otherwise they are the search and the call of a file's `toolSearch`, in that order, where there is one.
+    pub replaces: bool,
     /// It is given the view with the files' own tools.
     pub tools: &'a (dyn Fn(&McpView) -> Vec<BuiltInTool> + Sync),
 }

@@ -1,13 +1,15 @@
 //! Where callers reach each listener, for the examples in skills.
 
 use crate::Settings;
-use naftiko_plan::{Catalogue, Guard};
-use std::collections::BTreeMap;
+use naftiko_plan::{Catalogue, Guard, Id, Operation, Surface};
+use std::collections::{BTreeMap, HashMap};
 use std::net::SocketAddr;
 
 #[derive(Clone, Debug, Default)]
 pub struct Endpoints {
     by_declared_port: BTreeMap<u16, Endpoint>,
+    /// For what is served under a `path` or for `hosts`, where one port has several endpoints.
+    mounted: HashMap<Id<Operation>, Endpoint>,
     /// For examples that use `naftiko-rs call` in place of a listener.
     pub(crate) call_flags: Vec<String>,
 }
@@ -26,22 +28,33 @@ impl Endpoints {
     }
 
     pub(crate) fn new(catalogue: &Catalogue, settings: &Settings, bound: impl Fn(u16) -> Option<SocketAddr>) -> Self {
-        let endpoints = catalogue.listeners.iter().filter_map(|listener| {
-            let port = listener.port?;
-            let url = match (&settings.public_url, bound(port)) {
+        let mut endpoints = Self::default();
+        for (listener, port) in catalogue.listeners.iter().filter_map(|listener| Some((listener, listener.port?))) {
+            let name = listener.mount.hosts.iter().find(|host| !host.contains(['*', '{']));
+            let mut url = match (&settings.public_url, bound(port)) {
                 (Some(public), _) => public.as_str().trim_end_matches('/').to_owned(),
-                (None, Some(address)) if address.ip().is_unspecified() => {
-                    format!("http://localhost:{}", address.port())
+                (None, Some(address)) if name.is_none() && !address.ip().is_unspecified() => {
+                    format!("http://{address}")
                 }
-                (None, Some(address)) => format!("http://{address}"),
-                (None, None) => format!("http://localhost:{}", settings.port_moves.get(&port).unwrap_or(&port)),
+                (None, address) => {
+                    let actual = address.map_or(*settings.port_moves.get(&port).unwrap_or(&port), |it| it.port());
+                    format!("http://{}:{actual}", name.map_or("localhost", String::as_str))
+                }
             };
-            Some((port, Endpoint { url, guard: listener.guard.clone() }))
-        });
-        Self { by_declared_port: endpoints.collect(), call_flags: Vec::new() }
+            if matches!(listener.surface, Surface::Mcp(_)) {
+                url += &listener.mount.path;
+            }
+            let endpoint = Endpoint { url, guard: listener.guard.clone() };
+            if listener.mount.is_whole_port() {
+                endpoints.by_declared_port.insert(port, endpoint);
+            } else {
+                endpoints.mounted.extend(listener.operations().map(|operation| (operation.id, endpoint.clone())));
+            }
+        }
+        endpoints
     }
 
-    pub(crate) fn get(&self, port: u16) -> Option<&Endpoint> {
-        self.by_declared_port.get(&port)
+    pub(crate) fn get(&self, port: u16, operation: &Operation) -> Option<&Endpoint> {
+        self.mounted.get(&operation.id).or_else(|| self.by_declared_port.get(&port))
     }
 }

@@ -10,6 +10,7 @@ mod guard;
 mod lifecycle;
 mod listener;
 mod mcp;
+mod mounts;
 mod oauth;
 mod pattern;
 mod problem;

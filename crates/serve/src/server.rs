@@ -4,6 +4,7 @@ use crate::control::{Vitals, set_up_telemetry};
 use crate::lifecycle::{Lifecycle, Runner};
 use crate::listener::Acceptor;
 use crate::mcp::{Sessions, Stdio};
+use crate::mounts::Mounts;
 use crate::site::Site;
 use crate::{Endpoints, Settings};
 use naftiko_engine::Engine;
@@ -110,7 +111,8 @@ impl Server {
         let vitals = Arc::new(Vitals::new(catalogue, |port| Some(address_of(port)?.port()), self.lifecycle.clone()));
         let runner = Runner { engine, lifecycle: self.lifecycle.clone() };
         let mut earlier = std::mem::take(&mut self.ports);
-        for listener in &catalogue.listeners {
+        for listeners in catalogue.listeners.chunk_by(|one, next| one.port == next.port) {
+            let Some(listener) = listeners.first() else { continue };
             let Some(declared_port) = listener.port else {
                 if let Surface::Mcp(surface) = &listener.surface {
                     match &self.stdio {
@@ -121,15 +123,28 @@ impl Server {
                 continue;
             };
             let kind = kind_of(listener);
+            let mounts = |sessions: &Arc<Sessions>| {
+                Mounts(
+                    listeners
+                        .iter()
+                        .map(|listener| Site::new(listener, &runner, &endpoints, &vitals, sessions))
+                        .collect(),
+                )
+            };
             if let Some(mut port) = earlier.remove(&declared_port) {
-                port.acceptor.site.store(Arc::new(Site::new(listener, &runner, &endpoints, &vitals, &port.sessions)));
+                port.acceptor.mounts.store(Arc::new(mounts(&port.sessions)));
                 port.bound.kind = kind;
                 self.ports.insert(declared_port, port);
             } else if let Some((socket, address)) = sockets.remove(&declared_port) {
                 let sessions = Arc::default();
-                let site = Site::new(listener, &runner, &endpoints, &vitals, &sessions);
-                let acceptor =
-                    Acceptor::start(socket, address.ip(), site, kind != AdapterKind::Control, &self.lifecycle);
+
+                let acceptor = Acceptor::start(
+                    socket,
+                    address.ip(),
+                    mounts(&sessions),
+                    kind != AdapterKind::Control,
+                    &self.lifecycle,
+                );
                 self.ports
                     .insert(declared_port, Port { bound: Bound { declared_port, address, kind }, acceptor, sessions });
             }
@@ -142,7 +157,7 @@ impl Server {
         let settings = &self.lifecycle.settings;
         let mut sockets = BTreeMap::new();
         for listener in &catalogue.listeners {
-            let Some(declared) = listener.port else { continue };
+            let Some(declared) = listener.port.filter(|port| !sockets.contains_key(port)) else { continue };
             let address = settings.address_of(listener.address.as_deref(), declared)?;
             match self.ports.get(&declared) {
                 Some(open) if open.bound.address.ip() == address.ip() => {}

@@ -4,17 +4,22 @@ use crate::Endpoints;
 use crate::control::{self, Vitals};
 use crate::guard::Gate;
 use crate::lifecycle::Runner;
-use crate::mcp::{McpSite, Sessions};
+use crate::mcp::{CardRoute, McpSite, Sessions};
 use crate::problem::Problem;
 use crate::rest::RestSite;
 use axum::Router;
 use axum::extract::Request;
 use axum::response::{IntoResponse, Response};
-use naftiko_plan::{Listener, Surface};
+use naftiko_plan::{Listener, Mount, Surface};
 use std::sync::Arc;
+use tokio::sync::Semaphore;
 use tower_service::Service;
 
 pub(crate) struct Site {
+    pub mount: Mount,
+    /// `maxRequestsInProgress`
+    slots: Option<Semaphore>,
+    card: Option<CardRoute>,
     gate: Gate,
     adapter: Adapter,
 }
@@ -39,13 +44,35 @@ impl Site {
             Surface::Skill(skills) => Adapter::Routed(crate::skill::router(skills, endpoints.clone())),
             Surface::Control(control) => Adapter::Routed(control::router(control, vitals.clone(), runner)),
         };
-        Self { gate: Gate::new(listener.guard.as_ref(), &runner.engine), adapter }
+        Self {
+            gate: Gate::new(listener.guard.as_ref(), &runner.engine),
+            adapter,
+            mount: listener.mount.clone(),
+            slots: listener.max_requests.map(|most| Semaphore::new(most as usize)),
+            card: CardRoute::new(listener, runner.lifecycle.settings.public_url.as_ref()),
+        }
+    }
+
+    pub fn takes_tokens(&self) -> bool {
+        matches!(self.gate, Gate::OAuth(_))
     }
 
     pub async fn answer(&self, request: Request) -> Response {
         let (mut head, body) = request.into_parts();
-        if let Some(reply) = self.gate.intercept(&mut head).await {
+        let card = self.card.as_ref().filter(|card| card.is_asked_for(&head));
+        if card.is_none_or(CardRoute::is_guarded)
+            && let Some(reply) = self.gate.intercept(&mut head).await
+        {
             return reply;
+        }
+        if let Some(card) = card {
+            return card.answer(&head);
+        }
+        let Ok(_slot) = self.slots.as_ref().map(Semaphore::try_acquire).transpose() else {
+            return Problem::busy("as many requests are in progress as `maxRequestsInProgress` allows").into_response();
+        };
+        if !self.mount.path.is_empty() {
+            self.leave_mount(&mut head);
         }
         let answered = match &self.adapter {
             Adapter::Mcp(mcp) => Box::pin(mcp.answer(head, body)).await,
@@ -53,5 +80,16 @@ impl Site {
             Adapter::Routed(router) => Ok(router.clone().call(Request::from_parts(head, body)).await.into_response()),
         };
         answered.unwrap_or_else(Problem::into_response)
+    }
+
+    /// Routes have the mount in their paths. MCP's own paths are found under it.
+    fn leave_mount(&self, head: &mut http::request::Parts) {
+        let Some(rest) = self.mount.within(head.uri.path()).filter(|_| matches!(self.adapter, Adapter::Mcp(_))) else {
+            return;
+        };
+        let query = head.uri.query().map(|query| format!("?{query}")).unwrap_or_default();
+        if let Ok(uri) = format!("/{}{query}", rest.trim_start_matches('/')).parse() {
+            head.uri = uri;
+        }
     }
 }

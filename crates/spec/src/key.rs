@@ -8,6 +8,8 @@ pub enum Form {
     Any,
     Kebab,
     Identifier,
+    /// As `Kebab`, and from beta6 on with `_` and `.` too.
+    OperationName,
     Call,
     Address,
     BaseUri,
@@ -25,6 +27,8 @@ pub struct Key {
     pub name: &'static str,
     /// What Ikanos calls it.
     pub later_name: Option<&'static str>,
+    /// What it may be called from beta11 on.
+    pub latest_name: Option<&'static str>,
     pub required: bool,
     /// The `type`s of its record that have it; all, if empty.
     pub types: &'static [&'static str],
@@ -41,8 +45,12 @@ pub struct Official {
     pub since: Option<Version>,
     /// The roles and types in which the schema has it; all, if empty.
     pub allowed_in: &'static [&'static str],
+    /// Further ones, from beta6 on.
+    pub later_in: &'static [&'static str],
     /// The roles and types in which the schema demands it; all, if empty.
     pub demanded_in: Option<&'static [&'static str]>,
+    /// Those in which it no longer does, from beta6 on.
+    pub waived_in: &'static [&'static str],
     pub form: Form,
     /// Whether the schema of a version takes it as an empty list or mapping.
     pub may_be_empty: fn(Version) -> bool,
@@ -55,12 +63,14 @@ pub const fn key(name: &'static str) -> Key {
     let official = Official {
         since: Some(Version::Alpha1),
         allowed_in: &[],
+        later_in: &[],
+        waived_in: &[],
         demanded_in: None,
         form: Form::Any,
         may_be_empty: |_| true,
         may_stay_list: false,
     };
-    Key { name, later_name: None, required: false, types: &[], keyed_by: None, role: None, official }
+    Key { name, later_name: None, latest_name: None, required: false, types: &[], keyed_by: None, role: None, official }
 }
 
 /// A key of the published dialect, or one of ours.
@@ -70,9 +80,14 @@ pub const fn extension(name: &'static str) -> Key {
     key
 }
 
-/// `label`, which Ikanos calls `display`.
+/// A key that Ikanos added after beta5.
+pub const fn recent(name: &'static str) -> Key {
+    key(name).since(Version::Beta6)
+}
+
+/// `label`, which Ikanos calls `display`, and then `title`.
 pub const fn label() -> Key {
-    key("label").later("display")
+    key("label").later("display").latest("title")
 }
 
 macro_rules! setters {
@@ -88,6 +103,9 @@ macro_rules! setters {
 
 setters! {
     later(name: &'static str) later_name = Some(name);
+    latest(name: &'static str) latest_name = Some(name);
+    later_in(places: &'static [&'static str]) official.later_in = places;
+    waived_in(places: &'static [&'static str]) official.waived_in = places;
     required() required = true;
     only(types: &'static [&'static str]) types = types;
     keyed() keyed_by = Some("name");
@@ -105,7 +123,7 @@ setters! {
 
 impl Key {
     pub fn is_named(&self, name: &str) -> bool {
-        self.name == name || self.later_name == Some(name)
+        self.name == name || self.later_name == Some(name) || self.latest_name == Some(name)
     }
 
     pub fn applies_to(&self, record_type: &str) -> bool {

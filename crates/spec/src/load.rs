@@ -1,12 +1,13 @@
 //! From a path to a [`Capability`].
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use crate::model::{Capability, Document};
 use crate::reader::{Read, Reader};
 use crate::{
     Code, Diagnostics, Files, MAX_FILE_BYTES, Node, Overlays, Sources, Span, Version, closest, decode_text, imports,
-    strict, suggest, yaml,
+    shorthand, strict, suggest, yaml,
 };
 
 pub(crate) const SECTIONS: [&str; 4] = ["consumes", "exposes", "aggregates", "binds"];
@@ -29,7 +30,15 @@ impl Loader<'_> {
         let mut reader = Reader::new(out, version, self.strict);
         let failed_imports = imports::resolve(self, path, &mut root, &mut reader);
         let moved_base_uris = self.overlays.apply(path, &mut root, self.sources);
+        if version >= Version::Beta6 {
+            reader.surroundings.operations = shorthand::operation_names(&mut root);
+        }
+        let first = reader.out.0.len();
         let document = Document::read(&root, &mut reader)?;
+        // A mistake in a definition is met once by each of its users.
+        let (mut found, mut seen) = (reader.out.0.split_off(first), HashSet::new());
+        found.retain(|it| seen.insert((it.code, it.span, it.message.clone())));
+        reader.out.0.extend(found);
         if self.strict {
             strict::check_document(&document, &mut reader);
         }
@@ -106,7 +115,8 @@ fn read_version(root: &Node, strict: bool, out: &mut Diagnostics) -> Version {
         let code = if strict { Code::NotOfficial } else { Code::UnknownVersion };
         let help = suggest(&written, Version::NAMES.iter().map(|(name, _)| *name));
         out.report(code, written.span, format!("unknown language version `{written}`"), help);
-        assumed
+        let beta = written.strip_prefix("1.0.0-beta").and_then(|number| number.parse::<u32>().ok());
+        if beta.is_some_and(|number| number > 11) { Version::Beta11 } else { assumed }
     })
 }
 

@@ -3,6 +3,7 @@
 use serde_json::{Map, Value};
 
 use crate::key::{Key, key};
+use crate::shorthand::Surroundings;
 use crate::{Code, Diagnostics, Node, Span};
 
 /// The versions at which the official language changed.
@@ -14,6 +15,10 @@ pub enum Version {
     Alpha3,
     Beta1,
     Beta4,
+    /// Beta6 to beta9.
+    Beta6,
+    Beta10,
+    Beta11,
 }
 
 impl Version {
@@ -26,6 +31,13 @@ impl Version {
         ("1.0.0-beta2", Version::Beta1),
         ("1.0.0-beta3", Version::Beta1),
         ("1.0.0-beta4", Version::Beta4),
+        ("1.0.0-beta5", Version::Beta4),
+        ("1.0.0-beta6", Version::Beta6),
+        ("1.0.0-beta7", Version::Beta6),
+        ("1.0.0-beta8", Version::Beta6),
+        ("1.0.0-beta9", Version::Beta6),
+        ("1.0.0-beta10", Version::Beta10),
+        ("1.0.0-beta11", Version::Beta11),
     ];
 
     pub fn parse(name: &str) -> Option<Version> {
@@ -51,12 +63,29 @@ pub struct Reader<'a> {
     pub role: &'static str,
     /// The first error inside the entry being read, which makes that entry unusable.
     pub fault: Option<Code>,
+    /// The versions that imported files declare, by their number in a [`Span`].
+    pub imported_versions: Vec<(u32, Version)>,
+    pub surroundings: Surroundings,
 }
 
 impl<'a> Reader<'a> {
     pub fn new(out: &'a mut Diagnostics, version: Version, strict: bool) -> Self {
         const ROOT: &Key = &key("the file");
-        Reader { out, version, strict, key: ROOT, role: "", fault: None }
+        Reader {
+            out,
+            version,
+            strict,
+            key: ROOT,
+            role: "",
+            fault: None,
+            imported_versions: Vec::new(),
+            surroundings: Surroundings::default(),
+        }
+    }
+
+    /// An imported entry means what it does in its own file.
+    pub fn version_at(&self, span: Span) -> Version {
+        self.imported_versions.iter().find(|(file, _)| *file == span.file).map_or(self.version, |(_, version)| *version)
     }
 
     pub fn fail<T>(&mut self, code: Code, span: Span, message: String, help: impl Into<String>) -> Option<T> {

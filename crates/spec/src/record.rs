@@ -2,7 +2,7 @@
 
 use crate::key::Key;
 use crate::reader::{Read, Reader};
-use crate::{Code, Entry, Node, closest, loose, strict, suggest};
+use crate::{Code, Entry, Node, closest, loose, strict, suggest, unsupported};
 
 pub struct Shape {
     pub name: &'static str,
@@ -48,6 +48,7 @@ impl<'n> Fields<'n> {
         let Some((key, Some(entry))) = self.slots.next() else { return T::default() };
         let outer = (reader.key, reader.role);
         (reader.key, reader.role) = (key, key.role.unwrap_or(reader.role));
+        unsupported::refuse_claims(entry, reader);
         let value = T::read(&entry.value, reader);
         (reader.key, reader.role) = outer;
         value.unwrap_or_default()
@@ -84,8 +85,12 @@ fn fill<'n>(shape: &Shape, kind: &str, node: &'n Node, slots: &mut [Option<&'n E
                 if entry.value.is_null() && key.name == "authentication" {
                     let help = "give it a `type` and a credential, or remove the key";
                     reader.fail::<()>(Code::BadGuard, entry.key.span, "`authentication` is empty".to_owned(), help);
+                } else if entry.value.is_null() && matches!(key.name, "onlyIf" | "successCriteria") {
+                    let help = "write a condition, in quotes if it starts with `!`";
+                    reader.fail::<()>(Code::InvalidValue, entry.key.span, format!("`{}` is empty", key.name), help);
                 } else if slot.is_some() {
-                    let message = format!("`{}` and `{}` are one key", key.name, key.later_name.unwrap_or(key.name));
+                    let first = slot.map_or(key.name, |first| &first.key);
+                    let message = format!("`{first}` and `{}` are one key", entry.key);
                     reader.fail::<()>(Code::DuplicateKey, entry.key.span, message, "keep one of them");
                 } else if !entry.value.is_null() {
                     *slot = Some(entry);
@@ -168,6 +173,9 @@ impl Shape {
 }
 
 fn report_unknown<'k>(shape: &Shape, entry: &Entry, known: impl Iterator<Item = &'k str>, reader: &mut Reader<'_>) {
+    if unsupported::report_key(shape.name, &entry.key, reader) {
+        return;
+    }
     let key = &entry.key;
     let message = format!("unknown key `{key}` in {}", shape.noun);
     let means_a_guard = closest(key, ["authentication", "authorization", "auth", "authn", "security"]).is_some();
@@ -188,9 +196,13 @@ fn report_unknown<'k>(shape: &Shape, entry: &Entry, known: impl Iterator<Item = 
     }
 }
 
+/// Reads a record from its keys as they stand.
+pub type Plain<T> = fn(&Node, &mut Reader<'_>) -> Option<T>;
+
 /// Declares a struct, how it is read and its JSON Schema. Field comments become the schema's descriptions.
+/// `around` names a function that writes out the record's short forms, and then has it read.
 macro_rules! record {
-    ($(#[doc = $about:literal])+ $name:ident($noun:literal $(, alone = $alone:literal)? $(, types = $types:expr)?) {
+    ($(#[doc = $about:literal])+ $name:ident($noun:literal $(, alone = $alone:literal)? $(, types = $types:expr)? $(, around = $around:path)?) {
         $($(#[doc = $doc:literal])+ $field:ident: $type:ty = $key:expr,)*
     }) => {
         $(#[doc = $about])+
@@ -200,6 +212,8 @@ macro_rules! record {
             pub span: $crate::Span,
             /// The first error found while reading it. It has been reported already.
             pub fault: Option<$crate::Code>,
+            /// The version of the file that it stands in.
+            pub written_in: $crate::Version,
         }
 
         impl $name {
@@ -214,8 +228,13 @@ macro_rules! record {
 
         impl $crate::reader::Read for $name {
             fn read(node: &$crate::Node, reader: &mut $crate::reader::Reader<'_>) -> Option<Self> {
-                let mut fields = $crate::record::Fields::open(Self::SHAPE, node, reader)?;
-                Some(Self { $($field: fields.next(reader),)* span: node.span, fault: fields.close(reader) })
+                let plain: $crate::record::Plain<Self> = |node, reader| {
+                    let mut fields = $crate::record::Fields::open(Self::SHAPE, node, reader)?;
+                    let (span, written_in) = (node.span, reader.version_at(node.span));
+                    Some(Self { $($field: fields.next(reader),)* span, written_in, fault: fields.close(reader) })
+                };
+                $(let plain = |node, reader| $around(node, reader, plain);)?
+                plain(node, reader)
             }
 
             fn schema(_: &$crate::key::Key, definitions: &mut $crate::reader::Definitions) -> serde_json::Value {
@@ -279,6 +298,9 @@ pub fn read_word(words: &[&str], code: Code, node: &Node, reader: &mut Reader<'_
             let message = format!("unknown type `{written}`, so any value is accepted");
             reader.out.report(code, node.span, message, "use string, number, integer, boolean, array or object");
             return None;
+        }
+        if let Some((message, help)) = unsupported::kind(reader.role, &written).filter(|_| code == Code::Unsupported) {
+            return reader.fail(code, node.span, message, help);
         }
         let code = if is_value_type { Code::InvalidValue } else { code };
         let message = match code {

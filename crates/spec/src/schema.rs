@@ -70,7 +70,9 @@ fn object(shape: &Shape, record_type: &str, fields: &[FieldSchema], definitions:
         if key.required && key.later_name.is_none() && !["name", "namespace"].contains(&key.name) {
             required.push(key.name);
         }
-        properties.extend(key.later_name.map(|name| (name.to_owned(), schema.clone())));
+        properties.extend(
+            [key.later_name, key.latest_name].into_iter().flatten().map(|name| (name.to_owned(), schema.clone())),
+        );
         properties.insert(key.name.to_owned(), schema);
     }
     json!({"type": "object", "properties": properties, "patternProperties": {"^(x-|\\$schema$)": {}}, "required": required})

@@ -149,7 +149,9 @@ impl<T: Read> Read for Vec<T> {
         let officially_keyed = reader.version >= Version::Alpha3 && key.keyed_by == Some("name");
         match (&node.kind, key.keyed_by) {
             (NodeKind::List(items), _) => {
-                if officially_keyed && !key.official.may_stay_list {
+                let may_be_list =
+                    key.official.may_stay_list || key.name == "steps" && reader.version >= Version::Beta11;
+                if officially_keyed && !may_be_list {
                     reader.unofficial(node.span, || format!("this version writes `{}` as a mapping by name", key.name));
                 }
                 Some(items.iter().filter_map(|item| T::read(item, reader)).collect())

@@ -22,6 +22,10 @@ pub enum JsonTemplate<V = Name> {
     Quoted(Template<V>),
     Array(Vec<JsonTemplate<V>>),
     Object(Vec<(Template<V>, JsonTemplate<V>)>),
+    /// An array or object that is absent if nothing is left in it.
+    Pruned(Box<JsonTemplate<V>>),
+    /// The first whose condition is missing, or has a value other than null and false. Without one it is absent.
+    First(Vec<(Option<Template<V>>, JsonTemplate<V>)>),
 }
 
 impl JsonTemplate {
@@ -64,6 +68,13 @@ impl JsonTemplate {
             JsonTemplate::Constant(value) => JsonTemplate::Constant(value.clone()),
             JsonTemplate::Typed(template) => JsonTemplate::Typed(template.resolve(resolve)),
             JsonTemplate::Quoted(template) => JsonTemplate::Quoted(template.resolve(resolve)),
+            JsonTemplate::Pruned(inner) => JsonTemplate::Pruned(Box::new(inner.resolve(resolve))),
+            JsonTemplate::First(cases) => JsonTemplate::First(
+                cases
+                    .iter()
+                    .map(|(test, case)| (test.as_ref().map(|test| test.resolve(resolve)), case.resolve(resolve)))
+                    .collect(),
+            ),
             JsonTemplate::Array(items) => JsonTemplate::Array(items.iter().map(|item| item.resolve(resolve)).collect()),
             JsonTemplate::Object(members) => JsonTemplate::Object(
                 members.iter().map(|(key, value)| (key.resolve(resolve), value.resolve(resolve))).collect(),
@@ -77,6 +88,11 @@ impl<V> JsonTemplate<V> {
         match self {
             JsonTemplate::Constant(_) => {}
             JsonTemplate::Typed(template) | JsonTemplate::Quoted(template) => template.for_each_variable(visit),
+            JsonTemplate::Pruned(inner) => inner.for_each_variable(visit),
+            JsonTemplate::First(cases) => cases.iter().for_each(|(test, case)| {
+                test.iter().for_each(|test| test.for_each_variable(visit));
+                case.for_each_variable(visit);
+            }),
             JsonTemplate::Array(items) => items.iter().for_each(|item| item.for_each_variable(visit)),
             JsonTemplate::Object(members) => members.iter().for_each(|(key, value)| {
                 key.for_each_variable(visit);
@@ -89,6 +105,11 @@ impl<V> JsonTemplate<V> {
         match self {
             JsonTemplate::Constant(_) => {}
             JsonTemplate::Typed(template) | JsonTemplate::Quoted(template) => template.for_each_variable_mut(visit),
+            JsonTemplate::Pruned(inner) => inner.for_each_variable_mut(visit),
+            JsonTemplate::First(cases) => cases.iter_mut().for_each(|(test, case)| {
+                test.iter_mut().for_each(|test| test.for_each_variable_mut(visit));
+                case.for_each_variable_mut(visit);
+            }),
             JsonTemplate::Array(items) => items.iter_mut().for_each(|item| item.for_each_variable_mut(visit)),
             JsonTemplate::Object(members) => members.iter_mut().for_each(|(key, value)| {
                 key.for_each_variable_mut(visit);
@@ -102,6 +123,8 @@ impl<V> JsonTemplate<V> {
         match self {
             JsonTemplate::Typed(text) | JsonTemplate::Quoted(text) if text.0.len() > 1 => text.gaps().collect(),
             JsonTemplate::Constant(_) | JsonTemplate::Typed(_) | JsonTemplate::Quoted(_) => Vec::new(),
+            JsonTemplate::Pruned(inner) => inner.gaps(),
+            JsonTemplate::First(cases) => cases.iter().flat_map(|(_, case)| case.gaps()).collect(),
             JsonTemplate::Array(items) => items.iter().flat_map(Self::gaps).collect(),
             JsonTemplate::Object(members) => members.iter().flat_map(|(_, value)| value.gaps()).collect(),
         }
@@ -113,6 +136,18 @@ impl<V> JsonTemplate<V> {
             JsonTemplate::Constant(value) => Some(value.clone()),
             JsonTemplate::Typed(template) => template.value(values)?.map(Cow::into_owned),
             JsonTemplate::Quoted(template) => template.value(values)?.map(|value| as_text(&value).into()),
+            JsonTemplate::Pruned(inner) => inner.render(values)?.filter(|value| {
+                !(value.as_array().is_some_and(Vec::is_empty) || value.as_object().is_some_and(Map::is_empty))
+            }),
+            JsonTemplate::First(cases) => {
+                for (test, case) in cases {
+                    let Some(test) = test else { return case.render(values) };
+                    if test.value(values)?.is_some_and(|value| !matches!(*value, Value::Null | Value::Bool(false))) {
+                        return case.render(values);
+                    }
+                }
+                None
+            }
             JsonTemplate::Array(items) => {
                 Some(items.iter().filter_map(|item| item.render(values).transpose()).collect::<Result<_, _>>()?)
             }
@@ -135,6 +170,8 @@ impl<V: fmt::Debug> fmt::Debug for JsonTemplate<V> {
             JsonTemplate::Constant(value) => write!(f, "{value}"),
             JsonTemplate::Typed(template) => write!(f, "{template:?}"),
             JsonTemplate::Quoted(template) => write!(f, "text {template:?}"),
+            JsonTemplate::Pruned(inner) => write!(f, "non-empty {inner:?}"),
+            JsonTemplate::First(cases) => write!(f, "first of {cases:?}"),
             JsonTemplate::Array(items) => f.debug_list().entries(items).finish(),
             JsonTemplate::Object(members) => f.debug_map().entries(members.iter().map(|(k, v)| (k, v))).finish(),
         }

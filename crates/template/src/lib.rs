@@ -5,6 +5,7 @@
 mod filter;
 mod json_path;
 mod json_template;
+mod markers;
 mod parse;
 mod redactor;
 mod render;

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use crate::code::{Run, Turns, signature};
 use crate::directory::{Directory, Shared};
 use crate::operations::{CALL, DEFAULT_LIMIT, DESCRIBE, MAX_LIMIT, PROTOCOL, SEARCH};
-use crate::{Mode, result};
+use crate::{Mode, deferred, result};
 
 /// How much of a description a search shows.
 const SUMMARY_BYTES: usize = 300;
@@ -51,6 +51,8 @@ impl Connector for Toolbox {
             SEARCH => Ok(search(directory, names, &arguments)),
             DESCRIBE if !text(&arguments, "member").is_empty() => describe_member(directory, names, &arguments),
             DESCRIBE => describe(directory, names, &self.settings, text(&arguments, "name")),
+            deferred::SEARCH => Ok(deferred::search(directory, names, self.settings.schemas, &arguments)),
+            deferred::CALL => Ok(deferred::call_each(invocation.engine, directory, names, arguments, call()).await),
             CALL => call_tool(invocation.engine, directory, names, arguments, call()).await,
             _ => self.run_code(invocation.engine, directory, arguments, &call()).await,
         };
@@ -91,7 +93,7 @@ impl Toolbox {
     }
 }
 
-async fn call_tool(
+pub(crate) async fn call_tool(
     engine: &Engine,
     directory: &Directory,
     names: &ToolNames,
@@ -134,13 +136,7 @@ fn describe(directory: &Directory, names: &ToolNames, settings: &Settings, name:
     let (name, operation) = directory.tool(names.served(name))?;
     let listed = portable::listed(operation, settings.schemas);
     let is_function = settings.mode == Mode::Code && directory.is_open_to_code(operation);
-    let (hints, result) = (operation.hints, directory.result_schema(operation));
-    let annotations = without_nulls(json!({
-        "readOnlyHint": hints.read_only,
-        "destructiveHint": hints.destructive,
-        "idempotentHint": hints.idempotent,
-        "openWorldHint": hints.open_world,
-    }));
+    let result = directory.result_schema(operation);
     Ok(Outcome::json(without_nulls(json!({
         "name": names.listed(name),
         "title": operation.title.as_deref(),
@@ -148,7 +144,7 @@ fn describe(directory: &Directory, names: &ToolNames, settings: &Settings, name:
         "request": directory.request_line(operation).map(|(method, path)| format!("{method} {path}")),
         "inputSchema": listed.input_schema,
         "outputSchema": result,
-        "annotations": annotations,
+        "annotations": annotations(operation),
         "signature": is_function.then(|| signature::signatures(name, directory.function_name(name).as_deref(), operation, result.as_ref())),
     }))))
 }
@@ -160,7 +156,16 @@ fn describe_member(directory: &Directory, names: &ToolNames, arguments: &Argumen
     Ok(Outcome::json(json!({ "name": names.listed(name), "member": path, "schema": schema })))
 }
 
-fn without_nulls(mut object: Value) -> Value {
+pub(crate) fn annotations(Operation { hints, .. }: &Operation) -> Value {
+    without_nulls(json!({
+        "readOnlyHint": hints.read_only,
+        "destructiveHint": hints.destructive,
+        "idempotentHint": hints.idempotent,
+        "openWorldHint": hints.open_world,
+    }))
+}
+
+pub(crate) fn without_nulls(mut object: Value) -> Value {
     if let Value::Object(members) = &mut object {
         members.retain(|_, member| !member.is_null());
     }

@@ -4,6 +4,7 @@
 
 mod code;
 mod connector;
+mod deferred;
 mod directory;
 mod operations;
 mod result;
@@ -11,6 +12,7 @@ mod returns;
 mod search;
 
 pub use connector::{Settings, Toolbox};
+pub use deferred::tools as deferred_tools;
 pub use operations::{PROTOCOL, tools};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -3,6 +3,7 @@
 mod arguments;
 mod compact;
 mod guards;
+mod later_versions;
 mod lifecycle;
 mod limits;
 mod mcp;

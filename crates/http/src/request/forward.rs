@@ -43,7 +43,7 @@ pub fn build(exchange: &Exchange<'_>, sent: &Forwarded, trusted: &[HeaderName]) 
 }
 
 /// Keeps what describes the content. Cookies, challenges and the like are between us and the upstream.
-pub fn reply_headers(all: &HeaderMap) -> HeaderMap {
+pub fn reply_headers(all: &HeaderMap, trusted: &[HeaderName]) -> HeaderMap {
     const PASSED: [HeaderName; 9] = [
         header::CONTENT_TYPE,
         header::CONTENT_DISPOSITION,
@@ -55,5 +55,8 @@ pub fn reply_headers(all: &HeaderMap) -> HeaderMap {
         header::RETRY_AFTER,
         header::ALLOW,
     ];
-    all.iter().filter(|(name, _)| PASSED.contains(name)).map(|(name, value)| (name.clone(), value.clone())).collect()
+    all.iter()
+        .filter(|(name, _)| PASSED.contains(name) || trusted.contains(name) && !headers::frames_the_message(name))
+        .map(|(name, value)| (name.clone(), value.clone()))
+        .collect()
 }

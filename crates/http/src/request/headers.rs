@@ -68,7 +68,18 @@ pub(super) fn build(
         headers.insert(header::COOKIE, secret_value(exchange, &cookies.join("; "))?);
     }
     pass_on(&mut headers, caller, &exchange.template.forward_headers);
+    if let Some(name) = exchange.template.idempotency_header.as_ref().filter(|name| !headers.contains_key(*name)) {
+        headers.extend(value_of(&random_uuid()?).map(|key| (name.clone(), key)));
+    }
     Ok(headers)
+}
+
+fn random_uuid() -> Result<String, CallError> {
+    let mut bytes = [0; 16];
+    getrandom::fill(&mut bytes).map_err(|error| CallError::internal(format!("there is no randomness: {error}")))?;
+    // The version, 4, and the variant.
+    (bytes[6], bytes[8]) = (bytes[6] & 0x0f | 0x40, bytes[8] & 0x3f | 0x80);
+    Ok([0..4, 4..6, 6..8, 8..10, 10..16].map(|range| hex::encode(&bytes[range])).join("-"))
 }
 
 fn add_cookies(cookies: &mut Vec<String>, field: &Field, value: &Value) {
@@ -110,7 +121,7 @@ fn pass_on(headers: &mut HeaderMap, caller: &HeaderMap, names: &[HeaderName]) {
     }
 }
 
-fn frames_the_message(name: &HeaderName) -> bool {
+pub(super) fn frames_the_message(name: &HeaderName) -> bool {
     matches!(name.as_str(), "content-length" | "transfer-encoding" | "connection" | "accept-encoding" | "upgrade")
 }
 

@@ -18,7 +18,11 @@ impl Multipart {
     pub fn add_written(&mut self, part: &Part, frame: &Frame<'_>) -> Result<(), CallError> {
         let Some(value) = frame.given(&part.value)? else { return Ok(()) };
         let filename = part.filename.as_ref().map(|name| frame.render(name, Escape::None)).transpose()?;
-        self.add(&part.name, filename.as_deref(), part.content_type.as_deref(), as_text(&value).as_bytes().into())
+        let content = match part.is_base64 {
+            true => decode_base64(&format!("the part `{}`", part.name), &value)?,
+            false => as_text(&value).as_bytes().into(),
+        };
+        self.add(&part.name, filename.as_deref(), part.content_type.as_deref(), content)
     }
 
     /// `field` says how it is written, if it was declared.

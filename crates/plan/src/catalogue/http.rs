@@ -32,6 +32,10 @@ pub struct HttpTemplate {
     pub forward_headers: Vec<http::HeaderName>,
     /// On a `forward`, which passes on the caller's own method, path, query and body: the headers that go with them.
     pub trusted_headers: Option<Vec<http::HeaderName>>,
+    /// On a `forward`: the upstream's headers that go back, beside those that describe the content.
+    pub trusted_reply_headers: Vec<http::HeaderName>,
+    /// Each request gets a fresh UUID there, which its repeats keep.
+    pub idempotency_header: Option<http::HeaderName>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -102,6 +106,8 @@ pub struct Part {
     pub name: Arc<str>,
     pub value: Expr,
     pub filename: Option<Template<Expr>>,
+    /// Its value is base64, and the bytes are sent.
+    pub is_base64: bool,
     pub content_type: Option<Arc<str>>,
 }
 
@@ -122,24 +128,51 @@ pub struct Paginate {
     pub max_pages: u32,
     /// The parameter that carries the cursor or number, if one is declared. Otherwise it is put in the query.
     pub page_input: Option<InputId>,
+    /// A query parameter, and how many items it asks for.
+    pub page_size: Option<(Arc<str>, u32)>,
+    /// Where a page says how many pages there are, or with offsets how many items.
+    pub total: Option<PagePart>,
+    /// Present for `pagination`, which gives all the items as a bare array or fails: the most that it takes.
+    /// `paginate` gives the first page with the items in it, and marks a list that it cut short.
+    pub all_or_nothing: Option<u32>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum NextPage {
-    BodyCursor { parameter: Arc<str>, cursor: JsonPath },
-    HeaderCursor { parameter: Arc<str>, header: http::HeaderName },
-    Number { parameter: Arc<str>, start: u32 },
-    Link,
+    Cursor {
+        from: PagePart,
+        parameter: Arc<str>,
+    },
+    /// The cursor goes back in a header.
+    HeaderCursor {
+        from: PagePart,
+        header: http::HeaderName,
+    },
+    Number {
+        parameter: Arc<str>,
+        start: u32,
+    },
+    Offset {
+        parameter: Arc<str>,
+        start: u32,
+    },
+    Link(PagePart),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum PagePart {
+    Body(JsonPath),
+    Header(http::HeaderName),
 }
 
 impl NextPage {
     /// The parameter that carries the cursor or number.
     pub fn parameter(&self) -> Option<&str> {
         match self {
-            NextPage::BodyCursor { parameter, .. }
-            | NextPage::HeaderCursor { parameter, .. }
-            | NextPage::Number { parameter, .. } => Some(parameter),
-            NextPage::Link => None,
+            NextPage::Cursor { parameter, .. }
+            | NextPage::Number { parameter, .. }
+            | NextPage::Offset { parameter, .. } => Some(parameter),
+            NextPage::HeaderCursor { .. } | NextPage::Link(_) => None,
         }
     }
 }

@@ -7,10 +7,11 @@ use std::time::Duration;
 use indexmap::IndexMap;
 use naftiko_spec::Version;
 use naftiko_template::Template;
+use serde_json::{Map, Value};
 
 use crate::{
-    CacheScope, Expr, Id, Language, Method, Operation, Placement, Propagation, Role, SecretName, Span, TokenValidation,
-    Upstream,
+    CacheScope, Expr, Id, Language, Method, Mount, Operation, Placement, Propagation, Role, SecretName, Span,
+    TokenValidation, Upstream,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -18,6 +19,9 @@ pub struct Listener {
     /// As declared. None on stdio.
     pub port: Option<u16>,
     pub address: Option<String>,
+    pub mount: Mount,
+    /// The most requests that it works on at once.
+    pub max_requests: Option<u32>,
     pub guard: Option<Guard>,
     pub surface: Surface,
     /// Where its first adapter is declared.
@@ -82,6 +86,7 @@ pub struct McpSurface {
     pub all: McpView,
     /// For `/mcp/{namespace}`, with the same names as in `all`.
     pub by_namespace: IndexMap<Arc<str>, McpView>,
+    pub card: Option<Arc<Card>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -95,10 +100,42 @@ pub struct McpView {
     pub tools: IndexMap<Arc<str>, Arc<Operation>>,
     /// Present where built-in tools are listed in place of the files' own.
     pub unlisted: Option<Unlisted>,
+    /// With it, `tools` has the unlisted ones too, and each request is shown a part of them.
+    pub search: Option<Arc<ToolSearch>>,
     pub resources: Vec<Arc<Resource>>,
     pub prompts: Vec<Arc<Prompt>>,
     /// The skills of the same files, where they are guarded no more than this listener.
     pub skills: Vec<Arc<Skill>>,
+}
+
+/// A file's `toolSearch`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ToolSearch {
+    pub is_deferred: bool,
+    pub client_selectable: bool,
+    pub max_results: u32,
+    pub max_calls: u32,
+    /// Tools that are listed in either mode, as their file names them.
+    pub pinned: Vec<Arc<str>>,
+    pub defers_destructive: bool,
+    pub search_name: Arc<str>,
+    pub call_name: Arc<str>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Card {
+    /// All but `remotes`, which depends on where the server is reached.
+    pub document: Map<String, Value>,
+    pub url: Option<Arc<str>>,
+    pub is_guarded: bool,
+}
+
+/// What a resource says of caching, in place of its adapter.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct ResourceCache {
+    pub ttl_ms: Option<u32>,
+    pub scope: Option<CacheScope>,
+    pub from_upstream: bool,
 }
 
 /// The files' tools, which callers reach only through built-in ones.
@@ -118,6 +155,9 @@ pub struct Resource {
     pub uri: String,
     pub mime_type: Option<Arc<str>>,
     pub binary: bool,
+    pub cache: ResourceCache,
+    /// Its `_meta.ui`, as a page of an MCP App.
+    pub ui: Option<Arc<Value>>,
     pub source: ResourceSource,
 }
 
@@ -157,6 +197,8 @@ pub struct PromptArgument {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct RestSurface {
     pub routes: Vec<Route>,
+    /// The listener's mount, which the routes' paths start with.
+    pub prefix: Arc<str>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -172,6 +214,8 @@ pub struct Route {
     /// The status and media type that a binary result gets.
     pub binary_status: Option<u16>,
     pub binary_media_type: Option<Arc<str>>,
+    /// `Cache-Control` and `Vary`, for a success.
+    pub cache_headers: Option<Arc<http::HeaderMap>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -268,7 +312,8 @@ impl McpView {
             ResourceSource::Operation(operation) => Some(operation),
             ResourceSource::Location(_) => None,
         });
-        let unlisted = self.unlisted.iter().flat_map(|unlisted| unlisted.tools.values());
+        let unlisted =
+            self.unlisted.iter().flat_map(|unlisted| unlisted.tools.values()).filter(|_| self.search.is_none());
         self.tools.values().chain(unlisted).chain(resources)
     }
 }
@@ -288,5 +333,17 @@ impl<S> Guard<S> {
                 client: client.as_ref().map(|(id, secret)| (change(id), change(secret))),
             },
         }
+    }
+}
+
+impl ToolSearch {
+    pub fn defers(&self, tool: &Operation) -> bool {
+        let is_for_model = tool
+            .ui
+            .as_ref()
+            .and_then(|ui| ui["visibility"].as_array())
+            .is_none_or(|all| all.iter().any(|it| it == "model"));
+        // A client asks its user before a destructive call, and cannot see one inside a batch.
+        is_for_model && !self.pinned.contains(&tool.name) && (self.defers_destructive || !tool.hints.may_destroy())
     }
 }

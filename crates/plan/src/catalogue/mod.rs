@@ -6,6 +6,7 @@ mod expr;
 mod flow;
 mod http;
 mod listener;
+mod mount;
 mod operation;
 mod print;
 mod shared;
@@ -20,6 +21,7 @@ pub use expr::*;
 pub use flow::*;
 pub use http::*;
 pub use listener::*;
+pub use mount::*;
 use naftiko_spec::Code;
 pub use operation::*;
 pub use shared::*;
@@ -30,7 +32,7 @@ pub use upstream::*;
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Catalogue {
-    /// One for each port, in order of port. MCP adapters on stdio make one with no port.
+    /// One for each mount of each port, in order of port. MCP adapters on stdio make one with no port.
     pub listeners: Vec<Listener>,
     pub left_out: Vec<LeftOut>,
     pub tables: Tables,

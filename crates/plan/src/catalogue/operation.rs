@@ -20,6 +20,8 @@ pub struct Operation {
     /// Its own, its upstream operation's and its file's.
     pub tags: Vec<Arc<str>>,
     pub hints: Hints,
+    /// On a tool: its `_meta.ui`, as a part of an MCP App.
+    pub ui: Option<Arc<Value>>,
     pub inputs: Vec<Input>,
     /// JSON Schema keywords for the arguments as a whole.
     pub input_rules: Option<Arc<Map<String, Value>>>,
@@ -88,6 +90,13 @@ pub enum InputSource {
     WholeBody,
 }
 
+impl Hints {
+    /// As MCP reads hints that are missing.
+    pub fn may_destroy(self) -> bool {
+        self.read_only != Some(true) && self.destructive != Some(false)
+    }
+}
+
 impl Input {
     pub fn of(parameter: Parameter) -> Input {
         let Parameter { name, kind, description, keywords, shared, required, .. } = parameter;
@@ -131,6 +140,7 @@ impl Operation {
             description: None,
             tags: Vec::new(),
             hints: Hints::default(),
+            ui: None,
             inputs: Vec::new(),
             input_rules: None,
             output_schema: None,

@@ -98,6 +98,7 @@ impl Consumer<'_> {
             return report.fail(Code::UnknownOperation, spec.target.span, message, help);
         };
         let trusted_headers = all(spec.trusted_headers.iter().map(|name| report.header_name(name)));
+        let reply_headers = all(spec.trusted_response_headers.iter().map(|name| report.header_name(name)));
         let operation =
             model::Operation { name: Text::new("forward", spec.span), span: spec.span, ..Default::default() };
         let id =
@@ -108,6 +109,7 @@ impl Consumer<'_> {
         signature.parameters.iter_mut().for_each(|parameter| parameter.required = false);
         if let Request::Http(template) = request {
             template.trusted_headers = Some(trusted_headers?);
+            template.trusted_reply_headers = reply_headers?;
             template.fields_mut().for_each(|field| field.required = false);
         }
         Ok(id)

@@ -10,14 +10,18 @@ use serde_json::Value;
 use super::attach::attachments;
 use super::operation::{Exposure, action_name, operation, warn_misplaced};
 use super::prompt::prompt;
-use super::{Exposer, Offer, check_unique};
+use super::{Exposer, Offer, apps, cache, check_unique};
 use crate::portable::is_safe_member;
 use crate::report::{Checked, Report, fail_if_broken, non_empty_text};
 use crate::resolve::{self, Owner, numbered};
 use crate::{Input, Operation, OperationKind, Parameter, Resource, ResourceSource, fit_name, locations};
 
 pub fn offer(exposer: &mut Exposer<'_>, adapter: &Adapter, namespace: &Arc<str>, report: &mut Report) -> Offer {
-    let mut offer = Offer { ttl_ms: adapter.ttl_ms.unwrap_or(0), cache_scope: adapter.cache_scope, ..Offer::default() };
+    let mut offer = Offer {
+        ttl_ms: adapter.ttl_ms.unwrap_or(0),
+        cache_scope: cache::mcp_scope(exposer, adapter, adapter.cache_scope),
+        ..Offer::default()
+    };
     let mut seen = HashSet::new();
     for spec in &adapter.tools {
         let name = action_name(spec);
@@ -66,6 +70,7 @@ fn tool(exposer: &Exposer<'_>, exposure: Exposure<'_>, report: &mut Report) -> C
     let attach =
         attachments(&spec.attach, &numbered(inputs.iter().map(|input| &input.name)), exposure.adapter, report)?;
     let mut tool = Operation { attach, ..operation(exposer, exposure, flow, inputs, report)? };
+    tool.ui = spec.ui.as_ref().map(|ui| apps::of_tool(ui, exposure.adapter, report)).transpose()?;
     if let Some(rules) = &spec.input_schema {
         add_input_rules(&mut tool, rules, report)?;
     }
@@ -121,12 +126,15 @@ fn resource(exposer: &mut Exposer<'_>, exposure: Exposure<'_>, uri: &Text, repor
             ResourceSource::Operation(exposer.add(operation))
         }
     };
+    let is_page = uri.starts_with("ui://") && (spec.ui.is_some() || spec.written_in >= crate::Version::Beta6);
     Ok(Resource {
         name: exposure.name.into(),
         title: non_empty_text(&spec.label),
         description: non_empty_text(&spec.description),
         uri: uri.to_string(),
-        mime_type: non_empty_text(&spec.mime_type),
+        mime_type: non_empty_text(&spec.mime_type).or_else(|| is_page.then(|| apps::PAGE_TYPE.into())),
+        cache: cache::of_resource(exposer, spec, exposure.adapter, &source, report),
+        ui: spec.ui.as_ref().map(|ui| apps::of_resource(ui, report)),
         binary: spec.binary.unwrap_or(false),
         source,
     })

@@ -1,14 +1,19 @@
 //! The last pass: the adapters of one file, before they are merged with other files' by port.
 
+mod apps;
 mod attach;
+mod cache;
+mod card;
 mod control;
 mod guard;
 mod mcp;
+mod mount;
 mod operation;
 mod prompt;
 mod rest;
 mod route_inputs;
 mod skill;
+mod tool_search;
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -41,6 +46,8 @@ pub struct Exposed {
     pub about: Arc<About>,
     pub port: Option<u16>,
     pub address: Option<String>,
+    pub mount: crate::Mount,
+    pub max_requests: Option<u32>,
     pub guard: Option<Guard>,
     pub span: Span,
     pub offer: Offer,
@@ -54,6 +61,8 @@ pub struct Offer {
     pub prompts: Vec<Prompt>,
     pub ttl_ms: u32,
     pub cache_scope: Option<CacheScope>,
+    pub search: Option<Arc<crate::ToolSearch>>,
+    pub card: Option<Arc<crate::Card>>,
     pub routes: Vec<Route>,
     pub skills: Vec<PendingSkill>,
     pub control: Option<Control>,
@@ -137,12 +146,23 @@ fn adapter<'a>(
         port => Ok(port.filter(|_| has_port).map(|port| port.value)),
     };
     let address = spec.address.as_ref().filter(|_| has_port).map_or(Ok(None), |it| binds::setting(context, it, report));
+    let mount = mount::mount(context, spec, has_port, report);
     let offer = match kind {
-        AdapterKind::Mcp => mcp::offer(exposer, spec, &namespace, report),
+        AdapterKind::Mcp => {
+            let offer = mcp::offer(exposer, spec, &namespace, report);
+            let skills = skill::skills(exposer, spec, &offer.tools, siblings, report);
+            let search = spec.tool_search.as_ref().and_then(|it| {
+                exposer.entry("toolSearch", None, report, |_, report| tool_search::search(it, spec, report))
+            });
+            let card = spec.card.as_ref().filter(|_| !context.options.stdio).and_then(|it| {
+                exposer.entry("card", None, report, |_, report| card::card(context, it, spec, &namespace, report))
+            });
+            Offer { skills, search: search.map(Arc::new), card: card.map(Arc::new), ..offer }
+        }
         AdapterKind::Rest => {
             rest::offer(exposer, spec, &namespace, guard.as_ref().ok().and_then(Option::as_ref), report)
         }
-        AdapterKind::Skill => skill::skills(exposer, spec, siblings, report),
+        AdapterKind::Skill => Offer { skills: skill::skills(exposer, spec, &[], siblings, report), ..Offer::default() },
         AdapterKind::Control => exposer.entry(&namespace, None, report, |exposer, report| {
             let control = control::control(context, spec, exposer.callables.scripting.0, report)?;
             Ok(Offer { control: Some(control), ..Offer::default() })
@@ -150,10 +170,23 @@ fn adapter<'a>(
     };
     let document = context.document;
     let fault = spec.fault.or(document.capability.as_ref().and_then(|sections| sections.fault)).or(document.fault);
-    let opening = fail_if_broken(fault).and_then(|()| Ok((guard?, port?, address?)));
-    let (guard, port, address) = opening.map_err(|cause| exposer.leave_all_out(&namespace, &offer, cause)).ok()?;
+    let opening = fail_if_broken(fault).and_then(|()| Ok((guard?, port?, address?, mount?)));
+    let (guard, port, address, (mount, max_requests)) =
+        opening.map_err(|cause| exposer.leave_all_out(&namespace, &offer, cause)).ok()?;
     let (description, span) = (non_empty_text(&spec.description), spec.port.map_or(spec.span, |port| port.span));
-    Some(Exposed { kind, namespace, description, about: context.about.clone(), port, address, guard, span, offer })
+    Some(Exposed {
+        kind,
+        namespace,
+        description,
+        about: context.about.clone(),
+        port,
+        address,
+        mount,
+        max_requests,
+        guard,
+        span,
+        offer,
+    })
 }
 
 impl Exposer<'_> {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use naftiko_spec::model::{self, Adapter};
-use naftiko_spec::{Code, Text};
+use naftiko_spec::{Code, Text, Version};
 
 use super::Exposer;
 use crate::report::{Checked, Report, non_empty_text};
@@ -78,7 +78,7 @@ pub fn operation(
             (description, note) => description.or_else(|| note.cloned()),
         },
         tags: tags.cloned().collect(),
-        hints: hints(name, spec, function, writes, report),
+        hints: hints(exposure, function, writes, report),
         inputs,
         output_schema: output_schema(spec, &flow, *callables).or_else(|| function?.output_schema.clone()),
         writes,
@@ -104,8 +104,18 @@ pub fn operation(
     Ok(operation)
 }
 
-fn hints(name: &str, spec: &model::Action, function: Option<&Function>, writes: bool, report: &mut Report) -> Hints {
-    let (own, inherited) = (spec.hints.clone().unwrap_or_default(), function.map(|it| it.hints).unwrap_or_default());
+/// Each hint is the tool's own, or else its function's, or else its adapter's.
+fn hints(exposure: Exposure<'_>, function: Option<&Function>, writes: bool, report: &mut Report) -> Hints {
+    let Exposure { name, spec, adapter, kind, .. } = exposure;
+    let (mut own, inherited) =
+        (spec.hints.clone().unwrap_or_default(), function.map(|it| it.hints).unwrap_or_default());
+    let usual = adapter.hints.clone().filter(|_| kind == OperationKind::Tool).unwrap_or_default();
+    if own.destructive == Some(true) && (spec.written_in >= Version::Beta6 || adapter.hints.is_some()) {
+        own.read_only.get_or_insert(false);
+    }
+    if own.read_only.is_none() && inherited.read_only.is_none() {
+        (own.read_only, own.span) = (usual.read_only, spec.span);
+    }
     let verb = name.split(['-', '_']).take(3).find(|word| WRITE_VERBS.contains(word) || ["get", "list"].contains(word));
     if own.read_only == Some(true) && writes && verb.is_some_and(|word| WRITE_VERBS.contains(&word)) {
         let message = format!("`{name}` is marked `readOnly`, but it writes");
@@ -113,8 +123,8 @@ fn hints(name: &str, spec: &model::Action, function: Option<&Function>, writes: 
     }
     Hints {
         read_only: own.read_only.or(inherited.read_only),
-        destructive: own.destructive.or(inherited.destructive),
-        idempotent: own.idempotent.or(inherited.idempotent),
-        open_world: own.open_world,
+        destructive: own.destructive.or(inherited.destructive).or(usual.destructive),
+        idempotent: own.idempotent.or(inherited.idempotent).or(usual.idempotent),
+        open_world: own.open_world.or(usual.open_world),
     }
 }

@@ -63,8 +63,19 @@ pub fn offer(
                     return report.fail(Code::ShadowedRoute, span, message, "give it a path or method of its own");
                 }
                 let (binary_status, binary_media_type) = spec.map(binary_reply).unwrap_or_default();
-                let (spans_slashes, operation) = (pattern.path.ends_with("/{path}"), exposer.add(operation?));
-                Ok(Route { method, path: pattern.path, spans_slashes, operation, binary_status, binary_media_type })
+                let mut operation = operation?;
+                let cache_headers = spec
+                    .and_then(|spec| super::cache::of_route(exposer, (spec, adapter), guard, &mut operation, report));
+                let (spans_slashes, operation) = (pattern.path.ends_with("/{path}"), exposer.add(operation));
+                Ok(Route {
+                    method,
+                    path: pattern.path,
+                    spans_slashes,
+                    operation,
+                    binary_status,
+                    binary_media_type,
+                    cache_headers,
+                })
             }));
         }
     }

@@ -3,11 +3,11 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use naftiko_spec::model::{self, Adapter};
+use naftiko_spec::model::{self, Adapter, Instructions, Taught};
 use naftiko_spec::{Code, Text, suggest};
 
 use super::operation::action_name;
-use super::{Exposed, Exposer, Offer, check_unique};
+use super::{Exposed, Exposer, check_unique};
 use crate::context::Context;
 use crate::report::{Checked, Report, all, fail_if_broken, non_empty_text};
 use crate::{AdapterKind, Operation, Skill, locations};
@@ -34,19 +34,33 @@ pub enum PendingSource {
     Instruction(Arc<str>),
 }
 
-pub fn skills(exposer: &mut Exposer<'_>, adapter: &Adapter, siblings: &[Exposed], report: &mut Report) -> Offer {
+/// `own` are the adapter's tools, if it is an MCP one.
+pub fn skills(
+    exposer: &mut Exposer<'_>,
+    adapter: &Adapter,
+    own: &[Arc<Operation>],
+    siblings: &[Exposed],
+    report: &mut Report,
+) -> Vec<PendingSkill> {
     let mut seen = HashSet::new();
     let skills = adapter.skills.iter().filter_map(|spec| {
         exposer.entry(&spec.name, None, report, |exposer, report| {
-            check_unique("skills", &spec.name, &mut seen, report).and(skill(exposer.context, spec, siblings, report))
+            check_unique("skills", &spec.name, &mut seen, report).and(skill(
+                exposer.context,
+                spec,
+                (adapter, own),
+                siblings,
+                report,
+            ))
         })
     });
-    Offer { skills: skills.collect(), ..Offer::default() }
+    skills.collect()
 }
 
 fn skill(
     context: &Context<'_>,
     spec: &model::Skill,
+    own: (&Adapter, &[Arc<Operation>]),
     siblings: &[Exposed],
     report: &mut Report,
 ) -> Checked<PendingSkill> {
@@ -67,12 +81,28 @@ fn skill(
     let files = all(spec.files.0.iter().map(|(path, text)| {
         locations::check_relative(path, report).map(|()| (path.value.clone(), text.value.clone()))
     }));
-    let tools = all(spec.tools.iter().map(|tool| skill_tool(context, tool, spec, siblings, report)));
+    let (mut markdown, mut taught) = (None, spec.tools.clone());
+    match &spec.instructions {
+        Some(Instructions::Markdown(text)) => markdown = Some(text.clone()),
+        Some(Instructions::Files(files)) => taught.extend(files.0.iter().map(|(name, path)| {
+            let tool = model::SkillTool { name: name.clone(), instruction: Some(path.clone()), ..Default::default() };
+            Taught::Described(Box::new(tool))
+        })),
+        None => {}
+    }
+    let tools = all(taught.iter().map(|tool| match tool {
+        Taught::Own(name) => own_tool(name, own, report),
+        Taught::Described(tool) => skill_tool(context, tool, spec, siblings, report),
+    }));
     if let Ok(Some(folder)) = &location
         && context.options.files.real_path(folder).is_some()
     {
         let is_inline = |path: &&Text| spec.files.0.iter().any(|(inline, _)| inline.value == path.value);
-        for path in spec.tools.iter().filter_map(|tool| tool.instruction.as_ref()).filter(|path| !is_inline(path)) {
+        let paths = taught.iter().filter_map(|tool| match tool {
+            Taught::Described(tool) => tool.instruction.as_ref(),
+            Taught::Own(_) => None,
+        });
+        for path in paths.filter(|path| !is_inline(path)) {
             locations::warn_if_absent(context, &folder.join(&**path), path, report);
         }
     }
@@ -87,11 +117,30 @@ fn skill(
         user_invocable: spec.user_invocable,
         disable_model_invocation: spec.disable_model_invocation,
         location: location?,
-        instructions: non_empty_text(&spec.instructions),
+        instructions: non_empty_text(&markdown),
         files: files?,
         tools: Vec::new(),
     };
     Ok(PendingSkill { skill, has_tools: !spec.tools.is_empty(), tools: tools?.into_iter().flatten().collect() })
+}
+
+fn own_tool(
+    name: &Text,
+    (adapter, served): (&Adapter, &[Arc<Operation>]),
+    report: &mut Report,
+) -> Checked<Option<PendingTool>> {
+    check_is_tool(name, adapter, report)?;
+    let source = served.iter().find(|tool| tool.name == name.value).cloned().map(PendingSource::Operation);
+    Ok(source.map(|source| PendingTool { name: name.value.clone(), description: None, source }))
+}
+
+pub fn check_is_tool(name: &Text, adapter: &Adapter, report: &mut Report) -> Checked<()> {
+    let names: Vec<Text> = adapter.tools.iter().filter_map(action_name).collect();
+    if names.iter().any(|known| known.value == name.value) {
+        return Ok(());
+    }
+    let help = suggest(name, names.iter().map(|name| &**name));
+    report.fail(Code::UnknownOperation, name.span, format!("this adapter has no tool `{name}`"), help)
 }
 
 /// None for a tool whose operation is left out: the skill goes on without it.

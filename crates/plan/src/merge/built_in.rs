@@ -17,19 +17,45 @@ impl Merger<'_> {
         for listener in listeners {
             let Surface::Mcp(surface) = &mut listener.surface else { continue };
             for view in std::iter::once(&mut surface.all).chain(surface.by_namespace.values_mut()) {
-                replace_tools(view, built_in, &mut self.generated);
+                if built_in.replaces {
+                    replace_tools(view, built_in, &mut self.generated);
+                } else {
+                    add_search(view, built_in, &mut self.generated);
+                }
             }
         }
     }
 }
 
 fn replace_tools(view: &mut McpView, built_in: BuiltInTools<'_>, rows: &mut FileRows) {
-    let protocol = built_in.protocol;
-    let upstream = rows.upstreams.push(Upstream { namespace: protocol.into(), protocol, ..Upstream::default() });
+    view.search = None;
+    let upstream = add_upstream(built_in.protocol, rows);
     let tools =
         (built_in.tools)(view).into_iter().map(|tool| (tool.name.into(), operation(tool, view, upstream, rows)));
     let tools = tools.collect();
     view.unlisted = Some(Unlisted { tools: std::mem::replace(&mut view.tools, tools), upstream });
+}
+
+/// For a file's `toolSearch`. Its two tools come first, and the files' own can still be called by name.
+fn add_search(view: &mut McpView, built_in: BuiltInTools<'_>, rows: &mut FileRows) {
+    // A tool of another file on this port may have one of the two names.
+    view.search
+        .take_if(|search| [&search.search_name, &search.call_name].iter().any(|name| view.tools.contains_key(*name)));
+    let Some(search) = view.search.clone() else { return };
+    let upstream = add_upstream(built_in.protocol, rows);
+    let deferred = view.tools.iter().filter(|(_, tool)| search.defers(tool));
+    view.unlisted =
+        Some(Unlisted { tools: deferred.map(|(name, tool)| (name.clone(), tool.clone())).collect(), upstream });
+    let names = [search.search_name.clone(), search.call_name.clone()];
+    let added: Vec<_> = names
+        .into_iter()
+        .zip((built_in.tools)(view).into_iter().map(|tool| operation(tool, view, upstream, rows)))
+        .collect();
+    view.tools = added.into_iter().chain(std::mem::take(&mut view.tools)).collect();
+}
+
+fn add_upstream(protocol: &'static str, rows: &mut FileRows) -> Id<Upstream> {
+    rows.upstreams.push(Upstream { namespace: protocol.into(), protocol, ..Upstream::default() })
 }
 
 fn operation(tool: BuiltInTool, view: &McpView, upstream: Id<Upstream>, rows: &mut FileRows) -> Arc<Operation> {
@@ -82,6 +108,8 @@ pub(super) fn control_listener(port: u16, others: &[Listener]) -> Listener {
     Listener {
         port: Some(port),
         address: None,
+        mount: Default::default(),
+        max_requests: None,
         guard: None,
         surface: Surface::Control(control),
         span: Default::default(),

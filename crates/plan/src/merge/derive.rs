@@ -8,7 +8,7 @@ use crate::exposes::{Exposed, Offer, PendingSkill, PendingSource, PendingTool};
 use crate::{AdapterKind, Input, InputSource, Method, Operation, OperationKind, Route, Skill, SkillSource};
 
 fn derived(from: &Exposed, kind: AdapterKind, port: u16, offer: Offer) -> Exposed {
-    Exposed { kind, port: Some(port), offer, ..from.clone() }
+    Exposed { kind, port: Some(port), mount: Default::default(), offer, ..from.clone() }
 }
 
 impl Merger<'_> {
@@ -42,7 +42,15 @@ impl Merger<'_> {
         });
         self.generated.operations.push(operation.clone());
         let (method, path) = (Some(Method::Post), format!("/tools/{name}"));
-        Some(Route { method, path, spans_slashes: false, operation, binary_status: None, binary_media_type: None })
+        Some(Route {
+            method,
+            path,
+            spans_slashes: false,
+            operation,
+            binary_status: None,
+            binary_media_type: None,
+            cache_headers: None,
+        })
     }
 
     /// One skill for each MCP adapter, or for each REST adapter of a file that has none.

@@ -11,7 +11,14 @@ fn view(adapter: &Exposed) -> McpView {
     McpView {
         namespace: adapter.namespace.clone(),
         instructions: adapter.description.clone(),
-        version: adapter.about.version.clone(),
+        version: adapter
+            .offer
+            .card
+            .as_ref()
+            .and_then(|card| card.document.get("version")?.as_str())
+            .map(Arc::from)
+            .or(adapter.about.version.clone()),
+        search: adapter.offer.search.clone(),
         ttl_ms: adapter.offer.ttl_ms,
         cache_scope: adapter.offer.cache_scope,
         ..McpView::default()
@@ -27,6 +34,7 @@ fn joint_view(group: &[&Exposed]) -> McpView {
         namespace: "naftiko-rs".into(),
         instructions: (1..=MOST_INSTRUCTIONS).contains(&descriptions.len()).then(|| descriptions.join("\n\n").into()),
         ttl_ms: group.iter().map(|adapter| adapter.offer.ttl_ms).min().unwrap_or(0),
+        search: group.iter().find_map(|adapter| adapter.offer.search.clone()),
         ..McpView::default()
     }
 }
@@ -41,10 +49,19 @@ impl McpSurface {
 impl Merger<'_> {
     pub(super) fn mcp(&mut self, port: Option<u16>, group: &[&Exposed]) -> Option<Surface> {
         let all = if let [only] = group { view(only) } else { joint_view(group) };
-        let mut surface = McpSurface { all, ..McpSurface::default() };
+        let mut surface = McpSurface {
+            all,
+            card: group.iter().find_map(|adapter| adapter.offer.card.clone()),
+            ..McpSurface::default()
+        };
         self.add_tools(port, group, &mut surface);
         self.add_resources(group, &mut surface);
         self.add_prompts(group, &mut surface);
+        // Skills are added once every tool and route has its name, and an adapter may have nothing else.
+        group
+            .iter()
+            .filter(|adapter| !adapter.offer.skills.is_empty())
+            .for_each(|adapter| surface.add(adapter, |_| ()));
         (!surface.by_namespace.is_empty()).then(|| Surface::Mcp(Box::new(surface)))
     }
 

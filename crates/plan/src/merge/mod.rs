@@ -1,4 +1,4 @@
-//! Joins the adapters of all files into one listener for each port.
+//! Joins the adapters of all files into one listener for each port, or for each mount on it.
 
 mod built_in;
 mod derive;
@@ -16,8 +16,8 @@ pub use naming::{fit_name, prefixed, short_hash};
 use crate::exposes::Exposed;
 use crate::file::{CompiledFile, FileRows};
 use crate::{
-    AdapterKind, Catalogue, Filter, Guard, Id, Listener, Operation, Options, Purpose, Secrets, SkillSource, Surface,
-    Tables, is_loopback,
+    AdapterKind, Catalogue, Filter, Guard, Id, Listener, Mount, Operation, Options, Purpose, Secrets, SkillSource,
+    Surface, Tables, is_loopback,
 };
 
 struct Merger<'a> {
@@ -105,12 +105,17 @@ impl<'a> Merger<'a> {
         adapters: &[Exposed],
         surface: fn(&mut Self, Option<u16>, &[&Exposed]) -> Option<Surface>,
     ) -> Vec<Listener> {
-        let groups = by_port(adapters.iter().filter(|adapter| adapter.kind == kind));
-        let listener = |(port, group): (Option<u16>, Vec<&Exposed>)| {
+        let mut groups: BTreeMap<_, Vec<&Exposed>> = BTreeMap::new();
+        for adapter in adapters.iter().filter(|adapter| adapter.kind == kind) {
+            groups.entry((adapter.port, adapter.mount.clone())).or_default().push(adapter);
+        }
+        let listener = |((port, mount), group): ((Option<u16>, Mount), Vec<&Exposed>)| {
             let (first, surface) = (group.first()?, surface(self, port, &group)?);
             Some(Listener {
                 port,
                 address: first.address.clone(),
+                mount,
+                max_requests: group.iter().filter_map(|adapter| adapter.max_requests).min(),
                 guard: first.guard.clone(),
                 surface,
                 span: first.span,
@@ -127,16 +132,23 @@ impl<'a> Merger<'a> {
             let Some(first) = group.first() else { continue };
             let help = match port {
                 Some(0) => "declare different ports, and move each to a free one with `--port DECLARED=0`",
-                _ => "give one of them another port, in the file or with `--overlay`",
+                _ => "give one of them another port or `path`, in the file or with `--overlay`",
             };
             for adapter in &group {
+                let is_control = |it: &Exposed| it.kind == AdapterKind::Control;
+                // Adapters on mounts that are apart need to agree only on the address.
+                let met = group
+                    .iter()
+                    .find(|it| it.mount.overlaps(&adapter.mount) || is_control(it) || is_control(adapter))
+                    .unwrap_or(adapter);
                 let differences = [
-                    ("type", first.kind != adapter.kind),
-                    ("address", address(first) != address(adapter)),
-                    ("authentication", !self.is_same_guard(&first.guard, &adapter.guard)),
+                    ("type", met, met.kind != adapter.kind),
+                    ("address", first, address(first) != address(adapter)),
+                    ("`path` or `hosts` that overlap", met, met.mount != adapter.mount),
+                    ("authentication", met, !self.is_same_guard(&met.guard, &adapter.guard)),
                 ];
-                if let Some((what, _)) = differences.iter().find(|(_, differs)| *differs) {
-                    let other = self.options.sources.locate(first.span);
+                if let Some((what, other, _)) = differences.iter().find(|(.., differs)| *differs) {
+                    let other = self.options.sources.locate(other.span);
                     let message = format!("port {} is also used at {other}, with another {what}", port.unwrap_or(0));
                     self.out.report(Code::PortClash, adapter.span, message, help);
                     clashing.insert(port);

@@ -22,15 +22,17 @@ impl Merger<'_> {
             |index: usize| declared.get(index).map(|(_, route)| identity(&route.operation)).unwrap_or_default();
         let named = self
             .settle_names("route", &claims, identity, |prefix, title| title.replacen(" /", &format!(" /{prefix}/"), 1));
+        let mount = group.first()?.mount.path.clone();
         let (mut routes, mut taken) = (Vec::new(), HashSet::new());
         for ((_, route), named) in declared.iter().zip(named) {
             if self.options.filter.keeps(&route.operation, &route.operation.name) {
                 let path = named.prefix.map_or_else(|| route.path.clone(), |prefix| format!("/{prefix}{}", route.path));
+                let path = if path == "/" && !mount.is_empty() { mount.to_string() } else { format!("{mount}{path}") };
                 let route = Route { path, ..(*route).clone() };
                 routes.extend(taken.insert(named.original).then(|| route.clone()));
                 self.served.insert(route.operation.id, SkillSource::Route { port: port?, route });
             }
         }
-        (!routes.is_empty()).then_some(Surface::Rest(RestSurface { routes }))
+        (!routes.is_empty()).then_some(Surface::Rest(RestSurface { routes, prefix: mount }))
     }
 }

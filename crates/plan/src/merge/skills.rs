@@ -17,20 +17,23 @@ impl Merger<'_> {
     pub(super) fn add_skills_to_mcp(&mut self, adapters: &[Exposed], listeners: &mut [Listener]) {
         for listener in listeners {
             let Surface::Mcp(surface) = &mut listener.surface else { continue };
-            let siblings = |skills: &Exposed| {
-                let about = skills.about.clone();
-                let port = listener.port;
-                adapters
-                    .iter()
-                    .filter(move |it| it.kind == AdapterKind::Mcp && it.port == port && Arc::ptr_eq(&it.about, &about))
+            let here: Vec<&Exposed> = adapters
+                .iter()
+                .filter(|it| it.kind == AdapterKind::Mcp && it.port == listener.port && it.mount == listener.mount)
+                .collect();
+            let offers = |mcp: &Exposed, skills: &Exposed| match skills.kind {
+                AdapterKind::Skill => Arc::ptr_eq(&mcp.about, &skills.about),
+                _ => std::ptr::eq(mcp, skills),
             };
             let offered = adapters.iter().filter(|it| {
-                it.kind == AdapterKind::Skill && (it.guard.is_none() || self.is_same_guard(&it.guard, &listener.guard))
+                !it.offer.skills.is_empty()
+                    && (it.guard.is_none() || self.is_same_guard(&it.guard, &listener.guard))
+                    && here.iter().any(|mcp| offers(mcp, it))
             });
-            let offered: Vec<&Exposed> = offered.filter(|skills| siblings(skills).next().is_some()).collect();
+            let offered: Vec<&Exposed> = offered.collect();
             let before = self.out.0.len();
             for (adapter, skill) in self.name_skills(&offered) {
-                for sibling in siblings(adapter) {
+                for sibling in here.iter().filter(|mcp| offers(mcp, adapter)) {
                     surface
                         .by_namespace
                         .get_mut(&sibling.namespace)
@@ -40,7 +43,9 @@ impl Merger<'_> {
                 surface.all.skills.push(skill);
             }
             // The skill listener reports any clash.
-            self.out.0.truncate(before);
+            if offered.iter().all(|it| it.kind == AdapterKind::Skill) {
+                self.out.0.truncate(before);
+            }
         }
     }
 

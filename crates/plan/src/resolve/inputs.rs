@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use naftiko_spec::{Code, closest, loose, model};
+use naftiko_spec::{Code, Version, closest, loose, model};
 
 use super::{OpenFlow, Reference};
 use crate::context::Context;
@@ -27,7 +27,7 @@ pub fn choose_inputs(
             let help = "use `default`, or a constant in `with`";
             report.warn(Code::NoEffect, value.span, "`value` does nothing on a tool's input", help);
         }
-        let mut input = parameter::declared(context, spec, true, report)?;
+        let mut input = parameter::declared(context, spec, spec.written_in < Version::Beta10, report)?;
         if spec.kind.is_none() && spec.schema.is_none() {
             input.kind = Some(ValueType::String);
         }

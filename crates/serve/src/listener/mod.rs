@@ -4,8 +4,8 @@ mod origin;
 mod stall;
 
 use crate::lifecycle::Lifecycle;
+use crate::mounts::Mounts;
 use crate::problem::Problem;
-use crate::site::Site;
 use arc_swap::ArcSwap;
 use axum::body::Body;
 use axum::response::{IntoResponse, Response};
@@ -15,6 +15,7 @@ use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use origin::OriginPolicy;
+pub(crate) use origin::without_port;
 use stall::StallGuard;
 use std::convert::Infallible;
 use std::net::IpAddr;
@@ -34,7 +35,7 @@ const LINGER: Duration = Duration::from_millis(250);
 const REFUSAL_PATIENCE: Duration = Duration::from_secs(3);
 
 pub(crate) struct Acceptor {
-    pub site: ArcSwap<Site>,
+    pub mounts: ArcSwap<Mounts>,
     pub closing: CancellationToken,
     origins: OriginPolicy,
     slots: Arc<Semaphore>,
@@ -47,13 +48,13 @@ impl Acceptor {
     pub fn start(
         socket: TcpListener,
         address: IpAddr,
-        site: Site,
+        mounts: Mounts,
         awaited: bool,
         lifecycle: &Arc<Lifecycle>,
     ) -> Arc<Self> {
         let settings = &lifecycle.settings;
         let acceptor = Arc::new(Self {
-            site: ArcSwap::from_pointee(site),
+            mounts: ArcSwap::from_pointee(mounts),
             closing: if awaited { &lifecycle.draining } else { &lifecycle.expired }.child_token(),
             origins: OriginPolicy::new(address, settings.public_url.as_ref()),
             slots: Arc::new(Semaphore::new(settings.limits.connections.min(Semaphore::MAX_PERMITS))),
@@ -140,10 +141,15 @@ impl Acceptor {
     }
 
     async fn answer(&self, request: Request<Incoming>) -> Response {
-        if let Err(problem) = self.origins.check(request.headers()) {
-            return problem.into_response();
-        }
-        let site = self.site.load_full();
+        let mounts = self.mounts.load_full();
+        let site = match self
+            .origins
+            .check(request.headers(), |name| mounts.has_name(name))
+            .and_then(|()| mounts.pick(&request))
+        {
+            Ok(site) => site,
+            Err(problem) => return problem.into_response(),
+        };
         let answered = AssertUnwindSafe(site.answer(request.map(Body::new))).catch_unwind().await;
         let mut response = answered.unwrap_or_else(|_| {
             Problem::internal("a bug in naftiko-rs ended this request; see its log").into_response()

@@ -21,12 +21,13 @@ impl OriginPolicy {
         }
     }
 
-    pub fn check(&self, headers: &HeaderMap) -> Result<(), Problem> {
+    /// `is_declared` says whether a name is among the `hosts` of a file.
+    pub fn check(&self, headers: &HeaderMap, is_declared: impl Fn(&str) -> bool) -> Result<(), Problem> {
         let forbidden = |detail: String| Err(Problem::new(StatusCode::FORBIDDEN, detail));
         let host = headers.get(HOST).and_then(|value| value.to_str().ok()).unwrap_or_default();
         let name = without_port(host);
         let public = self.public_host.as_deref().is_some_and(|public| public.eq_ignore_ascii_case(name));
-        if self.loopback && !public && !is_loopback_name(name) {
+        if self.loopback && !public && !is_loopback_name(name) && !is_declared(name) {
             return forbidden(format!("`{host}` is not a name of this server; behind a proxy, set --public-url"));
         }
         for origin in headers.get_all(ORIGIN) {
@@ -52,7 +53,7 @@ impl OriginPolicy {
     }
 }
 
-fn without_port(authority: &str) -> &str {
+pub(crate) fn without_port(authority: &str) -> &str {
     match authority.rsplit_once(':') {
         Some((name, port)) if port.bytes().all(|byte| byte.is_ascii_digit()) => name,
         _ => authority,

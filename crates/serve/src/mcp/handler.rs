@@ -70,7 +70,8 @@ impl ServerHandler for Handler {
     async fn list_tools(&self, _: Page, context: Context) -> Answer<ListToolsResult> {
         let view = self.view();
         let (era, compact) = (era(&context), view.compact_room(context.extensions.get()));
-        cacheable!(view, ListToolsResult::with_all_items(view.list_tools(era, result::wraps(era, compact))))
+        let selection = super::selection::Selection::new(&view.offer, context.extensions.get())?;
+        cacheable!(view, ListToolsResult::with_all_items(view.list_tools(&selection, era, result::wraps(era, compact))))
     }
 
     async fn call_tool(&self, request: CallToolRequestParams, mut context: Context) -> Answer<CallToolResponse> {
@@ -123,8 +124,7 @@ impl ServerHandler for Handler {
     ) -> Answer<ReadResourceResponse> {
         let view = self.view();
         let (call, _tracked) = begin(&mut context);
-        let contents = Box::pin(view.read(&request.uri, call)).await?;
-        cacheable!(view, ReadResourceResult::new(vec![contents])).map(Into::into)
+        Box::pin(view.read_with_hints(&request.uri, call)).await.map(Into::into)
     }
 
     async fn list_prompts(&self, _: Page, _: Context) -> Answer<ListPromptsResult> {

@@ -1,6 +1,8 @@
 //! The MCP adapter, on rmcp.
 
 mod attach;
+mod caching;
+mod card;
 mod compact;
 mod content;
 mod direct;
@@ -10,6 +12,7 @@ mod pipes;
 mod prompts;
 mod resources;
 mod result;
+mod selection;
 mod sessions;
 mod skills;
 mod stdio;
@@ -17,5 +20,6 @@ mod tools;
 mod view;
 
 pub(crate) use self::http::McpSite;
+pub(crate) use card::CardRoute;
 pub(crate) use sessions::Sessions;
 pub(crate) use stdio::Stdio;

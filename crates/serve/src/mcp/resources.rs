@@ -9,10 +9,32 @@ use naftiko_plan::{Operation, Resource, ResourceSource};
 use naftiko_spec::MediaType;
 use rmcp::ErrorData;
 use rmcp::model::{self, ResourceContents, ResourceTemplate};
-use serde_json::json;
+use serde_json::{Value, json};
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
+
+pub(super) struct Read {
+    pub contents: ResourceContents,
+    /// None for a skill's file.
+    pub resource: Option<Arc<Resource>>,
+    /// What the upstream said of caching.
+    pub headers: Option<Box<http::HeaderMap>>,
+}
+
+pub(super) fn meta(ui: Option<&Value>, notice: Option<String>) -> Option<model::MetaObject> {
+    let members = [("ui", ui.cloned()), ("notice", notice.map(Value::from))];
+    let members: model::JsonObject =
+        members.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?))).collect();
+    (!members.is_empty()).then(|| members.into())
+}
+
+impl Read {
+    fn of(resource: &Arc<Resource>, contents: ResourceContents, notice: Option<String>) -> Read {
+        let contents = meta(resource.ui.as_deref(), notice).into_iter().fold(contents, ResourceContents::with_meta);
+        Read { contents, resource: Some(resource.clone()), headers: None }
+    }
+}
 
 fn is_template(resource: &Resource) -> bool {
     matches!(resource.source, ResourceSource::Operation(_)) && resource.uri.contains('{')
@@ -35,6 +57,7 @@ impl View {
                     let mut entry = model::Resource::new(uri, &*resource.name);
                     (entry.title, entry.description) = (owned(&resource.title), owned(&resource.description));
                     entry.mime_type = resource.mime_type.as_deref().or(media_type).map(str::to_owned);
+                    entry.meta = meta(resource.ui.as_deref(), None);
                     entry
                 };
                 match &resource.source {
@@ -61,6 +84,7 @@ impl View {
             let mut template = ResourceTemplate::new(&resource.uri, &*resource.name);
             (template.title, template.description) = (owned(&resource.title), owned(&resource.description));
             template.mime_type = owned(&resource.mime_type);
+            template.meta = meta(resource.ui.as_deref(), None);
             template
         };
         self.offer.resources.iter().filter(|resource| is_template(resource)).map(describe).collect()
@@ -76,12 +100,16 @@ impl View {
     }
 
     pub async fn read(self: &Arc<Self>, uri: &str, call: Call) -> Result<ResourceContents, ErrorData> {
+        Ok(self.read_resource(uri, call).await?.contents)
+    }
+
+    pub async fn read_resource(self: &Arc<Self>, uri: &str, call: Call) -> Result<Read, ErrorData> {
         let computed = self.computed.find(uri, |_| true);
         // A file is more particular than a template.
         if computed.as_ref().is_none_or(|found| !found.variables.is_empty()) {
             let (view, wanted) = (self.clone(), uri.to_owned());
-            if let Some(contents) = blocking(move || view.read_file(&wanted)).await.map_err(unreadable)? {
-                return Ok(contents);
+            if let Some(read) = blocking(move || view.read_file(&wanted)).await.map_err(unreadable)? {
+                return Ok(read);
             }
         }
         let found = computed.ok_or_else(|| not_found(uri))?;
@@ -92,16 +120,16 @@ impl View {
             ErrorKind::Upstream if error.status() == http::StatusCode::NOT_FOUND => not_found(uri),
             _ => ErrorData::internal_error(error.to_string(), None),
         })?;
+        let read =
+            |contents| Read { headers: outcome.forwarded_headers, ..Read::of(found.value, contents, outcome.notice) };
         let declared = found.value.mime_type.as_deref();
         let json = "application/json".to_owned();
         let (text, own_type) = match outcome.payload {
             Payload::Binary(media) => {
-                return Ok(content::blob(uri, declared.unwrap_or(&media.media_type), &media.bytes));
+                return Ok(read(content::blob(uri, declared.unwrap_or(&media.media_type), &media.bytes)));
             }
             Payload::Empty => (String::new(), "text/plain".to_owned()),
-            Payload::Json(serde_json::Value::String(text)) if declared.is_some_and(|kind| !kind.contains("json")) => {
-                (text, json)
-            }
+            Payload::Json(Value::String(text)) if declared.is_some_and(|kind| !kind.contains("json")) => (text, json),
             Payload::Json(value) => (value.to_string(), json),
             Payload::JsonText(bytes) => (String::from_utf8_lossy(&bytes).into_owned(), json),
             Payload::Text { text, media_type } => (text, media_type),
@@ -112,26 +140,25 @@ impl View {
         } else {
             content::text(uri, media_type, text)
         };
-        Ok(match outcome.notice {
-            Some(notice) => {
-                contents.with_meta(model::JsonObject::from_iter([("notice".to_owned(), notice.into())]).into())
-            }
-            None => contents,
-        })
+        Ok(read(contents))
     }
 
-    fn read_file(&self, uri: &str) -> io::Result<Option<ResourceContents>> {
+    fn read_file(&self, uri: &str) -> io::Result<Option<Read>> {
         for resource in &self.offer.resources {
             let ResourceSource::Location(root) = &resource.source else { continue };
             if resource.uri == uri && root.is_file() {
-                return Ok(Some(file_contents(uri, resource, root, &std::fs::read(root)?)));
+                return Ok(Some(Read::of(resource, file_contents(uri, resource, root, &std::fs::read(root)?), None)));
             }
             let relative = uri.strip_prefix(&folder_uri(resource)).and_then(decode);
             if let Some(file) = relative.and_then(|relative| folder::find(root, &relative)) {
-                return Ok(Some(file_contents(uri, resource, Path::new(&file.path), &file.read()?)));
+                return Ok(Some(Read::of(
+                    resource,
+                    file_contents(uri, resource, Path::new(&file.path), &file.read()?),
+                    None,
+                )));
             }
         }
-        self.read_skill_file(uri)
+        Ok(self.read_skill_file(uri)?.map(|contents| Read { contents, resource: None, headers: None }))
     }
 }
 

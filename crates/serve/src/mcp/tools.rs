@@ -1,6 +1,7 @@
 //! Listing and calling tools.
 
 use super::result::{WRAPPER, describes_object};
+use super::selection::Selection;
 use super::view::{View, owned};
 use futures_util::future::join;
 use naftiko_engine::{Arguments, Call, CallError, Outcome, Progress};
@@ -55,7 +56,7 @@ impl View {
     }
 
     /// `wraps` says that a result which is no object goes inside one.
-    pub fn list_tools(&self, era: Era, wraps: bool) -> Vec<Tool> {
+    pub fn list_tools(&self, selection: &Selection<'_>, era: Era, wraps: bool) -> Vec<Tool> {
         let hides_marks = era == Era::Handshake && self.runner.lifecycle.settings.mcp.schemas == Schemas::Portable;
         let list = |described: &Described| {
             let mut tool = described.tool.clone();
@@ -69,7 +70,8 @@ impl View {
             }
             tool
         };
-        (0..self.tools.len()).filter_map(|index| self.described(index)).map(list).collect()
+        let shown = self.offer.tools.iter().enumerate().filter(|(_, (name, tool))| selection.shows(name, tool));
+        shown.filter_map(|(index, _)| self.described(index)).map(list).collect()
     }
 
     /// Sends each piece of output as a progress notification, all before the result.
@@ -105,6 +107,7 @@ fn describe(name: &str, operation: &Operation, schemas: Schemas) -> Tool {
     let Listed { description, input_schema } = portable::listed(operation, schemas);
     let mut tool = Tool::new_with_raw(name.to_owned(), description.map(Into::into), input_schema);
     tool.title = owned(&operation.title);
+    tool.meta = super::resources::meta(operation.ui.as_deref(), None);
     tool.output_schema = operation.output_schema.as_ref().and_then(Value::as_object).cloned().map(Arc::new);
     let Hints { read_only, destructive, idempotent, open_world } = operation.hints;
     tool.annotations = (tool.title.is_some() || operation.hints != Hints::default())

@@ -19,7 +19,7 @@ use self::issuer::Issuer;
 use self::keys::Keys;
 use crate::guard::take_authorization;
 
-const METADATA_PATH: &str = "/.well-known/oauth-protected-resource";
+pub(crate) const METADATA_PATH: &str = "/.well-known/oauth-protected-resource";
 
 pub(crate) struct ResourceServer {
     settings: OAuthGuard,

@@ -7,12 +7,13 @@ use bytes::Bytes;
 use http::Method;
 use http::header::CONTENT_TYPE;
 use naftiko_openapi::Described;
-use naftiko_plan::{Guard, Route};
+use naftiko_plan::{Guard, RestSurface, Route};
 use url::Url;
 
 const PATH: &str = "/openapi.json";
 
 pub(super) struct Description {
+    path: String,
     routes: Vec<Route>,
     guard: Option<Guard>,
     /// Made when first asked for, as most listeners never are.
@@ -21,13 +22,14 @@ pub(super) struct Description {
 
 impl Description {
     /// None where the files use the path themselves.
-    pub fn new(routes: &[Route], guard: Option<&Guard>) -> Option<Self> {
-        let is_free = routes.iter().all(|route| route.path != PATH);
-        is_free.then(|| Description { routes: routes.to_vec(), guard: guard.cloned(), document: OnceLock::new() })
+    pub fn new(RestSurface { routes, prefix }: &RestSurface, guard: Option<&Guard>) -> Option<Self> {
+        let path = format!("{prefix}{PATH}");
+        let is_free = routes.iter().all(|route| route.path != path);
+        is_free.then(|| Description { path, routes: routes.to_vec(), guard: guard.cloned(), document: OnceLock::new() })
     }
 
     pub fn answer(&self, method: &Method, path: &str, public_url: Option<&Url>) -> Option<Response> {
-        if path != PATH || !matches!(*method, Method::GET | Method::HEAD) {
+        if path != self.path || !matches!(*method, Method::GET | Method::HEAD) {
             return None;
         }
         let document = self.document.get_or_init(|| {

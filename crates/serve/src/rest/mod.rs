@@ -38,7 +38,7 @@ impl RestSite {
         for route in operations.into_iter().chain(forwards) {
             routes.insert(&route.path, route.clone());
         }
-        Self { routes, description: Description::new(&surface.routes, guard), runner }
+        Self { routes, description: Description::new(surface, guard), runner }
     }
 
     pub async fn answer(&self, head: Parts, body: Body) -> Result<Response, Problem> {

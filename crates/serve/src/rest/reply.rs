@@ -59,6 +59,9 @@ fn success(route: &Route, outcome: Outcome) -> Response {
         }
     };
     response.headers_mut().extend(outcome.notice.as_deref().and_then(notice));
+    if let Some(hints) = route.cache_headers.as_deref().filter(|_| status.is_success() && !outcome.failed) {
+        response.headers_mut().extend(hints.clone());
+    }
     response
 }
 

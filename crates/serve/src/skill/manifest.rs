@@ -62,7 +62,7 @@ fn section(tool: &SkillTool, endpoints: &Endpoints) -> Vec<String> {
             parts.push(format!("Follow {}.", link(path)));
             return parts;
         }
-        SkillSource::Tool { name, port, operation } => match port.and_then(|port| endpoints.get(port)) {
+        SkillSource::Tool { name, port, operation } => match port.and_then(|port| endpoints.get(port, operation)) {
             Some(endpoint) => {
                 let usage = format!("Call the MCP tool `{name}` at `{}/mcp`, or from a shell:", endpoint.url);
                 (operation, usage, example::mcp(name, operation, endpoint), Some(endpoint))
@@ -73,7 +73,7 @@ fn section(tool: &SkillTool, endpoints: &Endpoints) -> Vec<String> {
             }
         },
         SkillSource::Route { port, route } => {
-            let Some(endpoint) = endpoints.get(*port) else { return parts };
+            let Some(endpoint) = endpoints.get(*port, &route.operation) else { return parts };
             let usage = format!("Send `{} {}`:", example::method(route), route.path);
             (&route.operation, usage, example::rest(route, endpoint), Some(endpoint))
         }

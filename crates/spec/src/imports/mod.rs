@@ -59,6 +59,8 @@ fn follow(
     }
     trail.push(stop);
     let mut root = loader.read_tree(&path, Some(location.span), reader.out).ok_or(Code::UnreadableFile)?;
+    let version = root.text_at("ikanos").or(root.text_at("naftiko")).and_then(|name| Version::parse(&name));
+    reader.imported_versions.extend(version.map(|version| (root.span.file, version)));
     let mut offered: Vec<(Text, Node)> = Vec::new();
     each_section(&mut root, section, |list| {
         let listed = list.items().iter().filter_map(|item| {

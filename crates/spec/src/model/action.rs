@@ -13,7 +13,7 @@ const ADAPTED: &[&str] = &["tool", "route"];
 
 record! {
     /// A tool, a REST operation, an MCP resource or a function. It has `call`, `steps`, `ref` or mock outputs.
-    Action("a tool or operation", alone = true) {
+    Action("a tool or operation", alone = true, around = crate::shorthand::action) {
         /// Its name. With `ref` the default is the function's.
         name: Option<Text> = key("name").demanded_in(&["function", "resource"]).form(Form::Identifier),
         /// A short title.
@@ -26,6 +26,16 @@ record! {
         inputs: Option<Vec<Parameter>> = key("inputParameters").keyed().official_in(&["tool", "route", "function"]),
         /// On a tool: JSON Schema keywords for its arguments as a whole, such as `anyOf` or `if`.
         input_schema: Option<Node> = extension("inputSchema"),
+        /// Sets of inputs from `definitions`, which come before its own.
+        input_sets: Vec<Text> = key("inputParameterSets").since(Version::Beta6),
+        /// On a tool or an MCP resource: its part in an MCP App.
+        ui: Option<super::Ui> = key("ui").since(Version::Beta6),
+        /// On a GET route or an MCP resource: how long its result may be cached, in milliseconds.
+        ttl_ms: Option<u32> = key("ttlMs").since(Version::Beta6),
+        /// On a GET route or an MCP resource: whether callers may share a cached result.
+        cache_scope: Option<super::CacheScope> = key("cacheScope").since(Version::Beta6),
+        /// On an MCP resource with one HTTP `call`: whether the upstream's headers say how long it may be cached.
+        ttl_from_upstream: Option<bool> = key("ttlFromUpstream").since(Version::Beta6),
         /// The upstream operation, as `namespace.name`.
         call: Option<Text> = key("call").form(Form::Call),
         /// The function to run, as `aggregate.name`.

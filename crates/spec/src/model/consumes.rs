@@ -2,11 +2,11 @@
 
 use serde_json::{Value, json};
 
-use super::{Authentication, Output, Parameter};
-use crate::key::{Form, Key, extension, key, label};
+use super::{Authentication, Output, PagePart, Pagination, Parameter};
+use crate::key::{Form, Key, extension, key, label, recent};
 use crate::reader::{Definitions, Read, Reader};
 use crate::record::{choice, record};
-use crate::{ByteSize, Node, NodeKind, Pairs, Period, Rate, Text, Version};
+use crate::{ByteSize, Node, NodeKind, Pairs, Period, Rate, Text, Version, shorthand};
 
 choice! { UpstreamKind else Unsupported { Http = "http", Sdk = "sdk", } }
 
@@ -61,7 +61,8 @@ choice! {
     }
 }
 
-choice! { PageKind { Cursor = "cursor", Page = "page", Link = "link", } }
+choice! { PageKind { Cursor = "cursor", Page = "page",
+Offset = "offset", Link = "link", } }
 
 pub(super) const METHODS: Form = Form::OneOf(&["GET", "POST", "PUT", "PATCH", "DELETE"]);
 const FORMATS: Form =
@@ -100,6 +101,8 @@ record! {
         forward_headers: Vec<Text> = extension("forwardHeaders"),
         /// A Ziti tunnel. It is not supported; with `fallback: direct` the upstream is called without it.
         tunnel: Option<Node> = key("tunnel").since(Version::Alpha3),
+        /// How its GET operations fetch every page, where they do not say.
+        pagination: Option<Pagination> = recent("pagination"),
         /// Its paths.
         resources: Vec<Resource> = key("resources").keyed().filled(),
     }
@@ -107,7 +110,7 @@ record! {
 
 record! {
     /// A path of an upstream, with the operations on it.
-    Resource("a resource", alone = true) {
+    Resource("a resource", alone = true, around = shorthand::resource) {
         /// Its name. With `type: sdk` it picks the connector.
         name: Option<Text> = key("name").demanded().form(Form::Kebab),
         /// A short title.
@@ -118,6 +121,10 @@ record! {
         tags: Vec<Text> = key("tags").since(Version::Alpha3),
         /// What follows `baseUri`, with `{name}` or `{{name}}` for parameters.
         path: Option<Text> = key("path").demanded(),
+        /// Query parameters that each of its operations has, by name alone.
+        query_parameters: Vec<Text> = recent("queryParameters"),
+        /// How its GET operations fetch every page, where they do not say.
+        pagination: Option<Pagination> = recent("pagination"),
         /// Parameters that each of its operations has.
         inputs: Vec<Parameter> = key("inputParameters").keyed(),
         /// Its operations.
@@ -127,9 +134,9 @@ record! {
 
 record! {
     /// One request that can be sent upstream.
-    Operation("an operation", alone = true) {
+    Operation("an operation", alone = true, around = shorthand::operation) {
         /// The name in `call: namespace.name`.
-        name: Text = key("name").required().form(Form::Kebab),
+        name: Text = key("name").required().form(Form::OperationName),
         /// A short title.
         label: Option<Text> = label(),
         /// What it does.
@@ -166,6 +173,12 @@ record! {
         outputs: Vec<Output> = key("outputParameters").keyed(),
         /// How to fetch every page of a list.
         paginate: Option<Paginate> = extension("paginate"),
+        /// How to fetch every page of a list, and give its items alone.
+        pagination: Option<Pagination> = recent("pagination"),
+        /// Query parameters, by name alone.
+        query_parameters: Vec<Text> = recent("queryParameters"),
+        /// `true` sends a fresh UUID in `Idempotency-Key`, and a header's name sends it there.
+        idempotency_key: Option<Node> = recent("idempotencyKey"),
         /// The time for one request, in place of the upstream's.
         timeout: Option<Period> = extension("timeout"),
         /// How often to repeat, in place of the upstream's.
@@ -182,17 +195,21 @@ record! {
 record! {
     /// How to fetch every page. The result is the first page with all the items in it.
     Paginate("`paginate`") {
-        /// `cursor`, `page` (a number that counts up) or `link` (the `Link` header's `next`).
+        /// `cursor`, `page` (a number that counts up), `offset` (the items so far) or `link`.
         kind: Option<PageKind> = key("type").required(),
         /// A JSONPath to a page's array. The default is the whole page.
         items: Option<Text> = key("items"),
-        /// The input that carries the cursor or the page number. One that is not declared goes in the query.
+        /// The input that carries the cursor, page number or offset. One that is not declared goes in the query.
         parameter: Option<Text> = key("parameter"),
         /// A JSONPath to the next cursor in the reply.
         cursor: Option<Text> = key("cursor"),
         /// The reply header that holds the next cursor.
         cursor_header: Option<Text> = key("cursorHeader"),
-        /// The number of the first page. The default is 1.
+        /// A JSONPath to the next page's URL. The default is the `Link` header's `next`.
+        next: Option<Text> = key("next"),
+        /// Where a page says how many pages there are, or with `offset` how many items.
+        total: Option<PagePart> = key("total"),
+        /// The first page number or offset. The defaults are 1 and 0.
         start: Option<u32> = key("start"),
         /// The most pages to fetch. The default is 10, and a result that it cuts short is marked.
         max_pages: Option<u32> = key("maxPages"),

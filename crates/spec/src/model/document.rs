@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::{Action, Adapter, Upstream};
-use crate::key::{Form, extension, key, label};
+use crate::key::{Form, extension, key, label, recent};
 use crate::record::record;
 use crate::{Node, Pairs, Text, Version};
 
@@ -68,6 +68,16 @@ record! {
 }
 
 record! {
+    /// Pieces that one adapter or aggregate writes once and uses by name.
+    LocalDefinitions("`definitions`") {
+        /// Groups of inputs, for `inputParameterSets`.
+        input_sets: Pairs<Node> = key("inputParameterSets"),
+        /// JSON Schemas, for the `schema` of an input, of an output, or of a part of another schema.
+        schemas: Pairs<Node> = key("schemas"),
+    }
+}
+
+record! {
     /// What the capability is, for people.
     Info("`info`", alone = true) {
         /// A short title.
@@ -84,6 +94,14 @@ record! {
         version: Option<Text> = key("version").since(Version::Beta4),
         /// Who looks after it.
         stakeholders: Vec<Stakeholder> = key("stakeholders"),
+        /// Who publishes it, as a reversed domain such as `test.harbour`. It starts the name on a server card.
+        publisher: Option<Text> = recent("publisher"),
+        /// Its home page, for a server card.
+        website: Option<Text> = recent("websiteUrl"),
+        /// Its source, for a server card.
+        repository: Option<Text> = recent("repositoryUrl"),
+        /// Its pictures, for a server card.
+        icons: Vec<super::Icon> = recent("icons"),
         /// Related material, for people.
         related: Option<Node> = extension("related"),
     }
@@ -119,13 +137,15 @@ record! {
 
 record! {
     /// A group of functions.
-    Aggregate("an aggregate", alone = true) {
+    Aggregate("an aggregate", alone = true, around = crate::shorthand::with_definitions) {
         /// The prefix in `ref: namespace.function`.
         namespace: Text = key("namespace").required().form(Form::Kebab),
         /// A short title.
         label: Option<Text> = label().demanded(),
         /// What the functions have in common.
         description: Option<Text> = extension("description"),
+        /// Inputs and schemas that its functions share.
+        definitions: Option<LocalDefinitions> = recent("definitions"),
         /// The functions.
         functions: Vec<Action> = key("functions").later("flows").role("function").keyed().required().filled(),
     }

@@ -1,21 +1,26 @@
 //! Adapters: what a capability offers to its callers.
 
-use super::{Action, Authentication, Management, Observability, Parameter};
-use crate::key::{Form, extension, key, label};
+use serde_json::{Value, json};
+
+use super::{Action, Authentication, Card, Hints, LocalDefinitions, Management, Observability, Parameter, ToolSearch};
+use crate::key::{Form, Key, extension, key, label, recent};
+use crate::reader::{Definitions, Read, Reader};
 use crate::record::{choice, record};
-use crate::{ByteSize, Pairs, Spanned, Text, Version};
+use crate::{ByteSize, Node, Pairs, Spanned, Text, Version, shorthand};
 
 choice! { AdapterKind else Unsupported { Mcp = "mcp", Rest = "rest", Skill = "skill", Control = "control", } }
 choice! { Transport { Http = "http", Stdio = "stdio", } }
-choice! { CacheScope { Public = "public", Private = "private", } }
+choice! { CacheScope { Public = "public", Private = "private",
+Auto = "auto", } }
 choice! { Role { User = "user", Assistant = "assistant", } }
 
 const MCP: &[&str] = &["mcp"];
+const SERVED: &[&str] = &["mcp", "rest"];
 const NAMED: &[&str] = &["mcp", "rest", "skill"];
 
 record! {
     /// A way to call the capability.
-    Adapter("an adapter", alone = true, types = AdapterKind::WORDS) {
+    Adapter("an adapter", alone = true, types = AdapterKind::WORDS, around = shorthand::with_definitions) {
         /// The protocol.
         kind: Option<AdapterKind> = key("type").required(),
         /// Its name, which `with` may use as a prefix for the caller's inputs.
@@ -26,18 +31,32 @@ record! {
         address: Option<Text> = key("address").form(Form::Address),
         /// The port to listen on. Adapters of one type may share it.
         port: Option<Spanned<u16>> = key("port"),
+        /// The prefix under which it is served, so that adapters of any type can share a port.
+        path: Option<Text> = recent("path").only(SERVED),
+        /// The host names that it answers to: exact, `*.` for one label, or a bind. The default is any.
+        hosts: Vec<Text> = recent("hosts").only(SERVED).filled(),
+        /// The most requests that it works on at once. Others get 503.
+        max_requests: Option<Spanned<u32>> = recent("maxRequestsInProgress").only(SERVED),
         /// What callers must present.
         authentication: Option<Authentication> = key("authentication"),
         /// The largest binary result. The default is `10MiB`.
         max_binary_size: Option<ByteSize> = key("maxBinarySize").only(&["mcp", "rest"]).since(Version::Beta1),
         /// How clients connect. The default is `http`.
         transport: Option<Transport> = key("transport").only(MCP),
-        /// How long clients may cache lists, in milliseconds.
-        ttl_ms: Option<u32> = key("ttlMs").only(MCP).since(Version::Beta4),
-        /// Whether callers may share cached lists.
-        cache_scope: Option<CacheScope> = key("cacheScope").only(MCP).since(Version::Beta4),
+        /// Inputs and schemas that its tools or operations share.
+        definitions: Option<LocalDefinitions> = recent("definitions").only(&["mcp", "rest"]),
+        /// What clients may assume about a tool that does not say.
+        hints: Option<Hints> = recent("hints").only(MCP),
+        /// Lets a model find tools, and not be shown them all.
+        tool_search: Option<ToolSearch> = recent("toolSearch").only(MCP),
+        /// The server card, at `/server-card`.
+        card: Option<Card> = recent("card").only(MCP),
+        /// How long clients may cache MCP lists and resources, or the results of GET routes, in milliseconds.
+        ttl_ms: Option<u32> = key("ttlMs").only(SERVED).official_in(MCP).later_in(SERVED).since(Version::Beta4),
+        /// Whether callers may share what is cached. With `auto` they may, unless it can depend on the caller.
+        cache_scope: Option<CacheScope> = key("cacheScope").only(SERVED).official_in(MCP).later_in(SERVED).since(Version::Beta4),
         /// Its tools.
-        tools: Vec<Action> = key("tools").only(MCP).role("tool").keyed().demanded().filled(),
+        tools: Vec<Action> = key("tools").only(MCP).role("tool").keyed().demanded().waived_in(MCP).filled(),
         /// Its resources and resource templates.
         mcp_resources: Vec<Action> = key("resources").only(MCP).role("resource").keyed().filled(),
         /// Its prompts.
@@ -47,7 +66,7 @@ record! {
         /// Parameters that every route has.
         inputs: Vec<Parameter> = extension("inputParameters").only(&["rest"]).role("route").keyed(),
         /// Its skills.
-        skills: Vec<Skill> = key("skills").only(&["skill"]).keyed().demanded().filled(),
+        skills: Vec<Skill> = key("skills").only(&["skill", "mcp"]).official_in(&["skill"]).later_in(MCP).keyed().demanded_in(&["skill"]).filled(),
         /// Which management routes are on.
         management: Option<Management> = key("management").only(&["control"]),
         /// Metrics and traces.
@@ -57,7 +76,7 @@ record! {
 
 record! {
     /// A REST path, with the operations on it.
-    RestResource("a REST resource", alone = true) {
+    RestResource("a REST resource", alone = true, around = shorthand::rest_resource) {
         /// The path, with `{name}` or `{{name}}` for variables. One named `path` spans slashes.
         path: Text = key("path").required(),
         /// Its name.
@@ -70,6 +89,8 @@ record! {
         tags: Vec<Text> = key("tags").since(Version::Alpha3),
         /// Parameters that each of its operations has.
         inputs: Vec<Parameter> = key("inputParameters").keyed(),
+        /// Sets of such parameters, from `definitions`.
+        input_sets: Vec<Text> = recent("inputParameterSets"),
         /// Its operations.
         operations: Vec<Action> = key("operations").keyed().empty_only_if(|version| version < Version::Alpha3),
         /// Passes requests that no operation takes to an upstream.
@@ -84,6 +105,8 @@ record! {
         target: Text = key("targetNamespace").required().form(Form::Kebab),
         /// The caller's headers that are passed on.
         trusted_headers: Vec<Text> = key("trustedHeaders").filled(),
+        /// The upstream's headers that are passed back, beside those that describe the content.
+        trusted_response_headers: Vec<Text> = recent("trustedResponseHeaders"),
     }
 }
 
@@ -140,12 +163,12 @@ record! {
         disable_model_invocation: Option<bool> = key("disable-model-invocation"),
         /// The folder that holds its files.
         location: Option<Text> = key("location").form(Form::FileUri),
-        /// Markdown for the body of its generated `SKILL.md`.
-        instructions: Option<Text> = extension("instructions"),
+        /// Files under `location`, each by a name; or Markdown for the body of its generated `SKILL.md`.
+        instructions: Option<Instructions> = recent("instructions"),
         /// Further files, each a relative path with its text.
         files: Pairs<Text> = extension("files"),
-        /// The tools that it teaches.
-        tools: Vec<SkillTool> = key("tools").keyed().filled(),
+        /// The tools that it teaches. On an MCP adapter, the names of that adapter's tools.
+        tools: Vec<Taught> = key("tools").keyed().or_list().filled(),
     }
 }
 
@@ -170,5 +193,46 @@ record! {
         namespace: Text = key("sourceNamespace").required(),
         /// The tool's or operation's name.
         action: Text = key("action").required(),
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Instructions {
+    Markdown(Text),
+    Files(Pairs<Text>),
+}
+
+impl Read for Instructions {
+    fn read(node: &Node, reader: &mut Reader<'_>) -> Option<Self> {
+        if node.is_map() {
+            return Read::read(node, reader).map(Instructions::Files);
+        }
+        reader.unofficial(node.span, || "the official schema wants `instructions` to name files".to_owned());
+        Read::read(node, reader).map(Instructions::Markdown)
+    }
+
+    fn schema(_: &Key, _: &mut Definitions) -> Value {
+        json!({"type": ["string", "object"], "additionalProperties": {"type": "string"}})
+    }
+}
+
+/// An entry of a skill's `tools`.
+#[derive(Clone, Debug)]
+pub enum Taught {
+    /// A tool of the skill's own adapter.
+    Own(Text),
+    Described(Box<SkillTool>),
+}
+
+impl Read for Taught {
+    fn read(node: &Node, reader: &mut Reader<'_>) -> Option<Self> {
+        let Some(name) = node.text() else {
+            return Read::read(node, reader).map(Taught::Described);
+        };
+        Some(Taught::Own(name))
+    }
+
+    fn schema(key: &Key, definitions: &mut Definitions) -> Value {
+        json!({"anyOf": [{"type": "string"}, SkillTool::schema(key, definitions)]})
     }
 }

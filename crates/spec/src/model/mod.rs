@@ -6,6 +6,8 @@ mod consumes;
 mod control;
 mod document;
 mod exposes;
+mod mcp;
+mod pagination;
 mod parameter;
 
 pub use action::*;
@@ -14,4 +16,6 @@ pub use consumes::*;
 pub use control::*;
 pub use document::*;
 pub use exposes::*;
+pub use mcp::*;
+pub use pagination::*;
 pub use parameter::*;

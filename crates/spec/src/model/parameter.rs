@@ -2,10 +2,10 @@
 
 use serde_json::{Value, json};
 
-use crate::key::{Form, Key, extension, key, label};
+use crate::key::{Form, Key, extension, key, label, recent};
 use crate::reader::{Definitions, Read, Reader};
 use crate::record::{choice, record};
-use crate::{Node, Pairs, Text};
+use crate::{Node, Pairs, Text, shorthand};
 
 choice! {
     Place {
@@ -49,15 +49,17 @@ choice! {
 }
 
 const PLACES: Form = Form::OneOf(&["query", "header", "path", "cookie", "body", "environment"]);
+const STYLES: Form = Form::OneOf(&["form", "spaceDelimited", "pipeDelimited"]);
 const INPUT_TYPES: Form = Form::OneOf(&["string", "number", "integer", "boolean", "array", "object"]);
 const OUTPUT_TYPES: Form = Form::OneOf(&["string", "number", "boolean", "array", "object"]);
 const TYPED: &[&str] = &["tool", "function", "route"];
+const INPUTS: &[&str] = &["tool", "function"];
 const DESCRIBED: &[&str] = &["tool", "function", "route", "prompt"];
 const PLACED: &[&str] = &["consumes", "route"];
 
 record! {
     /// An input of an upstream operation, a tool, a route or a prompt.
-    Parameter("a parameter") {
+    Parameter("a parameter", around = shorthand::parameter) {
         /// Its name.
         name: Text = key("name").required().form(Form::Identifier),
         /// A short title.
@@ -65,11 +67,11 @@ record! {
         /// Where it travels in an HTTP request.
         place: Option<Place> = key("in").official_in(PLACED).demanded_in(PLACED).form(PLACES),
         /// Its JSON type. `file` is one file of a multipart body.
-        kind: Option<ValueType> = key("type").official_in(TYPED).demanded_in(TYPED).form(INPUT_TYPES),
+        kind: Option<ValueType> = key("type").official_in(TYPED).demanded_in(TYPED).waived_in(INPUTS).form(INPUT_TYPES),
         /// What it means, for the caller.
         description: Option<Text> = key("description").official_in(DESCRIBED).demanded_in(DESCRIBED),
-        /// Whether it must be given. True by default on tools, functions, prompts and in paths.
-        required: Option<bool> = key("required").official_in(&["tool", "function", "prompt"]),
+        /// Whether it must be given. True by default in prompts and paths, and before beta10 on tools and functions.
+        required: Option<bool> = key("required").official_in(&["tool", "function", "prompt"]).later_in(&["consumes"]),
         /// A template that fixes its value, so that it is no input. On a route, a constant or a JSONPath into the body.
         value: Option<Node> = key("value").official_in(PLACED).form(Form::Text),
         /// Another name for `value`.
@@ -77,17 +79,33 @@ record! {
         /// A regular expression that it must match.
         pattern: Option<Text> = key("pattern").official_in(&["route"]),
         /// The value to use when the caller gives none.
-        default: Option<Node> = extension("default"),
+        default: Option<Node> = recent("default").official_in(INPUTS),
         /// The values that it may take.
-        choices: Vec<Node> = extension("enum"),
+        choices: Vec<Node> = recent("enum").official_in(INPUTS),
+        /// Values that show a caller what to give.
+        examples: Option<Node> = recent("examples").official_in(INPUTS),
+        /// A JSON Schema format, such as `date`.
+        format: Option<Node> = recent("format").official_in(INPUTS),
+        /// The least that a number may be.
+        minimum: Option<Node> = recent("minimum").official_in(INPUTS),
+        /// The most that a number may be.
+        maximum: Option<Node> = recent("maximum").official_in(INPUTS),
+        /// The schema of each element of an array.
+        items: Option<Node> = recent("items").official_in(INPUTS),
+        /// The schemas of an object's members.
+        properties: Option<Node> = recent("properties").official_in(INPUTS),
+        /// Whether an object may have other members, or their schema.
+        additional_properties: Option<Node> = recent("additionalProperties").official_in(INPUTS),
+        /// The members that an object must have.
+        required_properties: Option<Node> = recent("requiredProperties").official_in(INPUTS),
         /// Its full JSON Schema, for nested values, or the name of one in `definitions`. It may have `$defs`.
-        schema: Option<Node> = extension("schema"),
+        schema: Option<Node> = recent("schema").official_in(INPUTS),
         /// The name under which it is sent upstream, where that is not `name`.
-        sent_as: Option<Text> = extension("sentAs"),
+        sent_as: Option<Text> = recent("sentAs").later("wireName").official_in(&["consumes"]),
         /// How an array or object is written upstream. `json` sends it as JSON text.
-        style: Option<Style> = extension("style"),
+        style: Option<Style> = recent("style").official_in(&["consumes"]).form(STYLES),
         /// Whether each member of an array or object gets its own `name=value`. True by default in a query.
-        explode: Option<bool> = extension("explode"),
+        explode: Option<bool> = recent("explode").official_in(&["consumes"]),
         /// Whether slashes in a path value, and `:/?@` and the like in a query value, are sent as they are.
         allow_reserved: Option<bool> = extension("allowReserved"),
         /// The media type of its part of a multipart body. In a form, a JSON type sends each object as JSON text.
@@ -99,7 +117,7 @@ record! {
 
 record! {
     /// A part of a result.
-    Output("an output") {
+    Output("an output", around = shorthand::output) {
         /// Its key in the result.
         name: Option<Text> = key("name").demanded_in(&["consumes"]).form(Form::Identifier),
         /// Its JSON type.
@@ -122,6 +140,10 @@ record! {
         items: Option<Items> = key("items").keyed().or_list().filled(),
         /// The shape of each value of an object whose keys vary.
         values: Option<Box<Output>> = extension("values"),
+        /// The name of a schema in `definitions`, whose shape it takes.
+        schema: Option<Text> = recent("schema"),
+        /// Beside `schema`: the JSONPath for each of its parts, such as `authors[].name`.
+        mappings: Pairs<Text> = recent("mappings"),
     }
 }
 

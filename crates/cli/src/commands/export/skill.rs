@@ -117,9 +117,18 @@ fn take_client_keys(skill: &mut Skill) -> Result<String> {
 fn declared(catalogue: &Catalogue) -> Vec<Skill> {
     let lists = catalogue.listeners.iter().filter_map(|listener| match &listener.surface {
         Surface::Skill(skills) => Some(skills),
+        Surface::Mcp(mcp) => Some(&mcp.all.skills),
         _ => None,
     });
-    lists.flatten().map(|skill| (**skill).clone()).collect()
+    // An MCP listener repeats the skills of its files' skill adapters.
+    let mut skills: Vec<Skill> = Vec::new();
+    for skill in lists.flatten() {
+        let is_copy = |known: &Skill| known.name == skill.name && known.description == skill.description;
+        if !skills.iter().any(is_copy) {
+            skills.push((**skill).clone());
+        }
+    }
+    skills
 }
 
 /// One for each file that no declared skill teaches: its tools, or its routes if it has none.

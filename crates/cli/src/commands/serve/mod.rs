@@ -129,9 +129,13 @@ pub async fn run(mut args: Args) -> Result<()> {
 impl Service {
     fn load(&mut self) -> Result<Loaded> {
         let Args { paths, listen, load, .. } = &self.args;
-        let toolbox = self.args.tools.mode().map(|mode| move |view: &McpView| naftiko_toolbox::tools(view, mode));
+        let mode = self.args.tools.mode();
+        let tools = |view: &McpView| {
+            mode.map_or_else(|| naftiko_toolbox::deferred_tools(view), |mode| naftiko_toolbox::tools(view, mode))
+        };
         let mut loading = Loading::new(paths, load, Purpose::Run)?;
-        loading.built_in = toolbox.as_ref().map(|tools| BuiltInTools { protocol: naftiko_toolbox::PROTOCOL, tools });
+        loading.built_in =
+            Some(BuiltInTools { protocol: naftiko_toolbox::PROTOCOL, replaces: mode.is_some(), tools: &tools });
         loading.control_port = listen.control_port;
         loading.stdio = listen.stdio;
         loading.expose = listen.expose.clone();

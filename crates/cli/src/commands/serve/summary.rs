@@ -28,7 +28,10 @@ fn row(listener: &Listener, bound: &[Bound]) -> String {
             let tools = tally("tool", mcp.all.tools.keys().map(|name| name.to_string()));
             let resources = tally("resource", mcp.all.resources.iter().map(|resource| resource.name.to_string()));
             let prompts = tally("prompt", mcp.all.prompts.iter().map(|prompt| prompt.name.to_string()));
-            ("MCP", place("/mcp"), vec![tools, resources, prompts])
+            let path = if listener.mount.path.is_empty() { "/mcp" } else { &listener.mount.path };
+            let skills =
+                tally("skill", mcp.all.skills.iter().map(|skill| skill.name.to_string())).filter(|_| tools.is_none());
+            ("MCP", place(path), vec![tools, resources, prompts, skills])
         }
         Surface::Rest(rest) => {
             let routes = rest.routes.iter();
@@ -41,6 +44,8 @@ fn row(listener: &Listener, bound: &[Bound]) -> String {
         }
         Surface::Control(_) => ("Control", place(""), Vec::new()),
     };
+    let hosts = &listener.mount.hosts;
+    facts.push((!hosts.is_empty()).then(|| format!("for {}", hosts.join(", "))));
     facts.push(listener.guard.as_ref().map(|_| "needs credentials".to_owned()));
     format!("{kind:<7}  {place:<29}  {}", facts.into_iter().flatten().collect::<Vec<_>>().join("; "))
 }

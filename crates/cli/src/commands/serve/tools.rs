@@ -86,9 +86,11 @@ impl ToolFlags {
     }
 
     pub fn connector(&self, loaded: &Loaded, sandboxes: &Sandboxes) -> Option<Arc<dyn Connector>> {
+        let mut listeners = loaded.catalogue.listeners.iter();
+        let files_search = listeners.any(|it| matches!(&it.surface, Surface::Mcp(mcp) if mcp.by_namespace.values().any(|view| view.search.is_some())));
         let (runner, sandbox_origin) = (sandboxes.connector(), sandboxes.remote_origin());
         let settings = naftiko_toolbox::Settings {
-            mode: self.mode()?,
+            mode: self.mode().or(files_search.then_some(Mode::Search))?,
             schemas: self.form.schemas(),
             runner,
             max_calls: self.max_tool_calls,
@@ -107,10 +109,10 @@ pub fn suggest_search(catalogue: &Catalogue) {
     }
 }
 
-/// Each with its number of tools.
+/// Each with its number of tools, or with none if its file lets a model search.
 fn mcp_listeners(catalogue: &Catalogue) -> impl Iterator<Item = (&Listener, usize)> {
     catalogue.listeners.iter().filter_map(|listener| match &listener.surface {
-        Surface::Mcp(mcp) => Some((listener, mcp.all.tools.len())),
+        Surface::Mcp(mcp) => Some((listener, if mcp.all.search.is_some() { 0 } else { mcp.all.tools.len() })),
         _ => None,
     })
 }

@@ -1,7 +1,7 @@
 //! The body of an upstream request.
 
 use naftiko_spec::model::{self, BodyKind, Place, TypedBody};
-use naftiko_spec::{Code, MediaType, Node, Text, suggest};
+use naftiko_spec::{Code, MediaType, Node, Text, Version, suggest};
 use naftiko_template::{Escape, JsonTemplate};
 
 use super::parameters::Fields;
@@ -89,6 +89,15 @@ fn typed_body(
     report: &mut Report,
 ) -> Checked<Body> {
     fail_if_broken(body.fault)?;
+    if body.kind == Some(BodyKind::Json) && body.data.text().is_none() && body.written_in >= Version::Beta6 {
+        let tree = report.parsed(JsonTemplate::from_marked(&body.data.to_json()), Code::BadTemplate, body.data.span)?;
+        let value = scope.resolve_tree(&tree, body.data.span, report)?;
+        return Ok(Body::Tree { value, encoding: encoding.unwrap_or(BodyEncoding::Json) });
+    }
+    if body.written_in < Version::Beta6 && body.data.to_json().to_string().contains("\"$onlyIf\":") {
+        let message = "before 1.0.0-beta6, `$onlyIf` is sent as it stands";
+        report.warn(Code::NoEffect, body.data.span, message, "declare a later version");
+    }
     let mut tree = |encoding| Ok(Body::Tree { value: scope.value(&body.data, report)?, encoding });
     match (body.kind.unwrap_or(BodyKind::Json), body.data.text()) {
         (BodyKind::Json, None) => tree(encoding.unwrap_or(BodyEncoding::Json)),
@@ -113,15 +122,19 @@ fn typed_body(
 }
 
 fn part(scope: &mut Scope<'_>, part: &Node, report: &mut Report) -> Checked<Part> {
-    const KEYS: [&str; 4] = ["name", "value", "filename", "contentType"];
+    const KEYS: [&str; 5] = ["name", "value", "filename", "contentType", "encoding"];
     for key in part.entries().iter().map(|entry| &entry.key).filter(|key| !KEYS.contains(&&***key)) {
         report.warn(Code::UnknownKey, key.span, format!("unknown key `{key}` in a part"), suggest(key, KEYS));
     }
-    let [name, value, filename, content_type] = KEYS.map(|key| part.text_at(key));
+    let [name, value, filename, content_type, encoding] = KEYS.map(|key| part.text_at(key));
+    if let Some(other) = encoding.as_ref().filter(|encoding| ***encoding != *"base64") {
+        return report.fail(Code::InvalidValue, other.span, format!("`encoding` cannot be `{other}`"), "use `base64`");
+    }
     let value = report.required(value.as_ref(), "value", "a part", part.span);
     Ok(Part {
         name: report.required(name.as_ref(), "name", "a part", part.span)?.value.clone(),
         value: Expr::of_template(scope.template(value?, report)?),
+        is_base64: encoding.is_some(),
         filename: filename.map(|text| scope.template(&text, report)).transpose()?,
         content_type: non_empty_text(&content_type),
     })

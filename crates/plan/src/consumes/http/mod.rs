@@ -2,12 +2,14 @@
 
 mod body;
 mod paginate;
+mod pagination;
 mod parameters;
 mod path;
 
 use std::time::Duration;
 
 pub use body::takes_a_body;
+use naftiko_spec::Text;
 use naftiko_spec::model::{self, Place};
 pub use path::{Piece, pieces};
 
@@ -34,8 +36,8 @@ pub fn request(
     let (fields, sorted) = parameters::sort(callee, declared, extra, report);
     let path = path::request_path(callee, declared, base, &fields.path, report);
     let body = body::body(callee, declared, &fields, report);
-    let paginate =
-        operation.paginate.as_ref().map(|spec| paginate::paginate(spec, callee, &fields, report)).transpose();
+    let paginate = paginate::rule(declared, callee, &fields, report);
+    let idempotency_header = idempotency_header(operation, report);
     let forward_headers = upstream.forward_headers.iter().chain(&operation.forward_headers);
     let forward_headers = all(forward_headers.map(|name| report.header_name(name)));
     let ((), (path, written_query)) = (sorted?, path?);
@@ -62,12 +64,24 @@ pub fn request(
         },
         forward_headers: forward_headers?,
         trusted_headers: None,
+        trusted_reply_headers: Vec::new(),
+        idempotency_header: idempotency_header?,
     };
     let writes = !matches!(template.method, Method::Get | Method::Head | Method::Options);
     Ok(OpenRequest {
         request: Request::Http(Box::new(template)),
         signature: Signature { writes, ..Signature::default() },
     })
+}
+
+fn idempotency_header(operation: &model::Operation, report: &mut Report) -> Checked<Option<http::HeaderName>> {
+    let Some(key) = &operation.idempotency_key else { return Ok(None) };
+    let name = key.text().unwrap_or_else(|| Text::new("", key.span));
+    match &*name {
+        "false" => Ok(None),
+        "true" => Ok(Some(http::HeaderName::from_static("idempotency-key"))),
+        _ => report.header_name(&name).map(Some),
+    }
 }
 
 /// Where a parameter that the operation does not declare can go. None if its body is a template, or one value.

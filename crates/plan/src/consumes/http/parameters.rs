@@ -1,18 +1,19 @@
 //! Sorts an operation's parameters by where they travel, and finds those that callers may not set.
 
 use naftiko_spec::model::{self, AuthKind, Authentication, Place};
-use naftiko_spec::{Code, Node, NodeKind, Text, loose};
+use naftiko_spec::{Code, Node, NodeKind, Text, Version, loose};
 
 use crate::binds::{self, BindKey, NamedSecret};
 use crate::consumes::callee_scope::CalleeScope;
 use crate::link::Declared;
 use crate::report::{Checked, Report, all, fail_if_broken, non_empty_text};
-use crate::{Expr, Field, Parameter, SecretName, Style, ValueType, parameter};
+use crate::{Expr, Field, Method, Parameter, SecretName, Style, ValueType, parameter};
 
 /// The HTTP client sets these itself.
 const TRANSPORT_HEADERS: [&str; 4] = ["content-length", "accept-encoding", "transfer-encoding", "connection"];
 /// The file may fix these; a caller may not.
 const FILE_ONLY_HEADERS: [&str; 2] = ["host", "content-type"];
+const PRECONDITIONS: [&str; 4] = ["if-match", "if-none-match", "if-unmodified-since", "if-range"];
 /// Names that say that a value is a credential, without case or punctuation.
 const CREDENTIAL_NAMES: [&str; 8] =
     ["authorization", "apikey", "secret", "clientsecret", "password", "accesstoken", "authtoken", "apitoken"];
@@ -59,7 +60,15 @@ pub fn sort(
             return Ok(());
         }
         let is_in_body = matches!(place, Place::Body | Place::Form | Place::FormData);
-        let field = field(callee, spec, place, is_in_body && fields_are_a_choice && !is_whole_body(spec), report)?;
+        let demanded =
+            lacks_its_default(spec, declared).then(|| model::Parameter { required: Some(true), ..(*spec).clone() });
+        let field = field(
+            callee,
+            demanded.as_ref().unwrap_or(spec),
+            place,
+            is_in_body && fields_are_a_choice && !is_whole_body(spec),
+            report,
+        )?;
         match place {
             Place::Path => fields.path.push(field),
             Place::Query => fields.query.push(field),
@@ -73,6 +82,16 @@ pub fn sort(
     }));
     callee.end_parameters();
     (fields, result.map(drop))
+}
+
+/// From beta10 on, a write needs its precondition unless the file says otherwise, since without it the write always wins.
+fn lacks_its_default(spec: &model::Parameter, declared: Declared<'_>) -> bool {
+    let sent = spec.sent_as.as_ref().unwrap_or(&spec.name);
+    spec.written_in >= Version::Beta10
+        && spec.required.is_none()
+        && spec.place == Some(Place::Header)
+        && PRECONDITIONS.iter().any(|name| name.eq_ignore_ascii_case(sent))
+        && !matches!(declared.method(), Method::Get | Method::Head | Method::Options)
 }
 
 /// Of two declarations of one parameter, the later wins.
@@ -155,6 +174,7 @@ fn field(
             (callee.declare(own), is_essential)
         }
     };
+    let objects_as_json = spec.written_in >= Version::Beta10 && place == Place::Query && spec.style.is_none();
     Ok(Field {
         name: sent.value.clone(),
         label: name.clone(),
@@ -163,7 +183,7 @@ fn field(
         explode: spec.explode,
         allow_reserved: spec.allow_reserved.unwrap_or(false),
         is_file: spec.kind == Some(ValueType::File),
-        content_type: non_empty_text(&spec.content_type),
+        content_type: non_empty_text(&spec.content_type).or_else(|| objects_as_json.then(|| "application/json".into())),
         takes_null,
         required,
         takes_objects: spec.kind == Some(ValueType::Object)
