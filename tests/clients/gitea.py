@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+import contextlib
 import json
 import os
 import subprocess
@@ -84,18 +85,25 @@ async def connect(capability):
         await work(client)
 
 
-with tempfile.TemporaryDirectory() as folder:
+@contextlib.contextmanager
+def running_gitea(folder):
+    """Gives the URL of a new Gitea, which has one user."""
     [port] = free_ports(1)
-    settings, document, capability = (Path(folder, name) for name in ("app.ini", "swagger.json", "gitea.yaml"))
+    settings = Path(folder, "app.ini")
     settings.write_text(SETTINGS.format(port=port, folder=folder))
     gitea, env = ["gitea", "--config", settings, "--work-path", folder], {"HOME": folder}
     user = ["admin", "user", "create", "--username", USER, "--password", PASSWORD, "--email", "master@harbour.test"]
     for command in (["migrate"], [*user, "--must-change-password=false"]):
         subprocess.run([*gitea, *command], env=os.environ | env, check=True, stdout=subprocess.DEVNULL)
     with Process([*gitea, "web"], port, env):
-        url = f"http://127.0.0.1:{port}"
+        yield f"http://127.0.0.1:{port}"
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder, running_gitea(folder) as url:
+        document, capability = Path(folder, "swagger.json"), Path(folder, "gitea.yaml")
         document.write_text(fetch(f"{url}/swagger.v1.json").text)
         flags = ["--base-uri", f"{url}/api/v1", "--expose", "mcp", "-o", capability]
         subprocess.run([BINARY, "import", "openapi", document, *flags], check=True)
         asyncio.run(connect(capability))
-print("Gitea: made a repository and 35 issues, listed them, read a file and uploaded an attachment")
+    print("Gitea: made a repository and 35 issues, listed them, read a file and uploaded an attachment")

@@ -1,5 +1,7 @@
 //! Where values may go, and what a failure says. `tests/cases/names` has the rules that one call can show.
 
+mod control_flow;
+mod control_mistakes;
 mod failures;
 mod loading;
 mod secrets;

@@ -98,7 +98,31 @@ impl Writer {
         without_empty(written)
     }
 
-    fn step(&mut self, Step { name, task }: &Step) -> Value {
+    fn step(&mut self, Step { name, task, wrapping }: &Step) -> Value {
+        let mut inner = self.task(name, task);
+        let condition = |path: &Path| format!("{} != '{}'", dotted(path), upstream::LISTED_SECRET);
+        match wrapping {
+            None => inner,
+            Some(Wrapping::OnlyIf(path)) => {
+                inner["onlyIf"] = condition(path).into();
+                inner
+            }
+            Some(Wrapping::Choice(path)) => {
+                let fail = json!({"type": "fail", "message": tag(path)});
+                json!({"type": "choice", "name": name, "if": format!("!({})", condition(path)), "then": fail, "else": inner})
+            }
+            Some(Wrapping::ForEach(item)) => {
+                json!({"type": "forEach", "name": name, "items": "['ada', null]", "as": item, "do": inner})
+            }
+            Some(Wrapping::Repeat) => json!({"type": "repeat", "name": name, "until": "true", "do": inner}),
+            Some(Wrapping::Parallel) => {
+                let idle = json!({"type": "fail", "name": format!("{name}-idle"), "message": "x", "onlyIf": "false"});
+                json!({"type": "parallel", "name": format!("{name}-tracks"), "tracks": [inner, idle]})
+            }
+        }
+    }
+
+    fn task(&mut self, name: &str, task: &Task) -> Value {
         without_empty(match task {
             Task::Call(operation, entries) => {
                 json!({"type": "call", "name": name, "call": self.operation(operation), "with": with(entries)})

@@ -67,6 +67,19 @@ pub enum Body {
 pub struct Step {
     pub name: String,
     pub task: Task,
+    pub wrapping: Option<Wrapping>,
+}
+
+/// Control flow around a step's task. `model/` knows nothing of it, so only the other properties get any.
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Wrapping {
+    OnlyIf(Path),
+    /// The task is the `else` of a `fail` that quotes this path.
+    Choice(Path),
+    /// The task runs for two items, which go by this name.
+    ForEach(String),
+    Repeat,
+    Parallel,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -183,6 +196,10 @@ impl Flow {
             Body::Ref(function) => Some(function),
             _ => None,
         })
+    }
+
+    pub fn has_control_flow(&self) -> bool {
+        self.actions().flat_map(Action::steps).any(|step| step.wrapping.is_some())
     }
 
     pub fn operations(&self) -> impl Iterator<Item = &Operation> {

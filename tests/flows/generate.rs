@@ -13,13 +13,20 @@ const NAMES: [&str; 5] = ["id", "owner", "tag", "page", "team"];
 
 /// The same flows on every run, unless `FLOWS_SEED` asks for others.
 pub fn flows(count: usize) -> Vec<Flow> {
-    let seed = std::env::var("FLOWS_SEED").map_or(1, |seed| seed.parse().expect("FLOWS_SEED is a number"));
-    let config = Config { rng_seed: RngSeed::Fixed(seed), failure_persistence: None, ..Config::default() };
-    let mut generator = Generator { runner: TestRunner::new(config), operations: 0 };
+    let mut generator = Generator::new();
     (0..count).map(|_| generator.flow()).collect()
 }
 
-struct Generator {
+/// Those of [`flows`], and then each that has steps once more, with control flow around some of them.
+pub fn with_control_flow(count: usize) -> Vec<Flow> {
+    let (plain, mut generator) = (flows(count), Generator::new());
+    let mut wrapped = plain.clone();
+    wrapped.retain(|flow| flow.actions().any(|action| !action.steps().is_empty()));
+    wrapped.iter_mut().for_each(|flow| generator.wrap_steps(&mut flow.tool));
+    [plain, wrapped].concat()
+}
+
+pub struct Generator {
     runner: TestRunner,
     operations: usize,
 }
@@ -33,15 +40,42 @@ struct Known {
 }
 
 impl Generator {
+    pub fn new() -> Generator {
+        let seed = std::env::var("FLOWS_SEED").map_or(1, |seed| seed.parse().expect("FLOWS_SEED is a number"));
+        let config = Config { rng_seed: RngSeed::Fixed(seed), failure_persistence: None, ..Config::default() };
+        Generator { runner: TestRunner::new(config), operations: 0 }
+    }
+
+    fn wrap_steps(&mut self, action: &mut Action) {
+        let inputs = action.inputs.iter().map(|input| input.name.clone());
+        let mut names: Vec<String> = inputs.chain(action.with.iter().map(|(key, _)| key.clone())).collect();
+        let steps = match &mut action.body {
+            Body::Steps(steps) => steps,
+            Body::Ref(function) => return self.wrap_steps(function),
+            Body::Call(_) => return,
+        };
+        for step in steps {
+            let mut choices = vec![None, None, Some(Wrapping::Repeat), Some(Wrapping::Parallel)];
+            choices.push(Some(Wrapping::ForEach(self.name())));
+            if !names.is_empty() {
+                let name = if self.chance(4) { BIND.to_owned() } else { self.pick(&names) };
+                let path = Path { name, member: None };
+                choices.extend([Some(Wrapping::OnlyIf(path.clone())), Some(Wrapping::Choice(path))]);
+            }
+            step.wrapping = self.pick(&choices);
+            names.push(step.name.clone());
+        }
+    }
+
     fn draw<S: Strategy>(&mut self, strategy: S) -> S::Value {
         strategy.new_tree(&mut self.runner).unwrap().current()
     }
 
-    fn chance(&mut self, percent: u32) -> bool {
+    pub fn chance(&mut self, percent: u32) -> bool {
         self.draw(0..100u32) < percent
     }
 
-    fn pick<T: Clone>(&mut self, choices: &[T]) -> T {
+    pub fn pick<T: Clone>(&mut self, choices: &[T]) -> T {
         choices[self.draw(0..choices.len())].clone()
     }
 
@@ -129,10 +163,10 @@ impl Generator {
             };
             let is_lookup = matches!(task, Task::Lookup { .. });
             known.steps.push(name.clone());
-            steps.push(Step { name: name.clone(), task });
+            steps.push(Step { name: name.clone(), task, wrapping: None });
             if is_lookup && self.chance(40) {
                 known.steps.push(format!("use{position}"));
-                steps.push(Step { name: format!("use{position}"), task: self.call_that_needs(name) });
+                steps.push(Step { name: format!("use{position}"), task: self.call_that_needs(name), wrapping: None });
             }
         }
         steps

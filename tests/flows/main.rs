@@ -3,6 +3,7 @@
 
 mod capability;
 mod check;
+mod control;
 mod flow;
 mod generate;
 mod model;
@@ -12,6 +13,7 @@ mod upstream;
 
 mod properties {
     mod agreement;
+    mod control;
     mod required;
     mod secrecy;
 }

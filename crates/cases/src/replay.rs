@@ -132,7 +132,7 @@ impl<S: Script> Connector for StagedConnector<S> {
         let reply = self
             .stage
             .reply(Sent::named(invocation)?, RequestPurpose::First)
-            .ok_or_else(|| CallError::unreachable(NO_REPLY))?;
+            .ok_or_else(|| invocation.requests.declined(NO_REPLY))?;
         let status = reply.head().map_err(CallError::internal)?.status();
         if status.as_u16() >= 400 {
             return Err(CallError::upstream(ErrorReply { status, media_type: None, body: reply.body().into() }));

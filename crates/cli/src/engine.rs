@@ -8,7 +8,7 @@ use naftiko_http::{Http, Limiters};
 
 use crate::error::Result;
 use crate::load::{Disk, Loaded};
-use crate::values::size;
+use crate::values::{positive, size};
 
 #[derive(Debug, Default, clap::Args)]
 #[command(next_help_heading = "Upstreams")]
@@ -16,6 +16,9 @@ pub struct UpstreamFlags {
     /// The largest upstream reply, after decoding [default: 64MiB]
     #[arg(long, value_name = "SIZE", value_parser = size)]
     max_reply_size: Option<usize>,
+    /// The most upstream requests of one call, with its pages and retries [default: 1000]
+    #[arg(long, value_name = "N", value_parser = positive)]
+    max_upstream_requests: Option<usize>,
     /// Trust the certificates in this PEM file, beside the system's. Repeatable
     #[arg(long = "ca-file", value_name = "FILE")]
     ca_files: Vec<PathBuf>,
@@ -48,6 +51,7 @@ impl UpstreamFlags {
         #[cfg(all(feature = "local-sandbox", target_os = "linux"))]
         settings.python.replace(Arc::new(crate::python_steps::FreshJail));
         settings.limits.max_reply_bytes = self.max_reply_size.unwrap_or(settings.limits.max_reply_bytes);
+        settings.limits.max_requests = self.max_upstream_requests.unwrap_or(settings.limits.max_requests);
         settings.limits.argument_check = self.argument_check();
         Ok(settings)
     }

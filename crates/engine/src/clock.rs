@@ -5,6 +5,8 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
+use crate::CallError;
+
 #[derive(Debug, Default)]
 pub enum Clock {
     #[default]
@@ -42,6 +44,14 @@ impl Clock {
 }
 
 impl Deadline {
+    pub(crate) fn has_passed(self) -> bool {
+        Instant::now() >= self.at
+    }
+
+    pub(crate) fn passed(self) -> CallError {
+        CallError::timed_out(format!("the call passed its `deadline` of {}", humantime::format_duration(self.length)))
+    }
+
     /// The earlier of `outer` and one that is `length` from now.
     pub(crate) fn within(outer: Option<Deadline>, length: Option<Duration>) -> Option<Deadline> {
         let own = length.and_then(|length| Some(Deadline { at: Instant::now().checked_add(length)?, length }));

@@ -7,7 +7,7 @@ use naftiko_template::Secret;
 use serde_json::Value;
 use tokio::sync::mpsc;
 
-use crate::{Arguments, Call, CallError, Deadline, Engine, Frame, Outcome, Reply, Subscribers};
+use crate::{Arguments, Call, CallError, Deadline, Engine, Frame, Outcome, Reply, RequestCount, Subscribers};
 
 /// Runs the operations of every upstream of one protocol.
 #[async_trait]
@@ -35,6 +35,7 @@ pub struct Invocation<'i> {
     pub subscribers: &'i Subscribers,
     /// The result goes to an MCP client unshaped: cut it to a readable size and move images to `media`.
     pub for_model: bool,
+    pub requests: RequestCount<'i>,
 }
 
 impl Invocation<'_> {

@@ -14,6 +14,7 @@ use crate::arguments::{self, ArgumentCheck, CachedValidator};
 use crate::call_log::CallLog;
 use crate::flow::Run;
 use crate::formats::Decoder;
+use crate::requests::Requests;
 use crate::script::{Policy, PythonRunner};
 use crate::telemetry::CallSpans;
 use crate::writes::Writes;
@@ -42,6 +43,8 @@ pub struct Limits {
     /// Of arguments and of replies.
     pub max_json_depth: usize,
     pub max_calls_in_flight: usize,
+    /// Of one call, with its pages, retries and redirects.
+    pub max_requests: usize,
     pub argument_check: ArgumentCheck,
 }
 
@@ -64,6 +67,7 @@ impl Default for Limits {
             max_reply_bytes: 64 << 20,
             max_json_depth: 100,
             max_calls_in_flight: 1024,
+            max_requests: 1000,
             argument_check: ArgumentCheck::All,
         }
     }
@@ -129,6 +133,8 @@ impl Engine {
                     subscribers: &running.subscribers,
                     deadline: None,
                     writes: &writes,
+                    requests: &Requests::new(self.limits().max_requests),
+                    path: None,
                 };
                 run.operation(inputs, ignored).await
             });
@@ -139,7 +145,7 @@ impl Engine {
             }
         };
         let result = result.map_err(|mut error| {
-            error.writes.splice(..0, writes.list().drain(..));
+            error.writes.splice(..0, writes.list());
             masking::mask_error(error, self.secrets.redactor())
         });
         running.end(Ending(result.as_ref()));

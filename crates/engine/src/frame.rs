@@ -1,9 +1,10 @@
 //! Evaluates expressions. A frame holds the values of one run of an operation, a function or a callee.
 
 use std::borrow::Cow;
+use std::ops::Range;
 use std::sync::OnceLock;
 
-use naftiko_plan::{Expr, InputId, Secrets, StepId};
+use naftiko_plan::{Expr, InputId, Secrets, StepId, StepOutcome};
 use naftiko_template::{Escape, Template, Values};
 use serde_json::{Map, Value};
 
@@ -14,23 +15,43 @@ pub(crate) type Inputs<'f> = Vec<Option<Cow<'f, Value>>>;
 
 pub struct Frame<'f> {
     inputs: Inputs<'f>,
-    /// Each is set at most once, and only if something reads it.
-    steps: Vec<OnceLock<Value>>,
+    /// By id, from `first_id`. Each is set at most once.
+    steps: Vec<OnceLock<Finished>>,
+    first_id: usize,
+    /// In a turn of a loop, the frame that has all other steps.
+    outer: Option<&'f Frame<'f>>,
     secrets: &'f Secrets,
+}
+
+#[derive(Clone)]
+struct Finished {
+    /// It is kept only if something reads it.
+    result: Option<Value>,
+    outcome: Option<StepOutcome>,
 }
 
 impl<'f> Frame<'f> {
     pub fn new(inputs: Inputs<'f>, secrets: &'f Secrets) -> Self {
-        Frame { inputs, steps: Vec::new(), secrets }
+        Frame { inputs, steps: Vec::new(), first_id: 0, outer: None, secrets }
     }
 
     pub(crate) fn with_steps(self, count: usize) -> Self {
         Frame { steps: vec![OnceLock::new(); count], ..self }
     }
 
+    /// A frame in which the steps with these ids can run once more.
+    pub(crate) fn for_turn(&self, ids: Range<usize>) -> Frame<'_> {
+        let frame = Frame { first_id: ids.start, outer: Some(self), ..Frame::new(self.lent_inputs(), self.secrets) };
+        frame.with_steps(ids.len())
+    }
+
+    fn lent_inputs(&self) -> Inputs<'_> {
+        self.inputs.iter().map(|input| input.as_deref().map(Cow::Borrowed)).collect()
+    }
+
     /// The same inputs, but for one.
     pub fn with_input(&self, InputId(index): InputId, value: Value) -> Frame<'_> {
-        let mut inputs: Inputs<'_> = self.inputs.iter().map(|input| input.as_deref().map(Cow::Borrowed)).collect();
+        let mut inputs = self.lent_inputs();
         if let Some(input) = inputs.get_mut(index) {
             *input = Some(Cow::Owned(value));
         }
@@ -41,10 +62,26 @@ impl<'f> Frame<'f> {
         self.inputs.get(index)?.as_deref()
     }
 
-    pub(crate) fn set_step(&self, StepId(index): StepId, result: Value) {
-        if let Some(slot) = self.steps.get(index) {
-            slot.get_or_init(|| result);
+    pub(crate) fn finish(&self, id: StepId, result: Option<Value>, outcome: Option<StepOutcome>) {
+        if let Some(slot) = self.slot(id) {
+            slot.get_or_init(|| Finished { result, outcome });
         }
+    }
+
+    pub(crate) fn result(&self, id: StepId) -> Option<&Value> {
+        self.slot(id)?.get()?.result.as_ref()
+    }
+
+    pub(crate) fn outcome(&self, id: StepId) -> Option<StepOutcome> {
+        self.slot(id)?.get()?.outcome
+    }
+
+    pub(crate) fn into_result(mut self, StepId(id): StepId) -> Option<Value> {
+        self.steps.get_mut(id.checked_sub(self.first_id)?)?.take()?.result
+    }
+
+    fn slot(&self, id: StepId) -> Option<&OnceLock<Finished>> {
+        id.0.checked_sub(self.first_id).and_then(|index| self.steps.get(index)).or_else(|| self.outer?.slot(id))
     }
 
     /// It fails only where a filter does.
@@ -75,7 +112,7 @@ impl Values<Expr> for Frame<'_> {
             Expr::Absent => None,
             Expr::Const(value) => Some(Cow::Borrowed(&**value)),
             Expr::Input(id) => self.input(*id).map(Cow::Borrowed),
-            Expr::Step(StepId(index)) => self.steps.get(*index).and_then(OnceLock::get).map(Cow::Borrowed),
+            Expr::Step(id) => self.result(*id).map(Cow::Borrowed),
             Expr::Bind(name) => Some(Cow::Owned(self.secrets.get(name).reveal().into())),
             Expr::Path(whole, path) => match self.value(whole)? {
                 Some(Cow::Borrowed(whole)) => path.find(Some(whole), false),

@@ -10,28 +10,37 @@ pub struct Write {
     pub is_confirmed: bool,
 }
 
-/// The writes of one call. They run one at a time, so only the last can be under way.
+/// The writes of one call, in the order in which they began. One that failed leaves its place empty.
 #[derive(Default)]
-pub(crate) struct Writes(Mutex<Vec<Write>>);
+pub(crate) struct Writes(Mutex<Vec<Option<Write>>>);
 
 impl Writes {
-    pub fn begin(&self, step: Option<Arc<str>>, callee: Arc<str>) {
-        self.list().push(Write { step, callee, is_confirmed: false });
+    /// Gives its place, since several can be under way.
+    pub fn begin(&self, step: Option<Arc<str>>, callee: Arc<str>) -> usize {
+        let mut writes = self.lock();
+        writes.push(Some(Write { step, callee, is_confirmed: false }));
+        writes.len() - 1
     }
 
-    pub fn end(&self, has_succeeded: bool) {
-        let mut writes = self.list();
-        let ended = writes.pop().filter(|_| has_succeeded);
-        writes.extend(ended.map(|write| Write { is_confirmed: true, ..write }));
+    pub fn end(&self, place: usize, has_succeeded: bool) {
+        if let Some(write) = self.lock().get_mut(place) {
+            *write = write.take().filter(|_| has_succeeded).map(|write| Write { is_confirmed: true, ..write });
+        }
     }
 
-    pub fn list(&self) -> MutexGuard<'_, Vec<Write>> {
+    pub fn list(&self) -> Vec<Write> {
+        self.lock().iter().flatten().cloned().collect()
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Vec<Option<Write>>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 impl Write {
     pub(crate) fn describe(writes: &[Write]) -> Option<String> {
+        /// Of the many writes of a loop, the first and the last few show how far it got.
+        const ENDS: usize = 4;
         let describe = |Write { step, callee, is_confirmed }: &Write| {
             let wrote = if *is_confirmed { "wrote" } else { "may have written" };
             match step {
@@ -39,6 +48,10 @@ impl Write {
                 None => format!("`{callee}` {wrote}"),
             }
         };
-        (!writes.is_empty()).then(|| format!("after {}", writes.iter().map(describe).collect::<Vec<_>>().join(" and ")))
+        let mut parts: Vec<String> = writes.iter().map(describe).collect();
+        if let Some(between) = parts.len().checked_sub(2 * ENDS).filter(|between| *between > 1) {
+            parts.splice(ENDS..ENDS + between, [format!("{between} more writes")]);
+        }
+        (!parts.is_empty()).then(|| format!("after {}", parts.join(" and ")))
     }
 }

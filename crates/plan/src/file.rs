@@ -77,10 +77,13 @@ fn note_variables_in_arguments(rows: &mut FileRows, report: &Report) {
     let variables: HashMap<_, _> = report.variables.iter().map(|(name, variable)| (name, variable)).collect();
     let flows = rows.operations.iter().map(|it| &*it.flow).chain(rows.functions.iter().map(|it| &it.flow));
     for invoke in flows.flat_map(Flow::invokes) {
-        let targets = match invoke.target {
-            Target::Function(id) => rows.functions[id].flow.invokes().map(|inner| inner.target).collect(),
-            callee => vec![callee],
-        };
+        let (mut targets, mut next) = (vec![invoke.target], 0);
+        while let Some(target) = targets.get(next) {
+            if let Target::Function(id) = *target {
+                targets.extend(rows.functions[id].flow.invokes().map(|inner| inner.target));
+            }
+            next += 1;
+        }
         let mut note = |part: &Expr| {
             let Expr::Bind(name) = part else { return };
             for target in &targets {

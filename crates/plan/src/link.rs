@@ -1,8 +1,8 @@
 //! The first pass: finds the operation that each `call` names, and the functions that are used.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use naftiko_spec::model::{self, Action, Adapter, AdapterKind, Aggregate, Forward, StepKind};
+use naftiko_spec::model::{self, Action, Adapter, AdapterKind, Aggregate, Forward};
 use naftiko_spec::{Code, Node, Pairs, Span, Text, suggest};
 
 use crate::context::Context;
@@ -13,6 +13,7 @@ use crate::{Method, Purpose};
 pub struct Links<'a> {
     pub calls: Vec<CallSite<'a>>,
     pub forwards: Vec<&'a Forward>,
+    /// Each comes after those that it calls, unless they call it too.
     pub functions: Vec<(&'a Aggregate, &'a Action)>,
     /// Every operation of the file, called or not.
     pub declared: Vec<Declared<'a>>,
@@ -66,12 +67,19 @@ struct Linker<'a, 'c> {
     context: &'c Context<'a>,
     links: Links<'a>,
     by_name: HashMap<String, Vec<Declared<'a>>>,
+    seen_functions: HashSet<NodeId>,
     /// How often the adapter at hand has called each operation that shares its name with another.
     turns: HashMap<Span, usize>,
 }
 
 pub fn link<'a>(context: &Context<'a>, adapters: &[&'a Adapter], report: &mut Report) -> Links<'a> {
-    let mut linker = Linker { context, links: Links::default(), by_name: HashMap::new(), turns: HashMap::new() };
+    let mut linker = Linker {
+        context,
+        links: Links::default(),
+        by_name: HashMap::new(),
+        seen_functions: HashSet::new(),
+        turns: HashMap::new(),
+    };
     for upstream in context.document.all_upstreams() {
         for resource in &upstream.resources {
             for operation in &resource.operations {
@@ -105,23 +113,30 @@ impl<'a> Linker<'a, '_> {
         if let Some(name) = &spec.call {
             self.call(name, &spec.with, method, spec.description.as_deref(), report);
         }
-        for step in
-            spec.steps.iter().filter(|step| step.fault.is_none() && step.kind.is_none_or(|it| it == StepKind::Call))
-        {
-            self.call(&step.call, &step.with, None, None, report);
+        for step in model::all_steps(&spec.steps).into_iter().filter(|step| step.fault.is_none()) {
+            match step.target() {
+                Some(name) if names_a_function(self.context, name) => self.function_named(name, report),
+                Some(name) => self.call(name, &step.with, None, None, report),
+                None => {}
+            }
         }
-        // A `ref` that leads nowhere is reported when its action is resolved.
-        let found =
-            spec.reference.as_ref().and_then(|name| find_function(self.context, name, &mut Report::default()).ok());
-        if let Some((aggregate, function)) = found {
+        spec.reference.iter().for_each(|name| self.function_named(name, report));
+    }
+
+    /// A name that leads nowhere is reported when its action is resolved.
+    fn function_named(&mut self, name: &Text, report: &mut Report) {
+        if let Ok((aggregate, function)) = find_function(self.context, name, &mut Report::default()) {
             self.function(aggregate, function, report);
         }
     }
 
     fn function(&mut self, aggregate: &'a Aggregate, spec: &'a Action, report: &mut Report) {
-        if !self.links.functions.iter().any(|(_, known)| std::ptr::eq(*known, spec)) {
+        if self.seen_functions.insert(NodeId::of(spec)) {
+            match spec.call.as_ref().filter(|name| names_a_function(self.context, name)) {
+                Some(name) => self.function_named(name, report),
+                None => self.action(spec, None, report),
+            }
             self.links.functions.push((aggregate, spec));
-            self.action(spec, None, report);
         }
     }
 
@@ -170,6 +185,10 @@ impl<'a> Linker<'a, '_> {
             Some(_) => {
                 (format!("`{namespace}` has no operation `{name}`"), suggest(name, known.map(|it| &*it.operation.name)))
             }
+            None if names_a_function(self.context, call) => (
+                format!("`{call}` is a function, which only a step or a function can `call`"),
+                format!("write `ref: {call}`"),
+            ),
             None if namespace.is_empty() => {
                 let help = match known.find(|it| *it.operation.name == *name) {
                     Some(same) => format!("did you mean `{}`?", same.name()),
@@ -191,6 +210,13 @@ fn narrow(candidates: &mut Vec<Declared<'_>>, fits: impl Fn(&Declared<'_>) -> bo
     if candidates.iter().any(&fits) {
         candidates.retain(fits);
     }
+}
+
+/// Whether a `call` means a function. An upstream wins over an aggregate of the same namespace.
+pub fn names_a_function(context: &Context<'_>, call: &str) -> bool {
+    let (namespace, document) = (call.split_once('.').unwrap_or_default().0, context.document);
+    document.all_aggregates().any(|aggregate| *aggregate.namespace == *namespace)
+        && document.all_upstreams().all(|upstream| *upstream.namespace != *namespace)
 }
 
 pub fn find_function<'a>(

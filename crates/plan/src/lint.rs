@@ -75,7 +75,11 @@ pub fn check(capability: &Capability, strict: bool, report: &mut Report) {
     for function in functions.clone().filter(|function| function.description.is_none()) {
         report.warn(Code::FunctionDescription, function.span, "this function has no description", "say what it does");
     }
-    let steps = document.all_adapters().flat_map(actions).chain(functions).flat_map(|action| &action.steps);
+    let steps = document
+        .all_adapters()
+        .flat_map(actions)
+        .chain(functions)
+        .flat_map(|action| naftiko_spec::model::all_steps(&action.steps));
     for step in steps.filter(|step| !step.name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c))) {
         report.warn(
             Code::StepName,

@@ -1,7 +1,8 @@
-//! Parses `{{…}}` templates and JSONPath once, and renders with the escaping that the destination needs.
+//! Parses `{{…}}` templates, JSONPath and conditions once, and renders with the escaping that the destination needs.
 //!
 //! This crate is internal to naftiko-rs: its interface may change in any release.
 
+mod expression;
 mod filter;
 mod json_path;
 mod json_template;
@@ -12,6 +13,7 @@ mod render;
 mod secret;
 mod tree;
 
+pub use expression::{Cel, Variable};
 pub use json_path::JsonPath;
 pub use json_template::JsonTemplate;
 pub use parse::ParseError;

@@ -11,26 +11,26 @@ fn look() -> Value {
     json!([{"name": "look", "inputParameters": [{"name": "q", "in": "query"}]}])
 }
 
-fn folder(tool: Value) -> Folder {
+pub(super) fn folder(tool: Value) -> Folder {
     desk(NOWHERE, look(), tool, json!({}))
 }
 
 /// Each diagnostic as `code: message`.
-fn findings(folder: &Folder) -> Vec<String> {
+pub(super) fn findings(folder: &Folder) -> Vec<String> {
     let report = folder.run(&["validate", "desk.yaml", "--format", "json"]).json();
     let line = |found: &Value| format!("{}: {}", found["code"].as_str().unwrap(), found["message"].as_str().unwrap());
     report["diagnostics"].as_array().unwrap().iter().map(line).collect()
 }
 
 #[track_caller]
-fn assert_finds(folder: &Folder, start: &str) {
+pub(super) fn assert_finds(folder: &Folder, start: &str) {
     let found = findings(folder);
     assert!(matches!(found.as_slice(), [only] if only.starts_with(start)), "{found:#?}");
 }
 
 #[test]
 fn a_condition_or_permission_that_we_would_not_keep_leaves_the_tool_out() {
-    let words = ["when", "if", "unless", "onlyIf", "scopes", "roles"].map(|key| (key, json!("x")));
+    let words = ["when", "if", "unless", "runIf", "scopes", "roles"].map(|key| (key, json!("x")));
     for (key, value) in words.into_iter().chain([("enabled", json!(false)), ("skip", json!(true))]) {
         let on_step = json!({"steps": [joined(step("seen", "look"), json!({key: value}))]});
         for tool in [on_step, json!({"call": "desk.look", key: value})] {

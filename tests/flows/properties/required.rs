@@ -8,7 +8,7 @@ use crate::upstream::Received;
 
 #[test]
 fn no_request_lacks_a_required_parameter() {
-    let coverage = assert_holds(&generate::flows(1000), |flows, coverage| {
+    let coverage = assert_holds(&generate::with_control_flow(1000), |flows, coverage| {
         let calls = serve_and_call(flows, SECRET);
         flows.iter().zip(calls).map(|(flow, call)| judge(flow, call?, coverage)).collect()
     });
@@ -19,6 +19,7 @@ fn judge(flow: &Flow, call: Call, coverage: &mut Coverage) -> Option<Fault> {
     let was_stopped = call.outcome.as_ref().is_err_and(|error| error.contains("has no value"));
     coverage.count("a call stopped for a missing value", was_stopped);
     coverage.count("a call stopped after some requests", was_stopped && !call.requests.is_empty());
+    coverage.count("a call with control flow stopped", was_stopped && flow.has_control_flow());
     for request in &call.requests {
         let operation = flow.operations().find(|operation| operation.number == request.operation).unwrap();
         for parameter in operation.parameters.iter().filter(|parameter| parameter.is_required()) {

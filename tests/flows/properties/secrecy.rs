@@ -12,7 +12,7 @@ use crate::upstream::{self, LISTED_SECRET};
 
 #[test]
 fn a_secret_changes_no_result_script_input_or_error() {
-    let coverage = assert_holds(&generate::flows(800), |flows, coverage| {
+    let coverage = assert_holds(&generate::with_control_flow(800), |flows, coverage| {
         let calls = serve_and_call(flows, SECRET).into_iter().zip(serve_and_call(flows, LISTED_SECRET));
         flows.iter().zip(calls).map(|(flow, calls)| judge_calls(flow, calls, coverage)).collect()
     });
@@ -58,6 +58,7 @@ fn judge_calls(flow: &Flow, calls: (Option<Call>, Option<Call>), coverage: &mut 
     let was_sent = call.requests.iter().any(|request| request.to_string().contains(SECRET));
     coverage.count("a secret was sent", was_sent);
     coverage.count("a secret was sent, and the call failed", was_sent && call.outcome.is_err());
+    coverage.count("a secret was sent beside control flow", was_sent && flow.has_control_flow());
     coverage.count("a secret was sent by a function", was_sent && flow.actions().count() > 1);
     coverage.count("a secret was sent beside a script", was_sent && flow.actions().any(Action::has_script));
     coverage.count("a secret was sent beside an output", was_sent && flow.actions().any(|it| it.output.is_some()));

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use futures_util::future::BoxFuture;
 use http::header::LOCATION;
-use naftiko_plan::{Argument, Function, Invoke, Parameter, Signature, Step, Tables, Target};
+use naftiko_plan::{Argument, Function, Invoke, Parameter, Signature, Tables, Target};
 use serde_json::Value;
 
 use super::Run;
@@ -12,13 +12,7 @@ use crate::frame::Inputs;
 use crate::{CallError, Ending, Event, Frame, Invocation, Reply, next_page};
 
 impl<'r> Run<'r> {
-    pub(super) async fn invoke(
-        self,
-        step: &Step,
-        invoke: &Invoke,
-        frame: &Frame<'_>,
-        for_model: bool,
-    ) -> Result<Reply, CallError> {
+    pub(super) async fn invoke(self, invoke: &Invoke, frame: &Frame<'_>, for_model: bool) -> Result<Reply, CallError> {
         let Run { engine, operation, call, subscribers, deadline, .. } = self;
         let tables = &engine.catalogue().tables;
         let (name, signature) = target(tables, invoke);
@@ -44,13 +38,12 @@ impl<'r> Run<'r> {
             deadline,
             subscribers,
             for_model,
+            requests: self.requests.begin()?,
         };
-        if signature.writes {
-            self.writes.begin(step.name.clone(), callee.name.clone());
-        }
+        let write = signature.writes.then(|| self.writes.begin(self.step_name(), callee.name.clone()));
         let reply = connector.call(invocation).await;
-        if signature.writes {
-            self.writes.end(reply.as_ref().is_ok_and(|reply| !reply.outcome.failed));
+        if let Some(write) = write {
+            self.writes.end(write, reply.as_ref().is_ok_and(|reply| !reply.outcome.failed));
         }
         let mut reply = reply?;
         next_page::note(invocation, &mut reply);

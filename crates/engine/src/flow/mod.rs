@@ -1,17 +1,26 @@
 //! Runs a flow: its steps, and then its shape.
 
+mod branches;
+mod criteria;
 mod extract;
+mod formula;
 mod invoke;
 mod lookup;
+mod loops;
+mod path;
+mod ran;
 mod shape;
 mod steps;
 
 use std::pin::{Pin, pin};
+use std::sync::Arc;
 
-use naftiko_plan::{Flow, Node, Operation, OperationKind, Shape, Step};
+use naftiko_plan::{Flow, Line, Node, Operation, OperationKind, Shape, Step};
 use serde_json::Map;
 
+use self::path::StepPath;
 use crate::frame::Inputs;
+use crate::requests::Requests;
 use crate::writes::Writes;
 use crate::{Call, CallError, Deadline, Engine, Entrance, Frame, Outcome, Payload, Reply, Subscribers, output_schema};
 
@@ -24,6 +33,9 @@ pub(crate) struct Run<'r> {
     pub subscribers: &'r Subscribers,
     pub deadline: Option<Deadline>,
     pub writes: &'r Writes,
+    pub requests: &'r Requests,
+    /// The step at hand, if there is one.
+    pub path: Option<&'r StepPath<'r>>,
 }
 
 impl Run<'_> {
@@ -33,7 +45,7 @@ impl Run<'_> {
         let frame = self.frame(flow, inputs);
         let attachments = frame.uris(attach)?;
         let reply = self.flow(flow, &frame, entrance.is_for_model()).await?;
-        let mut outcome = reply.into_outcome(self.engine).map_err(|error| match flow.steps.last() {
+        let mut outcome = reply.into_outcome(self.engine).map_err(|error| match flow.answering_step() {
             Some(last) => error.at(last.name.as_ref(), &last.line),
             None => error,
         })?;
@@ -66,8 +78,15 @@ impl Run<'_> {
     }
 
     fn frame<'f>(&'f self, flow: &Flow, inputs: Inputs<'f>) -> Frame<'f> {
-        let read = flow.steps.iter().rposition(|step| step.is_read);
-        Frame::new(inputs, self.engine.secrets()).with_steps(read.map_or(0, |last| last + 1))
+        Frame::new(inputs, self.engine.secrets()).with_steps(flow.ids)
+    }
+
+    fn step_name(self) -> Option<Arc<str>> {
+        self.path.map(|path| path.to_string().into())
+    }
+
+    fn locate(self, error: CallError, line: &Line) -> CallError {
+        error.at(self.step_name().as_ref(), line)
     }
 
     /// All but one plain call is boxed, which keeps the common future small.
@@ -77,14 +96,14 @@ impl Run<'_> {
             [] => Outcome::json(Map::new().into()).into(),
             [step @ Step { name: None, node: Node::Invoke(invoke), .. }] => {
                 let for_model = for_model && matches!(flow.shape, Shape::PassThrough);
-                let invoked = self.until_deadline(pin!(self.invoke(step, invoke, frame, for_model))).await;
-                invoked.map_err(|error| error.at(None, &step.line))?
+                let invoked = self.until_deadline(pin!(self.invoke(invoke, frame, for_model))).await;
+                invoked.map_err(|error| self.locate(error, &step.line))?
             }
             _ => Box::pin(self.steps(flow, frame)).await?,
         };
         // Shaping would drop the error that the caller's code raised.
         if !reply.outcome.failed {
-            shape::apply(self, flow, &mut reply, frame).map_err(|error| error.at(None, &flow.line))?;
+            shape::apply(self, flow, &mut reply, frame).map_err(|error| self.locate(error, &flow.line))?;
         }
         let Some(media_type) = &flow.media_type else { return Ok(reply) };
         let mut outcome = reply.into_outcome(self.engine)?;
@@ -99,18 +118,10 @@ impl Run<'_> {
         self,
         work: Pin<&mut impl Future<Output = Result<T, CallError>>>,
     ) -> Result<T, CallError> {
-        let Some(Deadline { at, length }) = self.deadline else { return work.await };
+        let Some(deadline) = self.deadline else { return work.await };
         // A timer looks at the time only once its work waits, and by then a write could have left.
-        let result = if tokio::time::Instant::now() < at {
-            Box::pin(tokio::time::timeout_at(at, work)).await.ok()
-        } else {
-            None
-        };
-        result.unwrap_or_else(|| {
-            Err(CallError::timed_out(format!(
-                "the call passed its `deadline` of {}",
-                humantime::format_duration(length)
-            )))
-        })
+        let result =
+            if !deadline.has_passed() { Box::pin(tokio::time::timeout_at(deadline.at, work)).await.ok() } else { None };
+        result.unwrap_or_else(|| Err(deadline.passed()))
     }
 }

@@ -1,51 +1,53 @@
-//! Runs the steps of a flow, group by group.
+//! Runs the steps of a flow, group by group, and each step at any depth.
 
 use std::borrow::Cow;
 use std::pin::pin;
 
+use futures_util::future::BoxFuture;
 use futures_util::{StreamExt, stream};
-use naftiko_plan::{Expr, Flow, Node, Script, Shape, Step, StepId, Target};
+use naftiko_plan::{Expr, Flow, Invoke, Node, Script, Shape, Step, StepId, StepOutcome, Target};
+use naftiko_template::as_text;
 use serde::Serializer;
 use serde_json::Value;
 
+use super::path::{Segment, StepPath};
+use super::ran::{Course, Done, Ran, Tally};
 use super::{Run, lookup, shape};
-use crate::{CallError, Ending, Event, Extent, Frame, Outcome, Progress, Reply, Write, script};
+use crate::{CallError, Ending, Event, Frame, Progress, Reply, Write, script};
 
 const MAX_STEPS_AT_ONCE: usize = 16;
 
-impl Run<'_> {
-    /// Puts each result in the frame, and gives the last step's reply.
+impl<'r> Run<'r> {
+    /// Puts each result in the frame, and gives the reply of the last step that answered.
     pub(super) async fn steps(self, flow: &Flow, frame: &Frame<'_>) -> Result<Reply, CallError> {
-        for step in &flow.steps {
-            let Step { name, line, node, is_read: _ } = step;
-            match node {
-                Node::Invoke(invoke) => {
-                    self.check_ahead(invoke, frame).map_err(|error| error.at(name.as_ref(), line))?
-                }
-                Node::Lookup(_) | Node::Script(_) => {}
+        for step in flow.steps.iter().take_while(|step| !matches!(step.node, Node::End | Node::Fail(_))) {
+            if let (None, Node::Invoke(invoke)) = (&step.only_if, &step.node) {
+                let path = self.path_to(step);
+                let run = Run { path: Some(&path), ..self };
+                self.check_ahead(invoke, frame).map_err(|error| run.locate(error, &step.line))?;
             }
         }
-        let is_kept = |StepId(index)| index + 1 == flow.steps.len() && !matches!(flow.shape, Shape::Assembled(_));
-        let (mut last, mut notices, mut extent) = (Reply::default(), Vec::new(), Extent::Whole);
-        for group in &flow.groups {
-            let running: Vec<_> =
-                group.iter().map(|id| self.step(*id, &flow.steps[id.0], frame, is_kept(*id))).collect();
-            let mut replies = stream::iter(running).buffered(MAX_STEPS_AT_ONCE).zip(stream::iter(group));
-            while let Some((reply, id)) = replies.next().await {
-                let (mut reply, name) = (reply?, flow.steps[id.0].name.as_deref().unwrap_or_default());
-                if reply.outcome.failed {
-                    return Ok(self.with_earlier_writes(reply, name));
+        let is_kept = |StepId(index)| {
+            !flow.steps.get(index + 1).is_some_and(Step::always_answers) && !matches!(flow.shape, Shape::Assembled(_))
+        };
+        let (mut tally, mut last) = (Tally::default(), (0, Ran::silent()));
+        'groups: for group in &flow.groups {
+            let running: Vec<_> = group.iter().map(|id| self.step(&flow.steps[id.0], frame, is_kept(*id))).collect();
+            let mut finished = stream::iter(running).buffered(MAX_STEPS_AT_ONCE).zip(stream::iter(group));
+            while let Some((ran, id)) = finished.next().await {
+                let (mut ran, name) = (ran?, flow.steps[id.0].label());
+                if ran.has_failed() {
+                    return Ok(self.with_earlier_writes(ran.reply, name));
                 }
-                notices.extend(reply.outcome.notice.take().map(|notice| format!("step `{name}`: {notice}")));
-                extent = extent.max(reply.outcome.extent);
-                if is_kept(*id) {
-                    last = reply;
+                tally.add(&mut ran, || format!("step `{name}`"));
+                match ran.course {
+                    Course::Ended => break 'groups,
+                    Course::Answered if is_kept(*id) && id.0 >= last.0 => last = (id.0, ran),
+                    Course::Answered | Course::Silent => {}
                 }
             }
         }
-        notices.into_iter().for_each(|notice| last.outcome.add_notice(notice));
-        last.outcome.extent = extent;
-        Ok(last)
+        Ok(tally.close(last.1).reply)
     }
 
     /// A result that is a failure ends the call as an error does, and so says as much of what was written.
@@ -56,34 +58,61 @@ impl Run<'_> {
         reply
     }
 
-    /// Unless the reply `is_kept` for the flow's result, it need only say how the step went.
-    async fn step(self, id: StepId, step: &Step, frame: &Frame<'_>, is_kept: bool) -> Result<Reply, CallError> {
-        if let (Some(progress), Some(name)) = (&self.call.progress, &step.name) {
-            progress.send(Progress::Status(format!("running step `{name}`"))).await.ok();
-        }
-        let subscribers = &self.subscribers.begin(&Event::StepBegun { operation: self.operation, step });
-        let run = Run { subscribers, ..self };
-        let ran = run.until_deadline(pin!(run.node(step, frame, is_kept))).await;
-        let reply = ran.map_err(|error| error.at(step.name.as_ref(), &step.line)).map(|(reply, result)| {
-            result.into_iter().for_each(|result| frame.set_step(id, result));
-            reply
-        });
-        subscribers.tell(&Event::StepEnded(Ending(reply.as_ref().map(|reply| &reply.outcome))));
-        reply
+    fn path_to(self, step: &'r Step) -> StepPath<'r> {
+        StepPath { outer: self.path, last: Segment::Step(step.label()) }
     }
 
-    /// The step's reply, and its result if something reads that.
-    async fn node(self, step: &Step, frame: &Frame<'_>, is_kept: bool) -> Result<(Reply, Option<Value>), CallError> {
-        let mut result = match &step.node {
-            Node::Invoke(invoke) => {
-                let mut reply = self.invoke(step, invoke, frame, false).await?;
-                let result = match invoke.target {
-                    _ if !step.is_read || reply.outcome.failed => None,
-                    Target::Function(_) => reply.value(self.engine)?,
-                    Target::Callee(id) => shape::step_result(self, step, (id, invoke), &mut reply, frame)?,
-                };
-                return Ok((reply, result));
-            }
+    /// Tells a caller who listens how far the call has got.
+    pub(super) async fn report(self, text: impl FnOnce(&StepPath<'_>) -> String) {
+        if let (Some(progress), Some(path)) = (&self.call.progress, self.path) {
+            progress.send(Progress::Status(text(path))).await.ok();
+        }
+    }
+
+    /// [`Run::step`], boxed, since steps hold steps.
+    pub(super) fn inner_step<'f>(
+        self,
+        step: &'f Step,
+        frame: &'f Frame<'f>,
+        is_kept: bool,
+    ) -> BoxFuture<'f, Result<Ran, CallError>>
+    where
+        'r: 'f,
+    {
+        Box::pin(self.step(step, frame, is_kept))
+    }
+
+    /// Unless the reply `is_kept` for the flow's result, it need only say how the step went.
+    async fn step(self, step: &Step, frame: &Frame<'_>, is_kept: bool) -> Result<Ran, CallError> {
+        let path = self.path_to(step);
+        let run = Run { path: Some(&path), ..self };
+        if let Some(condition) = &step.only_if
+            && !run.holds(condition, frame).map_err(|error| run.locate(error, &step.line))?
+        {
+            return Ok(Ran::silent());
+        }
+        // A turn has been announced by its loop.
+        if !matches!(self.path, Some(StepPath { last: Segment::Turn(_), .. })) {
+            run.report(|path| format!("running step `{path}`")).await;
+        }
+        let subscribers = &self.subscribers.begin(&Event::StepBegun { operation: self.operation, step });
+        let run = Run { subscribers, ..run };
+        let done = run.until_deadline(pin!(run.node(step, frame, is_kept))).await;
+        let ran = match step.criteria.is_empty() {
+            true => done.map(|Done { ran, result, outcome }| {
+                frame.finish(step.id, result, outcome);
+                ran
+            }),
+            false => run.judge(step, done, frame),
+        };
+        let ran = ran.map_err(|error| run.locate(error, &step.line));
+        subscribers.tell(&Event::StepEnded(Ending(ran.as_ref().map(|ran| &ran.reply.outcome))));
+        ran
+    }
+
+    async fn node(self, step: &Step, frame: &Frame<'_>, is_kept: bool) -> Result<Done, CallError> {
+        let result = match &step.node {
+            Node::Invoke(invoke) => return self.call_step(step, invoke, frame).await,
             Node::Lookup(lookup) => {
                 let both = frame.evaluate(&lookup.index)?.zip(frame.given(&lookup.value)?);
                 both.and_then(|(index, wanted)| lookup::find(&index, &lookup.field, &wanted, &lookup.keep))
@@ -92,9 +121,28 @@ impl Run<'_> {
                 let policy = self.engine.script_policy(script.settings);
                 script::run(script, context(script, frame)?, policy, self.engine.python()).await?
             }
+            Node::ForEach(each) => return Box::pin(self.for_each(step, each, frame, is_kept)).await,
+            Node::Repeat(repeat) => return Box::pin(self.repeat(repeat, frame, is_kept)).await,
+            Node::Parallel(tracks) => return Box::pin(self.parallel(tracks, frame, is_kept)).await,
+            Node::Sequence(steps) => return Box::pin(self.sequence(steps, frame, is_kept)).await,
+            Node::Choice(choice) => return self.choice(choice, frame, is_kept).await,
+            Node::End => return Ok(Done::without_result(Ran { course: Course::Ended, ..Ran::silent() })),
+            Node::Fail(fail) => {
+                let message = frame.given(&fail.message)?.map(|message| as_text(&message).into_owned());
+                return Err(CallError::refused(fail.status, message.unwrap_or_default()));
+            }
         };
-        let kept = if is_kept && step.is_read { result.clone() } else { result.take_if(|_| is_kept) };
-        Ok((Outcome::json(kept.unwrap_or_default()).into(), result))
+        Ok(Done::of_value(result, is_kept, step.is_read))
+    }
+
+    async fn call_step(self, step: &Step, invoke: &Invoke, frame: &Frame<'_>) -> Result<Done, CallError> {
+        let mut reply = self.invoke(invoke, frame, false).await?;
+        let result = match invoke.target {
+            _ if !step.is_read || reply.outcome.failed => None,
+            Target::Function(_) => reply.value(self.engine)?.or_else(|| reply.base64()),
+            Target::Callee(id) => shape::step_result(self, step, (id, invoke), &mut reply, frame)?,
+        };
+        Ok(Done { ran: Ran::answered(reply), result, outcome: Some(StepOutcome::Success) })
     }
 }
 

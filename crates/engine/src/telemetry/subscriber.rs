@@ -3,7 +3,6 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use http::HeaderMap;
-use naftiko_plan::Node;
 
 use super::Span;
 use crate::{Entrance, Event, Invocation, Subscriber};
@@ -62,14 +61,7 @@ fn open(begun: &Event<'_>) -> Option<Arc<dyn Subscriber>> {
         Event::CallBegun { call, .. } if call.entrance == Entrance::Rest => Span::NONE,
         Event::CallBegun { operation, .. } => Span::part("mcp.tool", &operation.name),
         Event::FunctionBegun(function) => Span::part("aggregate.function", &function.name),
-        Event::StepBegun { operation, step } => {
-            let kind = match step.node {
-                Node::Invoke(_) => "call",
-                Node::Lookup(_) => "lookup",
-                Node::Script(_) => "script",
-            };
-            Span::step(kind, step.name.as_deref().unwrap_or_default(), &operation.namespace)
-        }
+        Event::StepBegun { operation, step } => Span::step(step.node.kind(), step.label(), &operation.namespace),
         Event::RequestSent { invocation, request } => {
             Span::upstream(&request.method, || host(invocation), &mut headers)
         }

@@ -125,7 +125,7 @@ impl Exchange<'_> {
             Failure::Transport(TransportError::BrokenReply(cause)) => {
                 format!("the reply to `{name}` broke off: {cause}")
             }
-            Failure::Transport(TransportError::Declined(message)) => message,
+            Failure::Transport(TransportError::Declined(message)) => return self.invocation.requests.declined(message),
             Failure::Transport(TransportError::TooLarge) => {
                 let (most, setting) = self.reply_limit();
                 let cure = format!("ask for less, or raise `{setting}`");
@@ -141,6 +141,7 @@ struct Wire;
 impl Layer for Wire {
     async fn send(&self, Trip { exchange, .. }: Trip<'_>, request: &HttpRequest) -> Result<HttpReply, Failure> {
         let invocation = exchange.invocation;
+        invocation.requests.add().map_err(Failure::Call)?;
         let subscribers = invocation.subscribers.begin(&Event::RequestSent { invocation, request });
         let mut request = request.clone();
         subscribers.add_headers(&mut request.headers);

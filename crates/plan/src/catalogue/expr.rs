@@ -14,7 +14,8 @@ use crate::SecretName;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct InputId(pub usize);
 
-/// A position among the steps of the flow that an expression is part of.
+/// A step, or the item of a `forEach`, in the flow that an expression is part of. The flow's own steps come first, so
+/// their ids are their positions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct StepId(pub usize);
 

@@ -2,6 +2,7 @@
 //!
 //! It is plain data. It holds no secret's value and no state, and nothing changes it once it is made.
 
+mod control;
 mod expr;
 mod flow;
 mod http;
@@ -17,6 +18,7 @@ mod upstream;
 use std::collections::HashSet;
 use std::sync::Arc;
 
+pub use control::*;
 pub use expr::*;
 pub use flow::*;
 pub use http::*;

@@ -14,9 +14,15 @@ impl Display for Catalogue {
             writeln!(f, "{} {}", format!("{:?}", operation.kind).to_lowercase(), operation.name)?;
             operation.inputs.iter().enumerate().try_for_each(|(index, input)| write_input(f, index, input))?;
             self.write_flow(f, &operation.flow)?;
-            for invoke in operation.flow.invokes() {
-                if let Target::Function(id) = invoke.target {
-                    functions.extend((!functions.contains(&id)).then_some(id));
+            let mut flows = vec![&*operation.flow];
+            while let Some(flow) = flows.pop() {
+                for invoke in flow.invokes() {
+                    if let Target::Function(id) = invoke.target
+                        && !functions.contains(&id)
+                    {
+                        functions.push(id);
+                        flows.push(&self.tables.functions[id].flow);
+                    }
                 }
             }
             for id in &operation.callees {
@@ -36,16 +42,7 @@ impl Display for Catalogue {
 impl Catalogue {
     fn write_flow(&self, f: &mut Formatter<'_>, flow: &Flow) -> Result {
         flow.deadline.iter().try_for_each(|deadline| writeln!(f, "  deadline {deadline:?}"))?;
-        for (index, Step { name, node, line: _, is_read: _ }) in flow.steps.iter().enumerate() {
-            write!(f, "  step[{index}]{} = ", name.as_ref().map(|name| format!(" {name}")).unwrap_or_default())?;
-            match node {
-                Node::Invoke(invoke) => self.write_invoke(f, invoke),
-                Node::Lookup(it) => {
-                    writeln!(f, "lookup {:?} where {} is {:?}, keep {:?}", it.index, it.field, it.value, it.keep)
-                }
-                Node::Script(script) => writeln!(f, "script with {:?} over {:?}", script.context, script.inherited),
-            }?;
-        }
+        flow.steps.iter().try_for_each(|step| self.write_step(f, step, "  "))?;
         if flow.steps.len() > 1 {
             let groups: Vec<Vec<usize>> =
                 flow.groups.iter().map(|group| group.iter().map(|id| id.0).collect()).collect();
@@ -58,6 +55,22 @@ impl Catalogue {
                 members.iter().try_for_each(|(target, value)| writeln!(f, "  result.{} = {value:?}", target.join(".")))
             }
         }
+    }
+
+    fn write_step(&self, f: &mut Formatter<'_>, step: &Step, indent: &str) -> Result {
+        let Step { id, name, line: _, only_if, node, criteria, is_read: _ } = step;
+        write!(f, "{indent}step[{}]{} = ", id.0, name.as_ref().map(|name| format!(" {name}")).unwrap_or_default())?;
+        match node {
+            Node::Invoke(invoke) => self.write_invoke(f, invoke),
+            Node::Lookup(it) => {
+                writeln!(f, "lookup {:?} where {} is {:?}, keep {:?}", it.index, it.field, it.value, it.keep)
+            }
+            Node::Script(script) => writeln!(f, "script with {:?} over {:?}", script.context, script.inherited),
+            control => writeln!(f, "{}{}", control.kind(), control.settings()),
+        }?;
+        only_if.iter().try_for_each(|condition| writeln!(f, "{indent}  only if {condition:?}"))?;
+        criteria.iter().try_for_each(|criterion| writeln!(f, "{indent}  succeeds if {criterion:?}"))?;
+        node.steps().into_iter().try_for_each(|inner| self.write_step(f, inner, &format!("{indent}  ")))
     }
 
     fn write_invoke(&self, f: &mut Formatter<'_>, invoke: &Invoke) -> Result {

@@ -146,7 +146,7 @@ fn forward(
     let arguments = vec![Argument::default(); consumed.callees[id].signature.parameters.len()];
     let (line, node) =
         (exposer.context.line(spec.span), crate::Node::Invoke(Invoke { target: Target::Callee(id), arguments }));
-    let steps = vec![Step { name: None, line: line.clone(), node, is_read: false }];
+    let steps = vec![Step::sole(line.clone(), node)];
     let input = |name: &Arc<str>| Input {
         sources: vec![InputSource::RouteVariable(name.clone())],
         ..Input::of(Parameter::named(name))

@@ -75,7 +75,7 @@ fn operation(tool: BuiltInTool, view: &McpView, upstream: Id<Upstream>, rows: &m
         tags: Vec::new(),
     });
     let node = Node::Invoke(Invoke { target: Target::Callee(callee), arguments });
-    let steps = vec![Step { name: None, line: Default::default(), node, is_read: false }];
+    let steps = vec![Step::sole(Default::default(), node)];
     let operation = Operation {
         description: Some(description.into()),
         hints,

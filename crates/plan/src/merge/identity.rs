@@ -30,8 +30,8 @@ impl Identity<'_> {
 
     fn flow(&mut self, flow: &Flow) {
         self.note(&(&flow.with_keys, &flow.shape, flow.deadline));
-        for Step { name, node, line: _, is_read: _ } in &flow.steps {
-            self.note(name);
+        for Step { id, name, line: _, only_if, node, criteria, is_read: _ } in flow.all_steps() {
+            self.note(&(id, name, only_if, criteria));
             match node {
                 Node::Lookup(lookup) => self.note(lookup),
                 Node::Script(it) => {
@@ -44,6 +44,7 @@ impl Identity<'_> {
                         Target::Callee(id) => self.callee(&self.tables.callees[id]),
                     }
                 }
+                control => self.note(&(control.kind(), control.settings(), control.steps().len())),
             }
         }
     }

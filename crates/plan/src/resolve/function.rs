@@ -1,4 +1,4 @@
-//! The third pass: the functions of aggregates, which `ref` names.
+//! The third pass: the functions of aggregates, which `ref`, steps and other functions name.
 
 use std::collections::HashMap;
 
@@ -9,10 +9,12 @@ use super::{Callables, Owner, action, choose_inputs, numbered, output_schema, wa
 use crate::context::Context;
 use crate::link::{self, Links, NodeId};
 use crate::report::{Checked, Deferred, Report, non_empty_text};
-use crate::{Expr, Function, Hints, Id, InputId, Node, Parameter, Purpose, Rows, Signature};
+use crate::{Expr, Flow, Function, Hints, Id, InputId, Node, Parameter, Purpose, Rows, Signature, Step};
 
 /// The last parameter of a function with a script, which is given all its caller's names for the script's `context`.
 pub const CALLERS_NAMES: &str = "(names of the caller)";
+
+const DEFAULT_MAX_CALL_DEPTH: u32 = 8;
 
 pub struct Functions {
     pub rows: Rows<Function>,
@@ -22,7 +24,14 @@ pub struct Functions {
 impl Functions {
     pub fn find(&self, context: &Context<'_>, reference: &Text, report: &mut Report) -> Checked<Id<Function>> {
         let (_, spec) = link::find_function(context, reference, report)?;
-        self.by_address.get(&NodeId::of(spec)).ok_or(Code::UnknownOperation)?.get(report)
+        match self.by_address.get(&NodeId::of(spec)) {
+            Some(compiled) => compiled.get(report),
+            // Functions are compiled after those that they call, so this one is waiting for its caller.
+            None => {
+                let message = format!("calling `{reference}` leads back here");
+                report.fail(Code::CallCycle, reference.span, message, "to repeat something, use `forEach` or `repeat`")
+            }
+        }
     }
 }
 
@@ -34,14 +43,23 @@ pub fn functions<'a>(
 ) -> Functions {
     let mut functions = Functions { rows: Rows::new(context.file), by_address: HashMap::new() };
     for (aggregate, spec) in &links.functions {
-        let compiled =
-            report.defer(|report| Ok(functions.rows.push(function(context, aggregate, spec, callables, report)?)));
+        let compiled = report.defer(|report| {
+            let callables = Callables { functions: Some(&functions), ..callables };
+            let function = function(context, aggregate, spec, callables, report)?;
+            Ok(functions.rows.push(function))
+        });
         if context.options.purpose == Purpose::Validate {
             compiled.get(report).ok();
         }
         functions.by_address.insert(NodeId::of(*spec), compiled);
     }
     functions
+}
+
+/// The functions in the longest chain that starts with this flow.
+fn depth(flow: &Flow, callables: Callables<'_>) -> u32 {
+    let called = flow.invokes().filter_map(|invoke| callables.function(invoke.target));
+    1 + called.map(|function| depth(&function.flow, callables)).max().unwrap_or(0)
 }
 
 fn function<'a>(
@@ -60,7 +78,15 @@ fn function<'a>(
             "use `call` or `steps`",
         );
     }
-    let open = action(context, spec, &Owner::new(&aggregate.namespace, spec.inputs.as_deref()), callables, report)?;
+    let owner = Owner::new(&aggregate.namespace, spec.inputs.as_deref());
+    let open = action(context, spec, &owner, callables, report)?;
+    let mut management = context.document.all_adapters().filter_map(|adapter| adapter.management.as_ref());
+    let most = management.find_map(|it| it.flows.as_ref()?.max_call_depth).unwrap_or(DEFAULT_MAX_CALL_DEPTH);
+    if depth(&open.flow, callables) > most {
+        let message = format!("`{name}` starts a chain of more than {most} functions");
+        let help = "shorten it, or raise `management.flows.maxCallDepth` on the control adapter";
+        return report.fail(Code::CallCycle, name.span, message, help);
+    }
     warn_idle_inputs(spec, &open, report);
     let mut parameters = choose_inputs(context, spec.inputs.as_deref(), open.needs(), report)?;
     // What it reads and does not list, such as an optional parameter of its upstream, the caller may still fill.
@@ -78,11 +104,12 @@ fn function<'a>(
     }
     let mut flow = open.close(&numbered(parameters.iter().map(|parameter| &parameter.name)));
     if has_script {
-        for step in &mut flow.steps {
+        let mut inherit = |step: &mut Step| {
             if let Node::Script(script) = &mut step.node {
                 script.inherited = Expr::Input(InputId(parameters.len()));
             }
-        }
+        };
+        flow.steps.iter_mut().for_each(|step| step.walk_mut(&mut inherit));
         parameters.push(Parameter { is_unlisted: true, ..Parameter::named(&CALLERS_NAMES.into()) });
     }
     let callees = callables.callees(&flow);

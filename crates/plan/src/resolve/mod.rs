@@ -4,6 +4,8 @@
 //! and no bind are *references*. The action's `with` answers some of them, and makes references of its own. What is
 //! left decides the inputs. Each time, [`Expr::substitute`] puts the answers where the references were.
 
+mod control;
+mod formula;
 mod function;
 mod inputs;
 mod order;
@@ -34,14 +36,14 @@ use crate::context::Context;
 use crate::report::{Checked, Report, fail_if_broken, non_empty_text};
 use crate::{
     Argument, Callee, Expr, Extract, Flow, Function, Id, InputId, Invoke, Node, RawFormat, Scripting, Shape, Signature,
-    Step, Target,
+    Step, Target, link,
 };
 
 /// What an action can call: the results of the earlier passes.
 #[derive(Clone, Copy)]
 pub struct Callables<'c> {
     pub consumed: &'c Consumed,
-    /// None while the functions themselves are resolved.
+    /// While the functions themselves are resolved, those that are done.
     pub functions: Option<&'c Functions>,
     pub scripting: (Id<Scripting>, &'c Scripting),
 }
@@ -104,6 +106,26 @@ impl<'c> Callables<'c> {
         if let Target::Callee(id) = target { Some(&self.consumed.callees[id]) } else { None }
     }
 
+    /// What `name` means after `call`, or after `ref` if it `is_function`.
+    fn find(
+        &self,
+        context: &Context<'_>,
+        name: &naftiko_spec::Text,
+        is_function: bool,
+        report: &mut Report,
+    ) -> Checked<(Target, &'c Signature)> {
+        Ok(match self.functions.filter(|_| is_function) {
+            Some(functions) => {
+                let id = functions.find(context, name, report)?;
+                (Target::Function(id), &functions.rows[id].signature)
+            }
+            None => {
+                let id = self.consumed.find(name, report)?;
+                (Target::Callee(id), &self.consumed.callees[id].signature)
+            }
+        })
+    }
+
     /// Everything upstream that a flow may call.
     pub fn callees(&self, flow: &Flow) -> Vec<Id<Callee>> {
         let of_invoke = |invoke: &Invoke| match (invoke.target, self.function(invoke.target)) {
@@ -135,8 +157,13 @@ pub fn action<'a>(
     if !spec.steps.is_empty() {
         inner.read_outside = with::inputs_read(owner.scope(context), spec, report);
     }
+    let functions = || context.document.all_aggregates().flat_map(|aggregate| &aggregate.functions);
+    let calls_function = |name: &naftiko_spec::Text| {
+        link::names_a_function(context, name) && functions().any(|function| std::ptr::eq(function, spec))
+    };
+    let is_function = spec.reference.is_some() || spec.call.as_ref().is_some_and(calls_function);
     let (called, steps) = match spec.call.as_ref().or(spec.reference.as_ref()) {
-        Some(name) => match sole_step(&mut inner, spec, name, callables, report) {
+        Some(name) => match sole_step(&mut inner, name, is_function, callables, report) {
             Ok((signature, step)) => (Some((name, signature)), Ok(vec![step])),
             Err(code) => (None, Err(code)),
         },
@@ -149,7 +176,7 @@ pub fn action<'a>(
         references: &inner.references,
         reserved: called.map_or(&[], |(_, signature)| &signature.reserved),
         callee: called.map(|(name, _)| &**name),
-        is_function: spec.reference.is_some(),
+        is_function,
     };
     let given = with::arguments(&mut outer, &spec.with, &needs, report);
     if let Ok(steps) = &steps {
@@ -157,6 +184,7 @@ pub fn action<'a>(
     }
     fail_if_broken(spec.fault)?;
     let (steps, shape, given) = (steps?, shape?, given?);
+    steps::check_depth(&steps, spec.span, callables, report)?;
 
     let mut flow = Flow {
         steps,
@@ -166,9 +194,10 @@ pub fn action<'a>(
         line: context.line(spec.outputs.first().map_or(spec.span, |output| output.span)),
         with_keys: given.keys.iter().map(|(key, _)| key.clone()).collect(),
         groups: Vec::new(),
+        ids: inner.ids,
     };
     let function = flow.invokes().next().and_then(|invoke| callables.function(invoke.target));
-    if function.is_some_and(|function| function.flow.shape != Shape::PassThrough) {
+    if spec.reference.is_some() && function.is_some_and(|function| function.flow.shape != Shape::PassThrough) {
         flow.shape = Shape::PassThrough;
     } else if flow.shape == Shape::PassThrough && !spec.outputs.is_empty() && callables.ends_in_decoded_reply(&flow) {
         // Even an output that keeps the whole reply asks for it as JSON.
@@ -201,32 +230,23 @@ fn check_form(spec: &model::Action, report: &mut Report) -> Checked<()> {
 /// `call` or `ref` as a step. It has no `with` of its own, so each parameter is a reference for the action's to answer.
 fn sole_step<'c>(
     scope: &mut Scope<'_>,
-    spec: &model::Action,
     name: &naftiko_spec::Text,
+    is_function: bool,
     callables: Callables<'c>,
     report: &mut Report,
 ) -> Checked<(&'c Signature, Step)> {
-    let (target, signature) = match callables.functions.filter(|_| spec.reference.is_some()) {
-        Some(functions) => {
-            let id = functions.find(scope.context, name, report)?;
-            (Target::Function(id), &functions.rows[id].signature)
-        }
-        None => {
-            let id = callables.consumed.find(name, report)?;
-            (Target::Callee(id), &callables.consumed.callees[id].signature)
-        }
-    };
+    let (target, signature) = callables.find(scope.context, name, is_function, report)?;
     let arguments = signature.parameters.iter().map(|parameter| {
         if *parameter.name == *function::CALLERS_NAMES {
             return Argument { value: Expr::Names(Vec::new()), written: None };
         }
         let mut reference = Reference::to(parameter);
         // An operation's own outputs, through which it could show a value, are used only in `steps`.
-        reference.parameter.is_shown &= spec.reference.is_some();
+        reference.parameter.is_shown &= is_function;
         steps::with_default(Argument { value: scope.refer(reference), written: None }, parameter)
     });
     let node = Node::Invoke(Invoke { target, arguments: arguments.collect() });
-    Ok((signature, Step { name: None, line: scope.context.line(name.span), node, is_read: false }))
+    Ok((signature, Step::sole(scope.context.line(name.span), node)))
 }
 
 /// Moves a flow into the scope around it, which has these `values` for its references and these `names` for scripts.

@@ -5,18 +5,20 @@ use crate::{Expr, Flow, Node, StepId};
 
 /// Fills in [`Flow::groups`] and [`Step::is_read`](crate::Step::is_read).
 pub fn arrange(flow: &mut Flow, callables: Callables<'_>) {
-    // A write or a script runs alone, after all that stands before it. No later read may go ahead of it.
+    // A write, a script or a step with any condition runs alone, after all that stands before it. No later read may go ahead of it.
     let (mut group_of, mut earliest) = (Vec::<usize>::new(), 0);
     let mut last_write = 0;
     for (index, step) in flow.steps.iter_mut().enumerate() {
         let only_reads = match &step.node {
+            _ if !step.always_answers() => false,
             Node::Invoke(invoke) => callables.callee(invoke.target).is_some_and(|callee| !callee.signature.writes),
             Node::Lookup(_) => true,
-            Node::Script(_) => false,
+            _ => false,
         };
         let group = if only_reads {
             let needed = steps_read_by(step.exprs_mut());
-            needed.iter().map(|StepId(needed)| group_of[*needed] + 1).fold(earliest, usize::max)
+            // A track has no group, and is done by `earliest`.
+            needed.iter().filter_map(|StepId(needed)| Some(group_of.get(*needed)? + 1)).fold(earliest, usize::max)
         } else {
             (earliest, last_write) = (flow.groups.len() + 1, index);
             flow.groups.len()
@@ -30,7 +32,7 @@ pub fn arrange(flow: &mut Flow, callables: Callables<'_>) {
     // A reply that cannot be read, such as a login page, must stop the call before it changes anything.
     flow.steps[..last_write].iter_mut().for_each(|step| step.is_read = true);
     for StepId(index) in steps_read_by(flow.exprs_mut()) {
-        flow.steps[index].is_read = true;
+        flow.steps.get_mut(index).into_iter().for_each(|step| step.is_read = true);
     }
 }
 

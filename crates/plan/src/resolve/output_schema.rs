@@ -13,7 +13,7 @@ pub fn output_schema(spec: &model::Action, flow: &Flow, callables: Callables<'_>
     let typed = formats.all(|format| matches!(format, None | Some(RawFormat::Json | RawFormat::Yaml)));
     let of_named = || json!({"type": "object", "properties": members(&spec.outputs, typed)});
     match (&flow.shape, spec.outputs.as_slice()) {
-        (Shape::PassThrough, _) => match &flow.steps.last()?.node {
+        (Shape::PassThrough, _) => match &flow.answering_step()?.node {
             Node::Invoke(last) => callables.callee(last.target)?.signature.output.clone(),
             _ => None,
         },

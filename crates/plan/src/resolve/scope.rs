@@ -25,10 +25,16 @@ pub struct Scope<'s> {
     pub lists_inputs: bool,
     /// The upstream operation, if this is the scope of its templates.
     pub callee: Option<String>,
-    /// The steps that have run by now.
+    /// The steps that have run by now, and the items of the loops around. Of two with one name, the later wins.
     pub steps: Vec<(Arc<str>, Expr)>,
     /// Those of them whose reply is XML.
-    pub xml_steps: Vec<Arc<str>>,
+    pub xml_steps: Vec<StepId>,
+    /// Those of them that are items.
+    pub items: Vec<StepId>,
+    /// The other tracks of each `parallel` around the step at hand.
+    pub running_beside: Vec<Arc<str>>,
+    /// How many ids have been given to steps and items.
+    pub ids: usize,
     /// Where the step at hand is. None outside steps.
     pub step_span: Option<Span>,
     /// The step at hand, and those after it.
@@ -48,6 +54,9 @@ impl<'s> Scope<'s> {
             callee: None,
             steps: Vec::new(),
             xml_steps: Vec::new(),
+            items: Vec::new(),
+            running_beside: Vec::new(),
+            ids: 0,
             step_span: None,
             later_steps: Vec::new(),
             references: Vec::new(),
@@ -60,8 +69,25 @@ impl<'s> Scope<'s> {
         Expr::Input(InputId(self.references.len() - 1))
     }
 
-    pub fn finish_step(&mut self, name: &Arc<str>) {
-        self.steps.push((name.clone(), Expr::Step(StepId(self.steps.len()))));
+    pub fn new_id(&mut self) -> StepId {
+        self.ids += 1;
+        StepId(self.ids - 1)
+    }
+
+    pub fn is_item(&self, value: &Expr) -> bool {
+        matches!(value, Expr::Step(id) if self.items.contains(id))
+    }
+
+    /// What a condition may name. Unlike a template, it makes no input.
+    pub fn readable_names(&self) -> Vec<Arc<str>> {
+        let inferred = self.references.iter().filter(|it| !it.in_section && !it.parameter.is_unlisted);
+        let inferred = inferred.map(Reference::name).filter(|name| !self.lists_inputs || self.is_input(name));
+        let steps = self.steps.iter().map(|(name, _)| name);
+        steps.chain(&self.declared).chain(&self.read_outside).chain(inferred).cloned().collect()
+    }
+
+    pub fn finish_step(&mut self, name: &Arc<str>, id: StepId) {
+        self.steps.push((name.clone(), Expr::Step(id)));
         self.later_steps.retain(|later| later != name);
     }
 
@@ -78,7 +104,7 @@ impl<'s> Scope<'s> {
             return Ok(self.refer(reference));
         }
         if let Some(step) = look_up(&self.steps, name) {
-            if matches!(step, Expr::Step(_)) && self.declared.contains(name) {
+            if matches!(step, Expr::Step(_)) && !self.is_item(&step) && self.declared.contains(name) {
                 let message = format!("`{name}` here is the step's result, and not the input");
                 let help = format!("rename the step, or write `tools.{name}` to mean the input");
                 report.warn(Code::AmbiguousParameter, span, message, help);
@@ -86,6 +112,7 @@ impl<'s> Scope<'s> {
             return Ok(step);
         }
         let later = self.later_steps.iter().find(|later| *later != name && is_within(name, later));
+        let later = later.or_else(|| self.running_beside.iter().find(|track| is_within(name, track)));
         match later.filter(|_| !self.has_input_for(name)) {
             Some(later) => self.unknown_step(later, span, report),
             None => {
@@ -109,7 +136,7 @@ impl<'s> Scope<'s> {
         use naftiko_spec::model::Place::{Cookie, Header, Query};
         let (name, parameter, span) = (reference.name(), &reference.parameter, self.step_span.unwrap_or_default());
         let Some(step) = look_up(&self.steps, name) else { return self.refer(reference.clone()) };
-        if !matches!(step, Expr::Step(_)) {
+        if !matches!(step, Expr::Step(_)) || self.is_item(&step) {
             return step;
         }
         if self.is_input(name) {
@@ -134,7 +161,7 @@ impl<'s> Scope<'s> {
             return report.fail(Code::UnknownStep, text.span, message, "write `$.step-name.key`");
         };
         match self.step(first) {
-            Some(step) if self.xml_steps.contains(first) => Ok(step.path(rest.over_xml())),
+            Some(Expr::Step(id)) if self.xml_steps.contains(&id) => Ok(Expr::Step(id).path(rest.over_xml())),
             Some(step) => Ok(step.path(rest)),
             None if self.declared.contains(first) => Ok(self.refer(Reference::named(first)).path(rest)),
             None if self.steps.is_empty() && !self.later_steps.contains(first) => {
@@ -147,10 +174,14 @@ impl<'s> Scope<'s> {
     }
 
     pub fn step(&self, name: &str) -> Option<Expr> {
-        self.steps.iter().find(|(step, _)| **step == *name).map(|(_, result)| result.clone())
+        self.steps.iter().rfind(|(step, _)| **step == *name).map(|(_, result)| result.clone())
     }
 
     pub fn unknown_step<T>(&self, name: &str, span: Span, report: &mut Report) -> Checked<T> {
+        if self.running_beside.iter().any(|track| **track == *name) {
+            let message = format!("the track `{name}` runs at the same time as this one");
+            return report.fail(Code::UnknownStep, span, message, "read it in a step after the `parallel`");
+        }
         if self.later_steps.iter().any(|later| **later == *name) {
             let message = format!("the step `{name}` has not run yet");
             return report.fail(Code::UnknownStep, span, message, "only a later step can read its result");

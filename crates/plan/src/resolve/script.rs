@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use naftiko_spec::{Code, model};
+use naftiko_spec::{Code, Text, model};
 
 use super::with::{self, Needs};
 use super::{Callables, Scope};
@@ -32,8 +32,12 @@ pub fn script(
             );
         }
     }
-    let steps = scope.steps.iter().filter(|(step, _)| own.iter().all(|(key, _)| key != step));
-    let context = Expr::Names(steps.chain(&own).cloned().collect());
+    let mut names: Vec<(Arc<str>, Expr)> = Vec::new();
+    for (name, value) in scope.steps.iter().chain(&own) {
+        names.retain(|(hidden, _)| hidden != name);
+        names.push((name.clone(), value.clone()));
+    }
+    let context = Expr::Names(names);
     let (language, files) = files?;
     Ok(Script { language, files, inherited: Expr::Absent, context, settings })
 }
@@ -45,9 +49,21 @@ fn read_files(
     report: &mut Report,
 ) -> Checked<(Language, Files)> {
     let default_location = exposes::scripting_block(context.document).and_then(|block| block.default_location.as_ref());
-    let Some((language, location)) =
-        spec.language.or(rules.default_language).zip(spec.location.as_ref().or(default_location))
-    else {
+    let location = spec.location.as_ref().or(default_location);
+    let language = spec.language.or(rules.default_language).or(spec.source.as_ref().map(|_| Language::JavaScript));
+    match (&spec.file, &spec.source) {
+        (None, None) => {
+            let help = "add `file:`, or `source:` with the script itself";
+            return report.fail(Code::MissingKey, spec.span, "a step needs `file`", help);
+        }
+        (Some(_), Some(source)) => {
+            let message = "only one of `file` and `source` can be given";
+            return report.fail(Code::InvalidValue, source.span, message, "keep one of them");
+        }
+        _ => {}
+    }
+    let files: Vec<&Text> = spec.dependencies.iter().chain(&spec.file).collect();
+    let Some(language) = language.filter(|_| location.is_some() || files.is_empty()) else {
         let help = "give both here, or `defaultLanguage` and `defaultLocation` under the control adapter's `management.scripting`";
         return report.fail(Code::ScriptDefaults, spec.span, "a script step needs `language` and `location`", help);
     };
@@ -59,20 +75,23 @@ fn read_files(
         let message = format!("{} scripts are not allowed", language.name());
         return report.fail(Code::InvalidValue, spec.span, message, "add it to `allowedLanguages`");
     }
-    let folder = locations::locate(context, location, report)?;
-    let files = all(spec.dependencies.iter().chain([&spec.file]).map(|file| {
-        let text = locations::read_inside(context, &folder, file, report)?;
+    let checked = |name: &Text, text: Arc<str>, report: &mut Report| {
         if language == Language::JavaScript
-            && let Err(cause) = (context.options.check_javascript)(file, &text)
+            && let Err(cause) = (context.options.check_javascript)(name, &text)
         {
-            return report.fail(
-                Code::BadScript,
-                file.span,
-                format!("`{file}` does not parse: {cause}"),
-                "mend the script",
-            );
+            let message = format!("`{name}` does not parse: {cause}");
+            return report.fail(Code::BadScript, name.span, message, "mend the script");
         }
-        Ok((file.value.clone(), text.into()))
-    }))?;
-    Ok((language, files))
+        Ok((name.value.clone(), text))
+    };
+    let mut read = Vec::new();
+    if let Some(location) = location.filter(|_| !files.is_empty()) {
+        let folder = locations::locate(context, location, report)?;
+        for file in files {
+            let text = locations::read_inside(context, &folder, file, report);
+            read.push(text.and_then(|text| checked(file, text.into(), report)));
+        }
+    }
+    read.extend(spec.source.iter().map(|text| checked(&Text::new("source", text.span), text.value.clone(), report)));
+    Ok((language, all(read)?))
 }

@@ -128,7 +128,9 @@ impl Scope<'_> {
         document.all_adapters().flat_map(lint::actions).chain(functions).any(|action| {
             let has_it = sets(&action.with) || action.inputs.iter().flatten().any(|input| *input.name == *name);
             (has_it && action.call.as_deref() == Some(callee))
-                || action.steps.iter().any(|step| *step.call == *callee && (has_it || sets(&step.with)))
+                || naftiko_spec::model::all_steps(&action.steps)
+                    .iter()
+                    .any(|step| step.target().is_some_and(|it| **it == *callee) && (has_it || sets(&step.with)))
         })
     }
 }

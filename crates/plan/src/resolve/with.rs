@@ -180,7 +180,7 @@ pub fn inputs_read(mut scope: Scope<'_>, spec: &model::Action, report: &mut Repo
 
 /// Beside `steps`, a key counts only under its exact name. A script may read any.
 pub fn warn_idle_keys(with: &Pairs<Node>, needs: &Needs<'_>, steps: &[Step], report: &mut Report) {
-    if needs.callee.is_some() || steps.iter().any(|step| matches!(step.node, crate::Node::Script(_))) {
+    if needs.callee.is_some() || steps.iter().any(Step::has_script) {
         return;
     }
     let names = || needs.references.iter().map(|need| &**need.name());

@@ -1,13 +1,10 @@
 //! What happens when something exposed is called.
 
 use super::consumes::METHODS;
-use super::{Method, Output, Parameter};
+use super::{Method, Output, Parameter, Step};
 use crate::key::{Form, extension, key, label};
-use crate::record::{choice, record};
+use crate::record::record;
 use crate::{Node, Pairs, Period, Text, Version};
-
-choice! { StepKind else Unsupported { Call = "call", Lookup = "lookup", Script = "script", } }
-choice! { Language { JavaScript = "javascript" | "js", Python = "python", Groovy = "groovy", } }
 
 const ADAPTED: &[&str] = &["tool", "route"];
 
@@ -42,7 +39,7 @@ record! {
         reference: Option<Text> = key("ref").since(Version::Alpha2).official_in(ADAPTED).form(Form::Call),
         /// Values for the parameters of what is called: `tools.x`, `rest.x`, `namespace.x`, templates or constants.
         with: Pairs<Node> = key("with"),
-        /// Calls, lookups and scripts, in order.
+        /// Calls, lookups, scripts and control flow, in order.
         steps: Vec<Step> = key("steps").keyed().filled(),
         /// How the result is put together from the steps.
         mappings: Vec<Mapping> = key("mappings"),
@@ -74,38 +71,6 @@ record! {
         binary: Option<bool> = key("binary").since(Version::Beta1).official_in(&["resource"]),
         /// On an MCP resource: the file or folder to serve.
         location: Option<Text> = key("location").official_in(&["resource"]).form(Form::FileUri),
-    }
-}
-
-record! {
-    /// One step. Later steps and mappings read its result under its name.
-    Step("a step", types = StepKind::WORDS) {
-        /// What it does. The default is `call`.
-        kind: Option<StepKind> = key("type").role("step").demanded(),
-        /// Its name.
-        name: Text = key("name").required().form(Form::Kebab),
-        /// A note for people.
-        description: Option<Text> = extension("description"),
-        /// The upstream operation, as `namespace.name`.
-        call: Text = key("call").only(&["call"]).required().form(Form::Call),
-        /// Values for this step alone. `$.step.key` reads an earlier step.
-        with: Pairs<Node> = key("with").only(&["call", "script"]),
-        /// The earlier step whose entries are searched.
-        index: Text = key("index").only(&["lookup"]).required().form(Form::Kebab),
-        /// The field of each entry that is compared.
-        field: Text = key("match").only(&["lookup"]).required().form(Form::Kebab),
-        /// What to find: `$.step.key` or a template. An array finds one entry for each element.
-        lookup_value: Text = key("lookupValue").only(&["lookup"]).required(),
-        /// The fields to keep of what is found. The default is all.
-        kept_fields: Vec<Text> = key("outputParameters").only(&["lookup"]).demanded().filled(),
-        /// The script's language.
-        language: Option<Language> = key("language").only(&["script"]),
-        /// The folder that holds the script.
-        location: Option<Text> = key("location").only(&["script"]).form(Form::FileUri),
-        /// The script. It reads `context` and sets `result`.
-        file: Text = key("file").only(&["script"]).since(Version::Alpha2).required(),
-        /// Scripts to run before it.
-        dependencies: Vec<Text> = key("dependencies").only(&["script"]).filled(),
     }
 }
 

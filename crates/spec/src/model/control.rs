@@ -1,7 +1,7 @@
 //! Settings of the control adapter.
 
 use super::Language;
-use crate::key::{Form, key};
+use crate::key::{Form, extension, key};
 use crate::record::{choice, record};
 use crate::{Node, Spanned, Text};
 
@@ -22,6 +22,26 @@ record! {
         logs: Option<Node> = key("logs"),
         /// Defaults and limits for script steps, and the `/scripting` route.
         scripting: Option<Scripting> = key("scripting"),
+        /// Limits on functions that call functions.
+        flows: Option<FlowLimits> = extension("flows"),
+        /// Limits on conditions.
+        guards: Option<ConditionLimits> = extension("guards"),
+    }
+}
+
+record! {
+    /// Limits on functions that call functions.
+    FlowLimits("`flows`") {
+        /// The most functions in one chain of calls. The default is 8.
+        max_call_depth: Option<u32> = key("maxCallDepth"),
+    }
+}
+
+record! {
+    /// Limits on conditions.
+    ConditionLimits("`guards`") {
+        /// The most turns that the macros of one condition may take. The default is 100,000.
+        evaluation_limit: Option<u32> = key("evaluationLimit"),
     }
 }
 

@@ -9,6 +9,7 @@ mod exposes;
 mod mcp;
 mod pagination;
 mod parameter;
+mod step;
 
 pub use action::*;
 pub use authentication::*;
@@ -19,3 +20,4 @@ pub use exposes::*;
 pub use mcp::*;
 pub use pagination::*;
 pub use parameter::*;
+pub use step::*;
