@@ -33,6 +33,7 @@ impl Loader<'_> {
         if version >= Version::Beta6 {
             reader.surroundings.operations = shorthand::operation_names(&mut root);
         }
+        each_section(&mut root, "definitions", |_| reader.surroundings.has_shared_schemas = true);
         let first = reader.out.0.len();
         let document = Document::read(&root, &mut reader)?;
         // A mistake in a definition is met once by each of its users.

@@ -2,7 +2,7 @@
 
 use crate::key::Key;
 use crate::reader::{Read, Reader};
-use crate::{Code, Entry, Node, closest, loose, strict, suggest, unsupported};
+use crate::{Code, Entry, Node, Version, closest, loose, strict, suggest, unsupported};
 
 pub struct Shape {
     pub name: &'static str,
@@ -78,6 +78,14 @@ fn fill<'n>(shape: &Shape, kind: &str, node: &'n Node, slots: &mut [Option<&'n E
     let untyped = kind.is_empty() && !shape.types.is_empty();
     let mut unknown = Vec::new();
     for entry in node.entries() {
+        // Before `title` was a name of `label`, a file could have both.
+        if *entry.key == *"title"
+            && node.get("label").or(node.get("display")).is_some()
+            && reader.version_at(entry.key.span) < Version::Beta11
+        {
+            unknown.push(entry);
+            continue;
+        }
         let mut places = shape.keys.iter().zip(slots.iter_mut());
         match places.find(|(key, _)| key.is_named(&entry.key) && key.applies_to(kind)) {
             Some((key, slot)) => {

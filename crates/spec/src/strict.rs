@@ -155,7 +155,7 @@ fn check_name(action: &Action, reader: &mut Reader<'_>) {
 }
 
 fn check_action(action: &Action, may_mock: bool, reader: &mut Reader<'_>) {
-    let step_values = action.steps.iter().flat_map(|step| &step.with.0);
+    let step_values = crate::model::all_steps(&action.steps).into_iter().flat_map(|step| &step.with.0);
     for (name, value) in action.with.0.iter().chain(step_values) {
         if !matches!(value.kind, NodeKind::Text(_) | NodeKind::Number(_)) {
             reader.unofficial(value.span, || format!("the official schema wants `{name}` to be text or a number"));

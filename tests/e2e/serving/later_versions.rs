@@ -172,6 +172,11 @@ fn mistakes_and_what_is_not_supported_are_named() {
         (tool, with("inputParameterSets: [paging]"), "no set of inputs `paging`"),
         (tool, "berths: {description".to_owned(), "no upstream operation has its name"),
         ("tools:\n        list_b", format!("{circle}\n        list_b"), "a -> a"),
+        (
+            "tools:\n        list_b",
+            format!("{}\n        list_b", circle.replace("x: {schema: a}", "x: {schema: b}")),
+            "no schema `b`",
+        ),
         ("path: /agents", "trust: {mode: verify}".to_owned(), "stays closed"),
         ("path: /agents", "path: /api/agents".to_owned(), "port-clash"),
         ("type: http", "type: smithy".to_owned(), "`type: smithy` are not supported"),
@@ -185,4 +190,23 @@ fn mistakes_and_what_is_not_supported_are_named() {
     let guarded = folder(&file.replace(tool, &with("authorization: {scopes: [a]}")));
     let listed = guarded.run(&["list", "marina.yaml", "--json"]).json();
     assert!(listed["tools"].as_array().unwrap().iter().all(|tool| tool["name"] != "list_berths"), "{listed}");
+}
+
+#[test]
+fn keys_that_an_earlier_file_had_as_notes_stay_warnings() {
+    let tool = "{name: t, label: T, title: Other, outputParameters: [{name: a, value: b, schema: {type: string}}]}";
+    let text = format!("naftiko: 1.0.0-alpha2\ncapability: {{exposes: [{{type: mcp, port: 9090, tools: [{tool}]}}]}}");
+    folder(&text)
+        .run(&["validate", "marina.yaml"])
+        .exits(0)
+        .says("unknown key `title`")
+        .says("does nothing on an output");
+    assert_eq!(folder(&text).run(&["call", "marina.yaml", "t"]).exits(0).json(), json!({"a": "b"}));
+}
+
+#[test]
+fn list_shows_the_skills_of_an_mcp_adapter() {
+    let listed =
+        folder(&FILE.replace("UPSTREAM", "https://office.test")).run(&["list", "marina.yaml", "--json"]).json();
+    assert_eq!(listed["skills"][0]["name"], "mooring");
 }

@@ -148,6 +148,15 @@ impl<'a> Listing<'a> {
         for listener in &catalogue.listeners {
             listing.add(&listener.surface, listener.port, args);
         }
+        // An MCP listener has skills of its own, and repeats those of skill listeners.
+        for listener in &catalogue.listeners {
+            let Surface::Mcp(mcp) = &listener.surface else { continue };
+            for skill in &mcp.all.skills {
+                if listing.skills.iter().all(|known| *known.name != *skill.name) {
+                    listing.skills.push(Entry::new(&skill.name, Some(&skill.description), listener.port));
+                }
+            }
+        }
         listing
     }
 

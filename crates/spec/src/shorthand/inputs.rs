@@ -80,7 +80,9 @@ fn with_inputs(node: &Node, added: Vec<Entry>) -> Node {
 }
 
 pub fn parameter(node: &Node, reader: &mut Reader<'_>, read: Plain<Parameter>) -> Option<Parameter> {
-    let is_local = node.text_at("schema").is_some_and(|name| schemas::find(&name, reader).is_some());
+    let can_only_be_local = !reader.surroundings.has_shared_schemas && reader.surroundings.definitions.is_map();
+    let is_local =
+        node.text_at("schema").is_some_and(|name| can_only_be_local || schemas::find(&name, reader).is_some());
     // The schema may give the type and the description that are otherwise demanded.
     let mut input = if is_local { read_leniently(node, reader, read) } else { read(node, reader) }?;
     let mut keywords = take_keywords(&mut input);

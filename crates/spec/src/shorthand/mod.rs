@@ -18,6 +18,8 @@ use crate::{Code, Entry, Node, NodeKind, Span, Text, Version};
 pub struct Surroundings {
     /// Every operation of the file's upstreams, as its namespace and its name.
     pub operations: Vec<(Text, Text)>,
+    /// Whether the file has `definitions` of its own, which an input's `schema` may name too.
+    pub has_shared_schemas: bool,
     /// The `definitions` of the adapter or aggregate that is being read.
     definitions: Node,
     /// Whether the action that is being read has `steps`, whose outputs take no paths.

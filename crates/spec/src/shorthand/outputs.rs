@@ -1,13 +1,24 @@
 //! An output that takes its shape from a named schema, and its paths from `mappings`.
 
-use super::schemas::Expansion;
+use super::schemas::{self, Expansion};
 use super::{mapping, read_leniently, set, text};
 use crate::model::Output;
 use crate::reader::Reader;
 use crate::record::Plain;
-use crate::{Code, Entry, Node, suggest};
+use crate::{Code, Entry, Node, Version, suggest};
 
 pub fn output(node: &Node, reader: &mut Reader<'_>, read: Plain<Output>) -> Option<Output> {
+    if let Some(schema) = node.get("schema")
+        && reader.version_at(schema.span) < Version::Beta6
+        && schema.text().is_none_or(|name| schemas::find(&name, reader).is_none())
+    {
+        // Earlier files have `schema` here as a note, and must go on working.
+        let help = "name a schema in the `definitions` of this adapter or aggregate, or remove it";
+        let code = if reader.strict { Code::NotOfficial } else { Code::NoEffect };
+        reader.out.report(code, schema.span, "this `schema` does nothing on an output", help);
+        let others = node.entries().iter().filter(|entry| *entry.key != *"schema").cloned();
+        return read(&mapping(others.collect(), node.span), reader);
+    }
     let paths = node.get("mappings");
     let has_steps = reader.surroundings.has_steps;
     let name = node.text_at("schema");

@@ -77,9 +77,9 @@ pub fn request(
 fn idempotency_header(operation: &model::Operation, report: &mut Report) -> Checked<Option<http::HeaderName>> {
     let Some(key) = &operation.idempotency_key else { return Ok(None) };
     let name = key.text().unwrap_or_else(|| Text::new("", key.span));
-    match &*name {
-        "false" => Ok(None),
-        "true" => Ok(Some(http::HeaderName::from_static("idempotency-key"))),
+    match &*name.to_ascii_lowercase() {
+        "false" | "no" | "off" => Ok(None),
+        "true" | "yes" | "on" => Ok(Some(http::HeaderName::from_static("idempotency-key"))),
         _ => report.header_name(&name).map(Some),
     }
 }
