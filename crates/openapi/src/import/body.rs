@@ -57,7 +57,7 @@ impl Body {
         }
         let wish = |media: &Media| preferred.iter().position(|name| media.is(name));
         media.sort_by_key(|it| {
-            (wish(it).unwrap_or(usize::MAX), is_misfit(it), it.encoding, !it.is_literal(), it.name.len())
+            (wish(it).unwrap_or(usize::MAX), is_misfit(it), it.encoding, !it.is(JSON), !it.is_literal(), it.name.len())
         });
         let is_wished = media.first().and_then(wish).is_some();
         Offer { source, media, name: &endpoint.tool_name() }.body(is_wished, schemas)

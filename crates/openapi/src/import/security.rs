@@ -90,11 +90,13 @@ impl<'a> Security<'a> {
 
     fn credential(&self, requirement: Part<'a>) -> Credential<'a> {
         let is_ours_to_fetch = |name: &str| matches!(self.kind(name), Some(Kind::ClientCredentials(_)));
-        let fetched = requirement.members().filter(|(name, _)| is_ours_to_fetch(name));
-        Credential {
-            schemes: requirement.members().map(|(name, _)| name).collect(),
-            scopes: fetched.flat_map(|(_, scopes)| scopes.texts()).collect(),
-        }
+        // Google demands two OAuth flows at once, and means one token from either.
+        let is_token = |name: &str| matches!(self.kind(name), Some(Kind::Bearer | Kind::ClientCredentials(_)));
+        let mut schemes: Vec<&str> = requirement.members().map(|(name, _)| name).collect();
+        let token = schemes.iter().copied().find(|name| is_token(name));
+        schemes.retain(|name| !is_token(name) || Some(*name) == token);
+        let fetched = requirement.members().filter(|(name, _)| Some(*name) == token && is_ours_to_fetch(name));
+        Credential { schemes, scopes: fetched.flat_map(|(_, scopes)| scopes.texts()).collect() }
     }
 
     /// A sentence on which schemes were chosen, unless there was nothing to choose.
@@ -167,12 +169,26 @@ impl<'a> Security<'a> {
         }
     }
 
-    /// Whether the parameter is where one of the schemes travels.
+    /// Whether the parameter is where one of the schemes travels, or is taken for that.
     pub fn carries(&self, credential: &Credential<'_>, parameter: &Parameter) -> bool {
-        credential.schemes.iter().filter_map(|name| self.kind(name)).any(|kind| match kind {
-            Kind::Key { name, place } => parameter.place == place && parameter.name.eq_ignore_ascii_case(name),
-            _ => parameter.place == "header" && parameter.name.eq_ignore_ascii_case("authorization"),
-        })
+        let is_named = |name: &str| parameter.place != "path" && parameter.name.eq_ignore_ascii_case(name);
+        let places = credential.schemes.iter().filter_map(|name| self.kind(name)).map(|kind| match kind {
+            Kind::Key { name, place } => (name, place),
+            _ => ("authorization", "header"),
+        });
+        let named: Vec<&str> = places.filter(|(name, _)| is_named(name)).map(|(_, place)| place).collect();
+        if named.contains(&parameter.place) {
+            return true;
+        }
+        // A capability never lets a caller give what reads like its credential over again.
+        let is_alike =
+            !named.is_empty() || is_named("authorization") || (is_named("token") && parameter.place == "header");
+        if is_alike && !credential.schemes.is_empty() {
+            self.schemes
+                .document
+                .lose(format!("the parameter `{}`, which the credential stands in for", parameter.name));
+        }
+        is_alike && !credential.schemes.is_empty()
     }
 
     fn kind(&self, name: &str) -> Option<Kind<'a>> {
