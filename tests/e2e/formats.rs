@@ -121,6 +121,20 @@ fn delimited_rows_are_keyed_by_the_first() {
 }
 
 #[test]
+fn csv_as_spreadsheets_and_people_write_it() {
+    for text in ["name, n\nAda, \"1,5\"\n", "Report,\n,\nname,n\nAda,\"1,5\"\n", "name; n\r\nAda; 1,5\r\n"] {
+        assert_eq!(read("csv", text), json!([{"name": "Ada", "n": "1,5"}]), "{text}");
+    }
+    assert_eq!(read("csv", "a, b\n5\" wide, \"x, \"\"y\"\", z\"\n"), json!([{"a": "5\" wide", "b": "x, \"y\", z"}]));
+    assert_eq!(read("csv", "a,b\nx, y\n"), json!([{"a": "x", "b": " y"}]));
+    assert_eq!(read("csv", "name;price, EUR\nStar;1,5\n"), json!([{"name": "Star", "price, EUR": "1,5"}]));
+    assert_eq!(read("csv", "a,b;c\nx,y;z\n"), json!([{"a": "x", "b;c": "y;z"}]));
+    assert_eq!(read("csv", "a;b;c\n1;2\n"), json!([{"a": "1", "b": "2", "c": ""}]));
+    assert_eq!(read("csv", "name,\nAda,7\n"), json!([{"name": "Ada", "": "7"}]));
+    refuses("csv", "<!DOCTYPE html>\n<p>Please log in</p>", "HTML page");
+}
+
+#[test]
 fn a_sloppy_media_type_keeps_its_type_and_its_charset() {
     for content_type in [
         "TEXT/CSV;CHARSET=KOI8-R",

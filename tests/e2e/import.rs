@@ -1,8 +1,12 @@
 //! `import openapi` and `export openapi`.
 
+mod choices;
+mod references;
+mod wire;
+
 use serde_json::{Value, json};
 
-use crate::support::{Folder, Mcp, Upstream, assert_contains, client, repository};
+use crate::support::{Folder, Mcp, Request, StdioMcp, Upstream, assert_contains, client, repository, text};
 
 const HARBOUR: &str = include_str!("../openapi/harbour.yaml");
 
@@ -15,7 +19,48 @@ fn harbour() -> Folder {
 fn import(folder: &Folder, flags: &[&str]) -> Vec<Value> {
     folder.run(&[&["import", "openapi", "api.yaml", "-o", "out.yaml", "--force"], flags].concat()).exits(0);
     folder.run(&["validate", "out.yaml", "--deny", "warnings"]).exits(0);
-    folder.run(&["list", "out.yaml", "--json"]).json()["tools"].as_array().unwrap().clone()
+    folder.run(&["list", "out.yaml", "--json", "--schemas", "written"]).json()["tools"].as_array().unwrap().clone()
+}
+
+/// A document with these `paths` and `components`, both in YAML's flow style or indented.
+fn document(paths: &str, components: &str) -> String {
+    format!("openapi: 3.0.3\ninfo: {{title: Quay}}\npaths: {paths}\ncomponents: {components}\n")
+}
+
+/// An imported document, served to an upstream that records what it gets.
+struct Api {
+    folder: Folder,
+    upstream: Upstream,
+    mcp: StdioMcp,
+    tools: Vec<Value>,
+}
+
+impl Api {
+    fn of(document: &str) -> Api {
+        Api::start(Folder::with(&[("api.yaml", document)]), &[], &[])
+    }
+
+    fn start(folder: Folder, import_flags: &[&str], serve_flags: &[&str]) -> Api {
+        let upstream = Upstream::json(json!({}));
+        let tools = import(&folder, &[&["--base-uri", &upstream.url], import_flags].concat());
+        Api { mcp: folder.stdio(&[&["out.yaml"], serve_flags].concat()), folder, upstream, tools }
+    }
+
+    fn send(&mut self, tool: &str, arguments: Value) -> Request {
+        let result = self.mcp.call(tool, arguments);
+        assert_ne!(result["isError"], true, "{result}");
+        self.upstream.last()
+    }
+
+    fn refuses(&mut self, tool: &str, arguments: Value, cause: &str) {
+        let result = self.mcp.call(tool, arguments);
+        assert_eq!(result["isError"], true, "{result}");
+        assert_contains(&text(&result), cause);
+    }
+
+    fn schema(&self, tool: &str) -> &Value {
+        &self.tools.iter().find(|it| it["name"] == tool).unwrap()["inputSchema"]
+    }
 }
 
 fn names(tools: &[Value]) -> Vec<&str> {

@@ -18,6 +18,6 @@ pub use json_path::JsonPath;
 pub use json_template::JsonTemplate;
 pub use parse::ParseError;
 pub use redactor::Redactor;
-pub use render::{Escape, Values, as_text, descend, look_up};
+pub use render::{Escape, Values, as_text, descend, look_up, refuse_outside_xml};
 pub use secret::{MASK, Secret};
 pub use tree::{Mention, Name, Resolved, Template};

@@ -58,7 +58,7 @@ impl Escape {
 }
 
 /// XML 1.0 has no way to write these, not even as a reference.
-fn refuse_outside_xml(text: &str) -> Result<(), String> {
+pub fn refuse_outside_xml(text: &str) -> Result<(), String> {
     let is_outside = |c: &char| (*c < ' ' && !matches!(c, '\t' | '\n' | '\r')) || matches!(c, '\u{fffe}' | '\u{ffff}');
     text.chars().find(is_outside).map_or(Ok(()), |c| {
         Err(format!("a value holds the character U+{:04X}, which XML cannot carry; remove it", u32::from(c)))

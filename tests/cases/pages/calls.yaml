@@ -24,6 +24,10 @@
     - {request: GET /rows?page=2, reply: "[2]"}
     - {request: GET /rows?page=3, reply: "[]"}
   result: "[1,2]"
+- name: the page after the last may be missing
+  tool: by-number
+  upstream: [{request: GET /rows?page=1, reply: "[1]"}, {request: GET /rows?page=2, reply: "{}", status: 404}]
+  result: "[1]"
 - name: a page that comes again is not counted twice
   tool: by-number
   upstream: [{request: GET /rows?page=1, reply: "[1]"}, {request: GET /rows?page=2, reply: "[1]"}]

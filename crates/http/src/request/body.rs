@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 
 use super::multipart::{Multipart, decode_base64};
 use super::style::{self, Serialization};
-use super::{refuse, refuse_if_left_out};
+use super::{refuse, refuse_if_left_out, xml};
 use crate::Exchange;
 
 pub(super) struct Encoded {
@@ -65,7 +65,7 @@ pub(super) fn build(exchange: &Exchange<'_>, frame: &Frame<'_>) -> Result<Option
         let members = value.get_or_insert_with(|| Cow::Owned(Map::new().into())).to_mut().as_object_mut();
         members.ok_or_else(|| no_place_for_key(exchange))?.insert(name.clone(), key.into());
     }
-    value.map(|value| encode(&value, encoding, fields)).transpose()
+    value.map(|value| encode(exchange, &value, encoding, fields)).transpose()
 }
 
 fn members(fields: &[Field], encoding: BodyEncoding, frame: &Frame<'_>) -> Result<Map<String, Value>, CallError> {
@@ -82,13 +82,22 @@ fn members(fields: &[Field], encoding: BodyEncoding, frame: &Frame<'_>) -> Resul
 const FORM: &str = "application/x-www-form-urlencoded";
 
 /// `fields` tell how the members of those names are written.
-fn encode(value: &Value, encoding: BodyEncoding, fields: &[Field]) -> Result<Encoded, CallError> {
+fn encode(
+    exchange: &Exchange<'_>,
+    value: &Value,
+    encoding: BodyEncoding,
+    fields: &[Field],
+) -> Result<Encoded, CallError> {
     let field = |name: &str| fields.iter().find(|field| *field.name == *name);
     // A body with no members of its own is its one field.
     let sole = || value.as_object().filter(|_| fields.len() == 1).and_then(|it| it.values().next()).unwrap_or(value);
     let (content_type, bytes) = match (encoding, value) {
         (BodyEncoding::Json, _) => ("application/json", value.to_string().into_bytes()),
         (BodyEncoding::Text, _) => ("text/plain; charset=utf-8", as_text(sole()).into_owned().into_bytes()),
+        (BodyEncoding::Xml, _) => {
+            let whole = exchange.invocation.callee.signature.parameters.iter().find(|it| it.whole_body.is_some());
+            ("application/xml", xml::document(value, whole)?.into_bytes())
+        }
         (BodyEncoding::Binary, _) => ("application/octet-stream", decode_base64("the body", sole())?),
         (BodyEncoding::Form, Value::Object(members)) => {
             let mut form = String::new();

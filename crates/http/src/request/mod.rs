@@ -6,6 +6,7 @@ mod headers;
 mod multipart;
 mod style;
 pub mod url;
+mod xml;
 
 use naftiko_engine::{CallError, Frame, HttpRequest, RequestPurpose};
 use naftiko_plan::{Field, Method};

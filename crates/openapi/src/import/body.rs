@@ -109,6 +109,7 @@ impl<'a> Offer<'_, 'a> {
                 Ok(Some(self.json(best, schemas)))
             }
             Encoding::Json => Ok(Some(self.json(best, schemas))),
+            Encoding::Xml => Ok(Some(self.xml(best, schemas))),
             Encoding::Text | Encoding::Binary => Ok(Some(self.raw(best))),
         }
     }
@@ -121,6 +122,22 @@ impl<'a> Offer<'_, 'a> {
             is_optional: false,
             parameters: vec![self.whole(media, self.is_required(), None, schemas)],
         }
+    }
+
+    fn xml(&self, media: Media<'a>, schemas: &mut Schemas<'a>) -> Body {
+        self.name_the_rest(&[media]);
+        let about = self.source.get("description").text().unwrap_or_default();
+        let description = format!("The body, which is sent as XML. It may also be given as XML text. {about}");
+        let body = Parameter {
+            name: "body".to_owned(),
+            place: "body",
+            required: self.is_required(),
+            schema: Some(schemas.xml_body(media.schema, self.name, description.trim_end())),
+            is_whole_body: true,
+            ..Parameter::default()
+        };
+        let content_type = media.is_literal().then(|| media.name.to_owned());
+        Body { encoding: Encoding::Xml, content_type, is_optional: false, parameters: vec![body] }
     }
 
     /// `has_rival` says that the caller may give a JSON body in its place.

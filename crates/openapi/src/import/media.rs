@@ -12,6 +12,7 @@ pub enum Encoding {
     Json,
     Form,
     Multipart,
+    Xml,
     Text,
     Binary,
 }
@@ -22,6 +23,7 @@ impl Encoding {
             Encoding::Json => "json",
             Encoding::Form => "form",
             Encoding::Multipart => "multipart",
+            Encoding::Xml => "xml",
             Encoding::Text => "text",
             Encoding::Binary => "binary",
         }
@@ -76,6 +78,7 @@ fn encoding(name: &str, schema: Part<'_>) -> Encoding {
         "*/*" | "application/*" if !is_bytes => Encoding::Json,
         _ if media_type.type_() == "multipart" => Encoding::Multipart,
         _ if media_type.is_json() => Encoding::Json,
+        _ if syntax == "xml" && is_structured(schema) => Encoding::Xml,
         _ if is_text || media_type.type_() == "text" => Encoding::Text,
         _ => Encoding::Binary,
     }

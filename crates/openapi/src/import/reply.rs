@@ -35,7 +35,7 @@ impl<'a> Reply<'a> {
         };
         let format = match best.encoding {
             Encoding::Json => None,
-            Encoding::Text | Encoding::Form => Some("text"),
+            Encoding::Xml | Encoding::Text | Encoding::Form => Some("text"),
             Encoding::Binary | Encoding::Multipart => Some("binary"),
         };
         let is_described = format.is_none() && best.schema.exists() && !super::media::is_bytes(best.schema);

@@ -29,6 +29,7 @@ choice! {
         Form = "form" | "formUrlEncoded",
         Multipart = "multipart" | "multipartForm",
         Text = "text",
+        Xml = "xml",
         Binary = "binary",
     }
 }
@@ -153,7 +154,7 @@ record! {
         headers: Pairs<Text> = extension("headers"),
         /// A template for the body: JSON text, or `type` and `data`.
         body: Option<Body> = key("body"),
-        /// How the body is written. `binary` takes base64.
+        /// How the body is written. `binary` takes base64, and `xml` follows the `xml` keywords of its schema.
         body_encoding: Option<BodyEncoding> = extension("bodyEncoding"),
         /// Whether no body is sent when none of its fields is given. A `required` field is then needed only in a body.
         optional_body: Option<bool> = extension("optionalBody"),

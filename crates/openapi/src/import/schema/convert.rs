@@ -84,6 +84,7 @@ impl<'a> Schemas<'a> {
     fn keyword(&mut self, schema: Part<'a>, key: &'a str, part: Part<'a>, purpose: Use) -> Option<(&'a str, Value)> {
         let converted = match key {
             "type" => repair::kind(part)?,
+            "xml" if purpose == Use::Xml => part.value().as_object()?.clone().into(),
             "const" => part.written.clone(),
             "default" if part.exists() => part.written.clone(),
             "example" => return Some(("examples", repair::example(part)?)),

@@ -48,6 +48,8 @@ enum Use {
     Request,
     /// As that, for its subtypes to extend: without the list of them.
     Base,
+    /// As for a request, with how each part is written in XML.
+    Xml,
     /// Names and types alone, without what only the client writes.
     Reply,
     /// An argument, which describes itself and says whether its default is ours to send.
@@ -131,6 +133,19 @@ impl<'a> Schemas<'a> {
         id
     }
 
+    /// A body that a caller gives as a value, or as XML text.
+    pub fn xml_body(&mut self, schema: Part<'a>, name: &str, description: &str) -> SchemaId {
+        let value = self.object(schema, Use::Xml);
+        self.convert_pending();
+        let mut body = Schema::from_iter([("description".to_owned(), description.into())]);
+        // The root element is named after its schema, unless that says otherwise.
+        if let Some(reference) = schema.written["$ref"].as_str().filter(|_| !schema.get("xml").get("name").exists()) {
+            body.insert("xml".to_owned(), json!({"name": self.document.bundle.name_of(reference)}));
+        }
+        body.insert("anyOf".to_owned(), json!([value, {"type": "string"}]));
+        self.add(name, body)
+    }
+
     /// None if it says nothing.
     pub fn reply(&mut self, schema: Part<'a>, name: &str) -> Option<SchemaId> {
         let id = self.refer(schema, name, Use::Reply);
@@ -160,6 +175,7 @@ impl<'a> Schemas<'a> {
         }
         let suffix = match purpose {
             Use::Base => ".base",
+            Use::Xml => ".xml",
             Use::Reply => ".reply",
             Use::Request | Use::Argument { .. } => "",
         };
