@@ -26,6 +26,7 @@ pub mod schema;
 mod secrets;
 
 pub use catalogue::*;
+pub use consumes::describes_a_token;
 pub use exposes::route_shape;
 pub use hosts::*;
 pub use merge::fit_name;

@@ -57,6 +57,15 @@ fn a_credential_can_be_given_to_a_document_that_has_none() {
 }
 
 #[test]
+fn a_parameter_that_repeats_the_credential_is_named() {
+    let paths = "{/boats: {get: {parameters: [{name: token, in: query, description: Authentication token.}]}}}";
+    let folder = Folder::with(&[("api.yaml", &document(paths, "{}"))]);
+    folder
+        .run(&["import", "openapi", "api.yaml", "--security", "bearer"])
+        .says("`token`, which the credential stands in for");
+}
+
+#[test]
 fn the_chosen_scheme_is_named_and_a_user_name_is_no_secret() {
     let schemes = "{securitySchemes: {Login: {type: http, scheme: basic}, Key: {type: apiKey, in: query, name: key}}}";
     let text = document(PATHS, schemes) + "security: [{Login: []}, {Key: []}]";

@@ -71,7 +71,10 @@ fn the_file_grows_with_the_document_and_not_with_its_square() {
 
 #[test]
 fn what_is_too_far_to_list_is_still_checked() {
-    let folder = Folder::with(&[("api.yaml", &ring(300).replace("description", "format").replace("How long", &"long".repeat(10)))]);
+    let folder = Folder::with(&[(
+        "api.yaml",
+        &ring(300).replace("description", "format").replace("How long", &"long".repeat(10)),
+    )]);
     let mut api = Api::start(folder, &["--operation", "t0"], &[]);
     let listed = api.schema("t0");
     assert!(listed.to_string().len() < 200 << 10);
@@ -97,6 +100,15 @@ fn shapes_may_overlap_and_a_base_stands_for_its_subtypes() {
         api.send("t", json!({"body": {"kind": "sail", "masts": 2}}));
         api.refuses("t", json!({"body": {"masts": 2}}), "body");
     }
+}
+
+#[test]
+fn a_closed_schema_still_takes_what_it_inherits_or_passes_on() {
+    let schemas = "{Boat: {type: object, additionalProperties: false, properties: {name: {type: string}}},
+        Sail: {allOf: [{$ref: '@Boat'}], additionalProperties: false, properties: {masts: {type: integer}}}}";
+    let mut api = taking("{properties: {sail: {$ref: '@Sail'}, plain: {$ref: '@Boat'}}}", schemas);
+    api.send("t", json!({"body": {"sail": {"name": "Tern", "masts": 2}}}));
+    api.refuses("t", json!({"body": {"plain": {"masts": 2}}}), "masts");
 }
 
 #[test]
@@ -127,6 +139,13 @@ fn a_reply_is_described_in_short_and_never_enforced() {
     assert!(!described.to_string().contains("Long prose") && api.tools[0]["outputSchema"].is_null());
     // The upstream answers with an object.
     api.send("call-tool", json!({"name": "t"}));
+
+    let mut code = api.folder.stdio(&["out.yaml", "--tools", "code", "--sandbox", "local"]);
+    let described: Value = serde_json::from_str(&text(&code.call("describe-tool", json!({"name": "t"})))).unwrap();
+    assert_contains(
+        described["signature"]["returns"].as_str().unwrap(),
+        "Array<{id: number, escort: {id: number, escort:",
+    );
 }
 
 #[test]

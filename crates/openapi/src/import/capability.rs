@@ -31,7 +31,7 @@ pub fn assemble<'a>(
     for (position, operation) in operations.iter_mut().enumerate() {
         let endpoint = operation.endpoint;
         let credential = security.choose(endpoint);
-        operation.parameters.retain(|parameter| !security.carries(&credential, parameter));
+        operation.parameters.retain(|parameter| !security.carries(&credential, parameter, &schemas));
         let base = base_uri(endpoint, options.base_uri.as_deref(), &mut binds);
         let (base, path) = keep_repeated_path(base, &operation.path);
         groups.entry((base, credential)).or_default().push((path, position));

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
 
 use indexmap::IndexSet;
+use naftiko_plan::describes_a_token;
 use naftiko_spec::suggest;
 use serde_json::{Value, json};
 
@@ -11,6 +12,7 @@ use super::binds::Binds;
 use super::document::{Document, Endpoint};
 use super::parameter::Parameter;
 use super::part::Part;
+use super::schema::Schemas;
 
 /// What `--security` takes beside the document's own schemes. Some, such as GitHub's, define none.
 const BUILT_IN: [&str; 3] = ["none", "bearer", "basic"];
@@ -170,7 +172,7 @@ impl<'a> Security<'a> {
     }
 
     /// Whether the parameter is where one of the schemes travels, or is taken for that.
-    pub fn carries(&self, credential: &Credential<'_>, parameter: &Parameter) -> bool {
+    pub fn carries(&self, credential: &Credential<'_>, parameter: &Parameter, schemas: &Schemas<'_>) -> bool {
         let is_named = |name: &str| parameter.place != "path" && parameter.name.eq_ignore_ascii_case(name);
         let places = credential.schemes.iter().filter_map(|name| self.kind(name)).map(|kind| match kind {
             Kind::Key { name, place } => (name, place),
@@ -181,8 +183,10 @@ impl<'a> Security<'a> {
             return true;
         }
         // A capability never lets a caller give what reads like its credential over again.
-        let is_alike =
-            !named.is_empty() || is_named("authorization") || (is_named("token") && parameter.place == "header");
+        let about = parameter.schema.and_then(|id| schemas.description(id)).unwrap_or_default();
+        let is_alike = !named.is_empty()
+            || is_named("authorization")
+            || (is_named("token") && (parameter.place == "header" || describes_a_token(about)));
         if is_alike && !credential.schemes.is_empty() {
             self.schemes
                 .document

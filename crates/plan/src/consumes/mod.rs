@@ -14,7 +14,7 @@ mod upstream;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-pub use http::{Piece, pieces, takes_a_body};
+pub use http::{Piece, describes_a_token, pieces, takes_a_body};
 use naftiko_spec::model::{self, Forward, UpstreamKind};
 use naftiko_spec::{Code, Text, suggest};
 use upstream::CompiledUpstream;

@@ -38,8 +38,10 @@ impl<'a> Schemas<'a> {
         // Only the schema itself is a base. What it holds is not.
         let inner = if purpose == Use::Base { Use::Request } else { purpose };
         for (key, value) in written.as_object().into_iter().flatten() {
-            let is_choice = key == "oneOf" || key == "anyOf";
-            if (purpose == Use::Reply && !IN_A_REPLY.contains(&&**key)) || (purpose == Use::Base && is_choice) {
+            let shuts_out_subtypes =
+                key == "oneOf" || key == "anyOf" || (key == "additionalProperties" && value == false);
+            if (purpose == Use::Reply && !IN_A_REPLY.contains(&&**key)) || (purpose == Use::Base && shuts_out_subtypes)
+            {
                 continue;
             }
             match self.keyword(source, key, source.at(value), inner) {
@@ -105,6 +107,7 @@ impl<'a> Schemas<'a> {
                 .map(|(name, others)| (name, Value::from_iter(others.texts().collect::<IndexSet<_>>())))
                 .collect(),
             "items" if part.written.is_array() => return self.keyword(schema, "prefixItems", part, purpose),
+            "additionalProperties" if part.flag() == Some(false) && is_wrongly_closed(schema) => return None,
             "additionalProperties" if purpose == Use::Reply && part.written.is_boolean() => return None,
             // Vendors mean "one of these shapes", and rarely see to it that the shapes exclude each other.
             "oneOf" | "anyOf" => {
@@ -172,11 +175,28 @@ impl<'a> Schemas<'a> {
     }
 
     fn base(&mut self, schema: Part<'a>, base: Part<'a>, purpose: Use) -> Value {
-        match (base.written["$ref"].is_string() && self.is_subtype(schema, base), purpose) {
-            (true, Use::Request) => self.reference(base, Use::Base).into(),
-            _ => self.schema(base, purpose),
+        // Generators close every class, though a class that extends it would then take no value at all.
+        let is_extended = schema.get("properties").exists() || schema.get("allOf").elements().count() > 1;
+        let has_branches = base.get("oneOf").exists() || base.get("anyOf").exists();
+        let must_open = is_extended && !has_branches && base.get("additionalProperties").flag() == Some(false);
+        if base.written["$ref"].is_string() && purpose == Use::Request && (must_open || self.is_subtype(schema, base)) {
+            return self.reference(base, Use::Base).into();
         }
+        let mut converted = self.schema(base, purpose);
+        if let Some(keywords) = converted.as_object_mut().filter(|_| must_open) {
+            keywords.shift_remove("additionalProperties");
+        }
+        converted
     }
+}
+
+/// Whether `additionalProperties: false` would refuse members that the schema itself inherits, offers or demands.
+fn is_wrongly_closed(schema: Part<'_>) -> bool {
+    let is_own = |name: &str| schema.get("properties").get(name).exists();
+    let mut parts = ["allOf", "anyOf", "oneOf"].into_iter().flat_map(|key| schema.get(key).elements());
+    let adds_members =
+        |part: Part<'_>| part.get("allOf").exists() || part.get("properties").members().any(|(name, _)| !is_own(name));
+    parts.any(adds_members) || !schema.get("required").texts().all(is_own)
 }
 
 /// Whether a property has a mark such as `readOnly`, here or in a schema that this one extends.

@@ -46,7 +46,7 @@ pub struct SchemaId(usize);
 enum Use {
     /// Without what only the server writes.
     Request,
-    /// As that, for its subtypes to extend: without the list of them.
+    /// As that, for its subtypes to extend: without the list of them, and open to their members.
     Base,
     /// As for a request, with how each part is written in XML.
     Xml,

@@ -11,6 +11,7 @@ use std::time::Duration;
 pub use body::takes_a_body;
 use naftiko_spec::Text;
 use naftiko_spec::model::{self, Place};
+pub use parameters::describes_a_token;
 pub use path::{Piece, pieces};
 
 use super::callee_scope::{CalleeScope, OpenRequest};

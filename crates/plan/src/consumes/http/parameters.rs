@@ -233,10 +233,12 @@ fn is_credential(spec: &model::Parameter, name: &str, place: Place, auth: Option
     };
     let is_fixed = fixed_value(spec).is_some();
     let about = spec.description.as_deref().unwrap_or("");
-    let says_so = || {
-        ["authentication token", "auth token", "bearer token"].iter().any(|words| about.to_lowercase().contains(words))
-    };
     auth.key.as_deref().is_some_and(|key| key.eq_ignore_ascii_case(name))
         || (name == "authorization" && (!is_fixed || auth.kind != Some(AuthKind::ApiKey)))
-        || (name == "token" && !is_fixed && (place == Place::Header || says_so()))
+        || (name == "token" && !is_fixed && (place == Place::Header || describes_a_token(about)))
+}
+
+pub fn describes_a_token(description: &str) -> bool {
+    let description = description.to_lowercase();
+    ["authentication token", "auth token", "bearer token"].iter().any(|words| description.contains(words))
 }
