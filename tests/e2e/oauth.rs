@@ -182,3 +182,16 @@ fn a_caller_without_a_token_learns_where_to_get_one() {
     assert_eq!(greet(&server, &token).status(), 503);
     server.wait_for_log("names the issuer");
 }
+
+#[test]
+fn a_condition_reads_the_tokens_claims() {
+    let issuer = Issuer::start();
+    let steps = "steps: [{name: pick, type: choice, if: \"auth.claims.role == 'admin'\", \
+                 then: {type: script, source: result = 1}, else: {type: fail, status: 403, message: No.}}]";
+    let mock = "method: GET, outputParameters: [{name: word, type: string, value: hello}]";
+    let file = GUARDED.replace("ISSUER", &issuer.url).replace("MORE", "").replace(mock, steps);
+    let server = Folder::with(&[("a.yaml", &file)]).serve(&["a.yaml"], &[9090, 8080]);
+    for (role, status) in [(json!("admin"), 200), (json!("guest"), 403), (Value::Null, 403)] {
+        assert_eq!(greet(&server, &issuer.sign(json!({"role": role}))).status(), status, "{role}");
+    }
+}

@@ -12,10 +12,12 @@ const MAX_DEPTH: usize = 128;
 const MAX_NODES: usize = 2_000_000;
 const MAX_COPIED_NODES: usize = 500_000;
 const MAX_ALIASED_BYTES: usize = 32 << 20;
+/// To YAML, `!paid && late` is a tag, an anchor and the text `late`. Under these keys that would change what runs.
+const CONDITION_KEYS: &[&str] = &["onlyIf", "if", "until", "successCriteria"];
 
 /// Parses the one document of `text`, whose spans belong to the file of `origin`.
 pub fn parse(text: &str, origin: Span, out: &mut Diagnostics) -> Option<Node> {
-    let mut builder = Builder::new(text, origin);
+    let mut builder = Builder { condition_keys: CONDITION_KEYS, ..Builder::new(text, origin) };
     let result = builder.document().and_then(|node| builder.refuse_more_documents().map(|()| node));
     out.0.append(&mut builder.mistakes);
     result.map_err(|diagnostic| out.push(diagnostic)).ok()
@@ -63,6 +65,8 @@ struct Builder<'a> {
     max_nodes: usize,
     copied_nodes: usize,
     aliased_bytes: usize,
+    condition_keys: &'static [&'static str],
+    is_in_condition: bool,
     /// Those after which reading can go on.
     mistakes: Vec<Diagnostic>,
 }
@@ -80,6 +84,8 @@ impl<'a> Builder<'a> {
             max_nodes: MAX_NODES,
             copied_nodes: 0,
             aliased_bytes: 0,
+            condition_keys: &[],
+            is_in_condition: false,
             mistakes: Vec::new(),
         }
     }
@@ -136,6 +142,10 @@ impl<'a> Builder<'a> {
         match event {
             Event::Alias { anchor_id, .. } => node = self.alias(anchor_id, span, depth)?,
             Event::Scalar { value, style, tag, .. } => {
+                if self.is_in_condition && tag.as_ref().is_some_and(|tag| !tag.is_yaml_core_schema_tag("str")) {
+                    let message = "YAML reads an unquoted `!` as the start of a tag, not as \"not\"";
+                    return Err(Diagnostic::new(Code::YamlSyntax, span, message, "put the whole condition in quotes"));
+                }
                 self.total.bytes += value.len();
                 let typed = matches!(style, ScalarStyle::Plain { .. })
                     && !tag.is_some_and(|tag| tag.is_yaml_core_schema_tag("str"));
@@ -198,7 +208,9 @@ impl<'a> Builder<'a> {
             };
             self.total.nodes += 1;
             let Some(first) = self.next_node()? else { break };
+            self.is_in_condition = self.condition_keys.contains(&&*key);
             let mut value = self.node(first, depth + 1)?;
+            self.is_in_condition = false;
             if value.is_null() {
                 value.span = key.span;
             }

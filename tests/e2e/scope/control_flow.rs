@@ -186,3 +186,25 @@ fn steps_nested_as_deep_as_a_file_may_still_run() {
     assert_eq!(crate::support::text(&result).trim_matches(['[', ']']), "1");
     file(21).run(&["validate", "desk.yaml"]).exits(1).says("more than 20 levels");
 }
+
+#[test]
+fn a_trace_has_each_item_within_its_loop() {
+    let (upstream, collector) = (Upstream::json(json!({})), Upstream::json(json!({})));
+    let folder = tool(&upstream.url, json!([each("look", json!({"concurrency": 2}))]))
+        .env("OTEL_EXPORTER_OTLP_ENDPOINT", &collector.url)
+        .env("OTEL_EXPORTER_OTLP_PROTOCOL", "http/json")
+        .env("OTEL_BSP_SCHEDULE_DELAY", "600000");
+    let control = "  exposes:\n  - {type: control, port: 9091}\n";
+    folder.write("desk.yaml", folder.read("desk.yaml").replace("  exposes:\n", control));
+    let mut server = folder.serve(&["desk.yaml"], &[9090, 9091]);
+    server.mcp(9090).call("t", json!({"ids": [1, 2]}));
+    assert_eq!(server.stop(), Some(0));
+    let export = collector.last().json();
+    let spans = export["resourceSpans"][0]["scopeSpans"][0]["spans"].as_array().unwrap();
+    let parents_of = |name: &str| -> Vec<&Value> {
+        let parent = |span: &Value| spans.iter().find(|it| it["spanId"] == span["parentSpanId"]).unwrap();
+        spans.iter().filter(|span| span["name"] == name).map(|span| &parent(span)["name"]).collect()
+    };
+    assert_eq!(parents_of("step.call"), ["step.forEach"; 2]);
+    assert_eq!(parents_of("http.client.GET"), ["step.call"; 2]);
+}

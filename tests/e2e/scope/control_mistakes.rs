@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::loading::{assert_finds, findings, folder};
 use super::{desk, joined, step};
-use crate::support::Mcp;
+use crate::support::{Folder, Mcp};
 
 fn look(name: &str, more: Value) -> Value {
     joined(step(name, "look"), more)
@@ -103,4 +103,55 @@ fn a_chain_of_functions_has_a_greatest_length() {
     let control = "  exposes:\n  - {type: control, port: 9091, management: {flows: {maxCallDepth: 9}}}\n";
     folder.write("desk.yaml", folder.read("desk.yaml").replace("  exposes:\n", control));
     assert_eq!(findings(&folder), [""; 0]);
+}
+
+const OFFICIAL: &str = r#"
+ikanos: 1.0.0-beta11
+capability:
+  consumes:
+    - type: http
+      namespace: desk
+      description: A help desk.
+      baseUri: https://desk.test
+      resources: {tickets: {path: /tickets, operations: {look: {method: GET}}}}
+  exposes:
+    - type: mcp
+      namespace: tools
+      port: 9090
+      tools:
+        t:
+          description: Looks.
+          steps:
+            - {name: first, type: call, what: desk.look, successCriteria: ["outcome.first != 'failure'"]}
+            - {name: stop, type: end, onlyIf: first.done}
+            - name: each
+              type: forEach
+              items: first.ids
+              limit: 2
+              do: {type: choice, if: item, then: {type: call, what: desk.look}}
+"#;
+
+#[test]
+fn strict_takes_the_official_steps_and_reports_ours() {
+    let strict = |file: &str| Folder::with(&[("a.yaml", file)]).run(&["validate", "--strict", "a.yaml"]);
+    strict(OFFICIAL).exits(0);
+    strict(&OFFICIAL.replace("beta11", "beta4")).exits(1).says("`onlyIf` came in a later version");
+    strict(&OFFICIAL.replace("limit:", "concurrency:")).exits(1).says("has no `concurrency`");
+    for (step, key) in [
+        ("type: repeat, until: more, do: {type: call, what: desk.look}", "until"),
+        ("type: fail, message: No.", "message"),
+        ("type: script, source: result = 1", "source"),
+    ] {
+        let file = format!("{OFFICIAL}            - {{name: more, {step}}}\n");
+        strict(&file).exits(1).says(&format!("has no `{key}`"));
+    }
+}
+
+#[test]
+fn a_condition_that_yaml_swallows_opens_nothing() {
+    for written in ["", "!first.done", "! first.done", "!first.done && first.ids"] {
+        let block = format!("- name: stop\n              type: end\n              onlyIf: {written}");
+        let file = OFFICIAL.replace("- {name: stop, type: end, onlyIf: first.done}", &block);
+        Folder::with(&[("a.yaml", &file)]).run(&["validate", "a.yaml"]).exits(1);
+    }
 }

@@ -1,9 +1,9 @@
 //! Settings of the control adapter.
 
 use super::Language;
-use crate::key::{Form, extension, key};
+use crate::key::{Form, key};
 use crate::record::{choice, record};
-use crate::{Node, Spanned, Text};
+use crate::{Node, Spanned, Text, Version};
 
 choice! { Propagation { W3c = "w3c", B3 = "b3", } }
 
@@ -23,9 +23,9 @@ record! {
         /// Defaults and limits for script steps, and the `/scripting` route.
         scripting: Option<Scripting> = key("scripting"),
         /// Limits on functions that call functions.
-        flows: Option<FlowLimits> = extension("flows"),
+        flows: Option<FlowLimits> = key("flows").since(Version::Beta11),
         /// Limits on conditions.
-        guards: Option<ConditionLimits> = extension("guards"),
+        guards: Option<ConditionLimits> = key("guards").since(Version::Beta11),
     }
 }
 

@@ -17,7 +17,7 @@ choice! { Language { JavaScript = "javascript" | "js", Python = "python", Groovy
 
 /// A key that came with control flow.
 const fn control(name: &'static str, types: &'static [&'static str]) -> Key {
-    extension(name).only(types)
+    key(name).only(types).since(Version::Beta11)
 }
 
 record! {
