@@ -4,7 +4,7 @@ const Ajv2020 = require("ajv/dist/2020");
 
 const KEYWORDS = new Set(
   ("type title description default enum anyOf properties required additionalProperties items pattern " +
-    "minimum maximum minLength maxLength minItems maxItems exclusiveMinimum").split(" "),
+    "minimum maximum minLength maxLength minItems maxItems").split(" "),
 );
 const MAX_BYTES = 40_000;
 const MAX_NESTING = 24;

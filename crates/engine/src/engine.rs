@@ -124,7 +124,7 @@ impl Engine {
             let work = pin!(async {
                 let ignored = call.compact.and_then(|_| arguments::ignored(operation, &arguments));
                 let validator = &self.validators[operation.id];
-                let inputs = arguments::check(operation, validator, arguments, call.entrance, self.limits())?;
+                let inputs = arguments::check(operation, validator, arguments, call.entrance, self)?;
                 let _slot = self.take_slot(call)?;
                 let run = Run {
                     engine: self,

@@ -176,7 +176,12 @@ impl DerefMut for CallError {
 fn excerpt(body: &[u8]) -> String {
     const SHOWN: usize = 2048;
     match body.get(..SHOWN).filter(|_| body.len() > SHOWN) {
-        Some(start) => format!("{}… (cut; {} bytes in all)", naftiko_spec::to_text_lossy(start), body.len()),
+        Some(start) => {
+            // Masking cuts a very long body, and ends it with the size that it had.
+            let end = String::from_utf8_lossy(&body[body.len() - 50..]);
+            let stated = end.strip_suffix(" bytes in all)").and_then(|end| end.rsplit_once("(cut; ")?.1.parse().ok());
+            format!("{}… (cut; {} bytes in all)", naftiko_spec::to_text_lossy(start), stated.unwrap_or(body.len()))
+        }
         None => naftiko_spec::to_text_lossy(body).into_owned(),
     }
 }

@@ -39,7 +39,8 @@ pub fn tools(view: &McpView, mode: Mode) -> Vec<BuiltInTool> {
     add(SEARCH, &search, looks, vec![required("query", "The task in a few words, such as `create an issue`."), limit]);
 
     let name = || required("name", "A name that search-tools returned.");
-    add(DESCRIBE, "Shows a tool's whole description and the arguments that it takes.", looks, vec![name()]);
+    let member = optional("member", ValueType::String, "Shows just this part of the arguments, in depth: `body.spec`.");
+    add(DESCRIBE, "Shows a tool's whole description and the arguments that it takes.", looks, vec![name(), member]);
 
     let arguments = optional("arguments", ValueType::Object, "The tool's arguments, as describe-tool shows them.");
     let select = optional("select", ValueType::String, "A JSONPath that keeps part of the result: `$.items[*].name`.");

@@ -80,6 +80,26 @@ fn anything_else_is_refused_with_the_member_and_the_cure() {
 }
 
 #[test]
+fn a_null_in_a_patch_is_never_dropped() {
+    let upstream = registry();
+    let folder = shipyard(&upstream);
+    let call = |operation: &str, body: &Value| {
+        folder.write("patch.yaml", folder.read("shipyard.yaml").replace("method: POST", operation));
+        folder.stdio(&["patch.yaml"]).call("build", json!({"body": body}))
+    };
+    let body = json!({"label": null, "hull": {"size": null}});
+    assert_contains(
+        &text(&call("method: PATCH", &body)),
+        "`body.label` must be of type string, and null came; it cannot",
+    );
+    assert!(upstream.requests().is_empty());
+    let merge = "method: PATCH\n              headers: { Content-Type: application/merge-patch+json }";
+    assert_eq!(call(merge, &body)["isError"], false);
+    assert_eq!(upstream.last().json(), body);
+    assert_contains(&text(&call(merge, &json!({"label": null, "masts": 9}))), "`body.masts` must be one of");
+}
+
+#[test]
 fn nested_checks_can_be_left_to_the_upstream() {
     let upstream = registry();
     let folder = shipyard(&upstream);

@@ -28,7 +28,7 @@ fn files() -> Upstream {
         "login" => Reply::new("image/png", "<html>Log in</html>"),
         "broken" => Reply::new("image/png", [0xff; 40]),
         "tiff" => Reply::new("image/tiff", b"II*\0\x08\0\0\0\xff\xfe".as_slice()),
-        "failure" => Reply::new("text/plain", "x".repeat(9000)).status(500),
+        "failure" => Reply::new("text/plain", "x".repeat(360_000)).status(500),
         _ => Reply::new("application/zip", vec![0; 300_000]),
     })
 }
@@ -125,6 +125,7 @@ fn an_image_block_holds_only_what_models_take() {
     let mut mcp = folder.stdio(&["shipyard.yaml"]);
     let mut first = |file: &str| mcp.call(READ, json!({"file": file}))["content"][0].take();
     assert_eq!(first("mislabelled")["mimeType"], "image/png");
+    assert_contains(first("failure")["text"].as_str().unwrap(), "x… (cut; 360000 bytes in all)");
     for file in ["tiff", "login", "notes"] {
         assert_eq!(first(file)["type"], "resource", "{file}");
     }

@@ -57,6 +57,13 @@ fn describe_tool_gives_the_same_form() {
             assert_eq!(described[member], listed[member]);
         }
     }
+    let mut part = |member: &str| search.call("describe-tool", json!({"name": "build", "member": member}));
+    assert_eq!(part("body.hull.parts[0].size")["structuredContent"]["schema"], json!({"type": "integer"}));
+    assert_eq!(
+        part("body.hull.parts")["structuredContent"]["schema"]["items"]["properties"]["size"]["type"],
+        "integer"
+    );
+    assert_contains(&text(&part("body.hul")), "there is no member `hul`: did you mean `hull`?");
     for name in ["boats.list", "boats_list"] {
         assert_contains(&text(&search.call("call-tool", json!({"name": name}))), "Tern");
     }

@@ -32,7 +32,7 @@ capability:
                     additionalProperties: false
                     properties:
                       "@type": { const: Boat }
-                      label: { type: string, pattern: "^[a-z0-9]+$", format: hostname }
+                      label: { type: string, uniqueItems: true, pattern: "^[a-z0-9]+$", format: hostname }
                       note: { type: [string, "null"] }
                       masts: { type: integer, enum: [1, 2, 3] }
                       draught: { type: number, exclusiveMaximum: 9 }

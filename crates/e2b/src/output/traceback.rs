@@ -1,5 +1,9 @@
 //! Takes the frames of libraries out of a traceback, and leaves those of the caller's own code.
 
+use naftiko_engine::start_of;
+
+/// The error's `value` has its whole message, which each exception of a chain tends to repeat.
+const LINE_BYTES: usize = 160;
 const PYTHON_HEADING: &str = "Traceback (most recent call last)";
 const PYTHON_LIBRARIES: [&str; 7] =
     ["site-packages/", "dist-packages/", "/lib/python", ".pyx", ".pxi", "<frozen ", "<tools>"];
@@ -26,7 +30,8 @@ pub fn without_library_frames(traceback: &str) -> String {
             Some(false) if frames_before.any(|earlier| earlier == part) => repeats += 1,
             _ => {
                 lines.extend([mark(&mut libraries, "library"), mark(&mut repeats, "repeated")].into_iter().flatten());
-                lines.push(part.text.clone());
+                lines
+                    .push(start_of(part.text.clone(), if part.is_library.is_some() { usize::MAX } else { LINE_BYTES }));
             }
         }
     }

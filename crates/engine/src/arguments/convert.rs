@@ -14,6 +14,8 @@ pub(super) struct Converter {
     /// Text from a URL or a command line is one item of a list, whatever it holds.
     pub comes_as_text: bool,
     pub check: ArgumentCheck,
+    /// Whether null stands for a member that is left out.
+    pub drops_nulls: bool,
 }
 
 impl Converter {
@@ -55,7 +57,7 @@ impl Converter {
                 members.retain(|name, member| {
                     let named = declared.member(name);
                     let refuses_null = |schema: &Declared<'_>| !schema.types().has(Types::NULL);
-                    let means_absent = member.is_null() && named.as_ref().is_some_and(refuses_null);
+                    let means_absent = self.drops_nulls && member.is_null() && named.as_ref().is_some_and(refuses_null);
                     if let Some(schema) = named.as_ref().or(others.as_ref()) {
                         self.inner(member, schema);
                     }

@@ -1,6 +1,7 @@
 //! Checks a caller's arguments against an operation's input schema, before anything is sent.
 
 mod convert;
+mod nulls;
 mod refusal;
 mod undeclared;
 
@@ -14,9 +15,10 @@ use naftiko_plan::{Input, InputSource, Operation};
 use serde_json::Value;
 
 use self::convert::Converter;
+use self::nulls::Nulls;
 pub(crate) use self::undeclared::ignored;
 use crate::frame::Inputs;
-use crate::{Arguments, CallError, Entrance, Limits};
+use crate::{Arguments, CallError, Engine, Entrance};
 
 /// How deep into the arguments their schema is enforced.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -43,12 +45,12 @@ pub(crate) fn check(
     cached: &CachedValidator,
     mut given: Arguments,
     entrance: Entrance,
-    limits: &Limits,
+    engine: &Engine,
 ) -> Result<Inputs<'static>, CallError> {
     if operation.inputs.is_empty() {
         return Ok(Vec::new());
     }
-    let compiled = compiled(operation, cached)?;
+    let (compiled, limits) = (compiled(operation, cached)?, engine.limits());
     let mut declared = Arguments::new();
     let mut needs_converting = compiled.has_aliases;
     for input in &operation.inputs {
@@ -70,8 +72,14 @@ pub(crate) fn check(
 
     let mut instance = Value::Object(declared);
     if needs_converting || !compiled.validator.is_valid(&instance) {
-        compiled.convert(operation, &mut instance, count_given, entrance, limits.argument_check);
-        compiled.refuse_faults(operation, &instance, limits.argument_check)?;
+        let (check, nulls) = (limits.argument_check, Nulls::of(operation, engine.catalogue()));
+        let converter = Converter { comes_as_text: false, check, drops_nulls: nulls == Nulls::LeaveOut };
+        compiled.convert(operation, &mut instance, count_given, entrance, converter);
+        let mut checked = Cow::Borrowed(&instance);
+        if nulls == Nulls::Remove && !compiled.validator.is_valid(&instance) {
+            checked.to_mut().as_object_mut().into_iter().flatten().for_each(|(_, patch)| nulls::drop_removals(patch));
+        }
+        compiled.refuse_faults(operation, &checked, check)?;
     }
     let Value::Object(mut values) = instance else { return Ok(Vec::new()) };
     let max_depth = limits.max_json_depth;
@@ -119,7 +127,7 @@ impl Compiled {
         instance: &mut Value,
         count_given: usize,
         from: Entrance,
-        check: ArgumentCheck,
+        converter: Converter,
     ) {
         let root = Declared::root(&self.schema);
         for (name, value) in instance.as_object_mut().into_iter().flatten().take(count_given) {
@@ -127,7 +135,7 @@ impl Compiled {
             match comes_as_text(input, from) {
                 // A program that writes a JSON body means its types.
                 false if from == Entrance::Rest => convert::parse_container(value, declared.types()),
-                comes_as_text => Converter { comes_as_text, check }.argument(value, &declared),
+                comes_as_text => Converter { comes_as_text, ..converter }.argument(value, &declared),
             }
         }
     }

@@ -135,6 +135,7 @@ fn wrong_choice(name: &str, options: &[Value], came: &Value) -> String {
 fn wrong_type(name: &str, wanted: Types, came: &Value) -> String {
     let takes_container = wanted.has(Types::OBJECT) || wanted.has(Types::ARRAY);
     let cure = match came {
+        Value::Null => "; it cannot be cleared, so give a value, or leave it out if it is optional".to_owned(),
         Value::String(text) if text.is_empty() => "; to give no value, leave it out".to_owned(),
         Value::String(text) if wanted.has(Types::ARRAY) && !text.starts_with(['[', '{']) => {
             "; write a JSON array, with each item by itself".to_owned()

@@ -58,7 +58,7 @@ pub(super) fn annotate(out: &mut Keywords, subject: &Subject<'_, '_>, types: Typ
             sentences.push(format!("Must be {one_of}{}.", words::choices(&choices)));
         }
     }
-    for keyword in ["default", "title", "x-mcp-header", "exclusiveMinimum"] {
+    for keyword in ["default", "title", "x-mcp-header"] {
         let is_wanted = place.level > 0 && (keyword != "title" || merged.first("description").is_none());
         out.extend(merged.first(keyword).filter(|_| is_wanted).map(|value| (keyword.to_owned(), value.clone())));
     }
@@ -68,6 +68,10 @@ pub(super) fn annotate(out: &mut Keywords, subject: &Subject<'_, '_>, types: Typ
     let is_said = |keyword: &str| match keyword {
         "pattern" | "anyOf" | "oneOf" => false,
         "example" | "examples" => !is_brief,
+        // Some documents put these on values that they cannot apply to.
+        "uniqueItems" => types.has(Types::ARRAY),
+        "minProperties" | "maxProperties" => types.has(Types::OBJECT),
+        "exclusiveMinimum" | "exclusiveMaximum" | "multipleOf" => types.has(Types::INTEGER),
         _ => true,
     };
     for part in &merged.parts {
