@@ -75,6 +75,7 @@ fn the_chosen_scheme_is_named_and_a_user_name_is_no_secret() {
         .env("QUAY_LOGIN_PASSWORD", "tide-table");
     let run = folder.run(&["import", "openapi", "api.yaml", "--base-uri", &upstream.url, "-o", "out.yaml"]);
     run.says("signs in with `Login` (basic)").says("also has `Key` (query key)");
+    folder.run(&["import", "openapi", "api.yaml", "--security", "none"]).says("despite --security none");
     folder.run(&["call", "out.yaml", "listBoats"]).exits(1).says("no pilot with ***");
     // With a filler for a password, the name is the key.
     folder.env("QUAY_LOGIN_PASSWORD", "x").run(&["call", "out.yaml", "listBoats"]).exits(1).says("no *** with");

@@ -111,7 +111,10 @@ impl<'a> Security<'a> {
             true => "It sends no credential".to_owned(),
             false => format!("It signs in with {}", list(&mut used.iter().copied())),
         };
-        if !others.is_empty() {
+        if !used.is_empty() && self.preferred.iter().any(|name| name == "none") {
+            let cure = "to send none at all, remove `authentication` from the file";
+            Some(format!("{start} where the document demands it, despite --security none; {cure}."))
+        } else if !others.is_empty() {
             Some(format!("{start}. The document also has {}; pick one with --security.", list(&mut others.into_iter())))
         } else if used.is_empty() && self.preferred.is_empty() {
             Some(format!("{start}, as the document names none. If the API wants one, add --security bearer or basic."))
