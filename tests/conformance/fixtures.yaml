@@ -63,6 +63,87 @@ capability:
             - { name: region, type: string, description: Any text., schema: { x-mcp-header: Region } }
           call: shelf.get
           with: { name: note.txt }
+        - name: test_elicitation
+          description: Asks who is there.
+          inputParameters:
+            - { name: message, type: string, description: What to ask. }
+          steps:
+            - { type: elicit, name: who, message: "{{message}}", fields: { username: {}, email: {} } }
+        - name: test_elicitation_sep1034_defaults
+          description: Asks with a default for each type.
+          steps:
+            - type: elicit
+              name: profile
+              fields:
+                name: { type: string, default: John Doe }
+                age: { type: integer, default: 30 }
+                score: { type: number, default: 95.5 }
+                status: { type: string, enum: [active, inactive, pending], default: active }
+                verified: { type: boolean, default: true }
+        - name: test_elicitation_sep1330_enums
+          description: Asks with each kind of choice.
+          steps:
+            - type: elicit
+              name: choices
+              fields:
+                untitledSingle: { enum: [option1, option2, option3] }
+                titledSingle: { oneOf: &titled [{ const: value1, title: One }, { const: value2, title: Two }] }
+                legacyEnum: { enum: [opt1, opt2], enumNames: [One, Two] }
+                untitledMulti: { type: array, enum: [option1, option2, option3] }
+                titledMulti: { type: array, oneOf: *titled }
+        - name: test_input_required_result_elicitation
+          description: Asks for a name.
+          steps: &name
+            - { type: elicit, name: user_name, message: Who are you?, fields: { name: {} } }
+        - { name: test_streaming_elicitation, description: Does the same., steps: *name }
+        - name: test_input_required_result_request_state
+          description: Reads, and then asks.
+          steps: &confirm
+            - { type: call, name: note, call: shelf.get, with: { name: note.txt } }
+            - { type: elicit, name: confirm, message: "Is this so? {{note}}", fields: { ok: { type: boolean } } }
+        - { name: test_input_required_result_tampered_state, description: Does the same., steps: *confirm }
+        - name: test_input_required_result_multi_round
+          description: Asks twice, the second time by name.
+          steps:
+            - { type: elicit, name: who, fields: { name: {} } }
+            - { type: elicit, name: liking, message: "Which colour, {{who.name}}?", fields: { color: {} } }
+        - name: greet
+          description: Is never a task.
+          inputParameters:
+            - { name: name, type: string, description: Whom to greet. }
+          call: shelf.get
+          with: { name: "hello-{{name}}" }
+        - name: slow_compute
+          description: Takes as long as it is told to.
+          semantics: &task { interaction: { mode: task } }
+          inputParameters:
+            - { name: seconds, type: number, description: How long. }
+          call: shelf.get
+          with: { name: "wait-{{seconds}}" }
+        - name: failing_job
+          description: Must be a task, and fails.
+          semantics: &long-task { interaction: { mode: task, expectedDurationMs: 60000 } }
+          call: shelf.get
+          with: { name: absent }
+        - name: protocol_error_job
+          description: Fails as the server's own fault.
+          semantics: *task
+          steps:
+            - { type: fail, name: fault, message: Something broke., status: 500 }
+        - name: confirm_delete
+          description: Asks once it is a task.
+          semantics: *task
+          steps:
+            - { type: call, name: note, call: shelf.get, with: { name: note.txt } }
+            - { type: elicit, name: sure, fields: { confirm: { type: boolean } } }
+        - name: multi_input
+          description: Has two questions open at once.
+          semantics: *task
+          steps:
+            - { type: call, name: note, call: shelf.get, with: { name: note.txt } }
+            - { type: elicit, name: who, fields: { name: {} } }
+            - { type: elicit, name: sure, fields: { confirm: { type: boolean } } }
+        - { name: test_tool_with_task, description: Asks before it is a task., semantics: *long-task, steps: *name }
       resources:
         - name: text
           label: Text
@@ -88,6 +169,12 @@ capability:
           uri: "test://template/{id}/data"
           outputParameters:
             - { name: id, type: string, value: "{{id}}" }
+        - name: context
+          label: Context
+          description: What the caller says it is.
+          uri: "test://context"
+          steps:
+            - { type: elicit, name: user_context, fields: { context: {} } }
       prompts:
         - name: test_simple_prompt
           label: Simple
@@ -114,6 +201,11 @@ capability:
           description: Embeds an image.
           template:
             - { role: user, content: Describe this., attach: ["test://static-binary"] }
+        - name: test_input_required_result_prompt
+          label: Question
+          description: Embeds a resource that asks.
+          template:
+            - { role: user, content: Use this., attach: ["test://context"] }
     - type: skill
       namespace: fixture-skills
       port: 8081

@@ -3,6 +3,7 @@
 The suite passes some scenarios without checking anything, so the number of passed checks is asserted too.
 """
 
+import contextlib
 import fnmatch
 import http.server
 import json
@@ -31,12 +32,19 @@ class Shelf(http.server.BaseHTTPRequestHandler):
     def do_GET(self):
         if self.path == "/reload":
             self.server.engine.send_signal(signal.SIGHUP)
+        if self.path.startswith("/wait-"):
+            time.sleep(float(self.path.removeprefix("/wait-")))
+            self.path = "/note.txt"
+        if self.path.startswith("/hello-"):
+            SHELF[self.path] = ("text/plain", f"Hello, {self.path.removeprefix('/hello-')}!".encode())
         media_type, body = SHELF.get(self.path, ("text/plain", b"not on the shelf"))
         self.send_response(200 if self.path in SHELF else 404)
         self.send_header("Content-Type", media_type)
         self.send_header("Content-Length", str(len(body)))
-        self.end_headers()
-        self.wfile.write(body)
+        # A task that was cancelled has hung up by now.
+        with contextlib.suppress(ConnectionError):
+            self.end_headers()
+            self.wfile.write(body)
 
     def log_message(self, *_):
         pass
@@ -46,7 +54,7 @@ def serve(binary, upstream, log):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     # The suite checks that keywords such as a top-level `allOf` are listed, and real clients refuse those.
-    flags = ["--base-uri", upstream, f"--port=9090={port}", "--port=8081=0", "--schemas=written"]
+    flags = ["--base-uri", upstream, f"--port=9090={port}", "--port=8081=0", "--schemas=written", "--task-store=memory"]
     server = subprocess.Popen([binary, "serve", HERE / "fixtures.yaml", *flags], stdout=log, stderr=log)
     while server.poll() is None:
         try:

@@ -6,6 +6,8 @@ use naftiko_spec::{to_yaml, yaml};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value, json};
 
+use crate::answers::{self, Answers};
+
 #[derive(Debug, Default)]
 pub struct Suite {
     /// What is tested, where that is not the file of the same name.
@@ -21,6 +23,11 @@ pub struct Case {
     pub tool: String,
     #[serde(default, skip_serializing_if = "Map::is_empty")]
     pub(crate) arguments: Arguments,
+    /// The messages that questions must have, by key.
+    #[serde(default, skip_serializing_if = "Map::is_empty")]
+    pub(crate) questions: Map<String, Value>,
+    #[serde(default, skip_serializing_if = "Map::is_empty")]
+    pub(crate) answers: Answers,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) upstream: Vec<Exchange>,
     #[serde(default, deserialize_with = "even_null", skip_serializing_if = "Option::is_none")]
@@ -117,6 +124,7 @@ impl Case {
         if case.result.is_some() && case.error.is_some() {
             return Err("it has both `result` and `error`; keep one".to_owned());
         }
+        case.answers.values().try_for_each(|answer| answers::read(answer).map(drop))?;
         for Exchange { request, reply } in &mut case.upstream {
             if request.status.is_some() || reply.sdk.is_some() || reply.method.is_some() || reply.path.is_some() {
                 return Err("`status` belongs under `reply`, and `method`, `path` and `sdk` under `request`".to_owned());

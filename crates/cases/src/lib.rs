@@ -2,6 +2,7 @@
 //!
 //! This crate is internal to naftiko-rs: its interface may change in any release.
 
+mod answers;
 mod compare;
 mod file;
 mod record;

@@ -6,10 +6,11 @@
 use std::borrow::Cow;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use naftiko_engine::{Arguments, Event, HttpReply, Subscriber};
+use naftiko_engine::{Arguments, Event, HttpReply, Journal, Subscriber};
 use naftiko_template::Redactor;
 use serde_json::Value;
 
+use crate::answers::{self, Answers, Respondent};
 use crate::file::{Case, Exchange, Message, result_of};
 use crate::replay::{Script, Sent, Subject, header_texts};
 
@@ -49,16 +50,20 @@ impl Recorder {
         tool: &str,
         arguments: &Arguments,
         failed: bool,
+        journal: Option<&Journal>,
     ) -> Result<Case, String> {
         let (heard, arguments) = {
             let tape = self.tape();
             let masked = |(sent, reply): &(Sent, Message)| (sent.clone(), mask_reply(reply, &tape.redactor));
             (tape.heard.iter().map(masked).collect::<Vec<_>>(), mask_members(arguments, &tape.redactor))
         };
+        let answers = mask_members(&journal.map(answers::given_to).unwrap_or_default(), &self.tape().redactor);
         let mut lean = heard.clone();
         lean.iter_mut().for_each(|(_, reply)| reply.headers.retain(|name, _| USUAL_HEADERS.contains(&name.as_str())));
-        let (full, lean) =
-            (play(subject, tool, &arguments, heard).await?, play(subject, tool, &arguments, lean).await?);
+        let (full, lean) = (
+            play(subject, tool, &arguments, &answers, heard).await?,
+            play(subject, tool, &arguments, &answers, lean).await?,
+        );
         let requests = |case: &Case| case.upstream.iter().map(|exchange| exchange.request.clone()).collect::<Vec<_>>();
         let is_alike = full.result == lean.result && full.error == lean.error && requests(&full) == requests(&lean);
         match (&full.error, failed) {
@@ -73,10 +78,14 @@ async fn play(
     subject: &Subject,
     tool: &str,
     arguments: &Arguments,
+    answers: &Answers,
     heard: Vec<(Sent, Message)>,
 ) -> Result<Case, String> {
-    let (ending, playback) =
-        subject.replay(subject.operation(tool)?, arguments, Playback { heard, ..Playback::default() }).await;
+    let mut respondent = Respondent::new(answers);
+    let (ending, playback) = subject
+        .replay(subject.operation(tool)?, arguments, Playback { heard, ..Playback::default() }, &mut respondent)
+        .await;
+    respondent.judge(&Default::default())?;
     if let Some(operation) = playback.unanswered {
         return Err(format!("`{operation}` gave no reply to keep"));
     }
@@ -86,6 +95,8 @@ async fn play(
         name: format!("{tool}{}", words.collect::<String>()).replace(char::is_control, " "),
         tool: tool.to_owned(),
         arguments: arguments.clone(),
+        questions: respondent.asked,
+        answers: answers.clone(),
         upstream: playback.played,
         result: ending.as_ref().ok().map(|outcome| result_of(&outcome.payload)),
         error: ending.err().map(|error| error.cause()),

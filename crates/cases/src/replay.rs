@@ -14,6 +14,7 @@ use naftiko_plan::{Catalogue, Operation, Secrets};
 use naftiko_spec::suggest;
 use serde_json::{Map, Value};
 
+use crate::answers::Respondent;
 use crate::file::Message;
 
 const NO_REPLY: &str = "the case has no reply for this request";
@@ -73,6 +74,7 @@ impl Subject {
         operation: &Operation,
         arguments: &Arguments,
         script: S,
+        respondent: &mut Respondent,
     ) -> (Result<Outcome, CallError>, S) {
         let stage = Arc::new(Stage { script: Mutex::new(script), failures: Mutex::default() });
         let mut connectors: Vec<Arc<dyn Connector>> = vec![Arc::new(Http::new(&self.catalogue, Default::default()))];
@@ -82,8 +84,14 @@ impl Subject {
         let (transport, clock, python) = (stage.clone(), Arc::new(Clock::skipping()), self.python.clone());
         let settings = Settings { transport, clock, connectors, python, ..Settings::default() };
         let engine = Engine::new(self.catalogue.clone(), self.secrets.clone(), settings);
-        let ending =
-            engine.invoke(operation, arguments.clone(), &Call::new(Entrance::Test, HeaderMap::new(), None)).await;
+        let call =
+            Call { journal: operation.asks.then(Arc::default), ..Call::new(Entrance::Test, HeaderMap::new(), None) };
+        let ending = loop {
+            let ending = engine.invoke(operation, arguments.clone(), &call).await;
+            if !call.journal.as_ref().is_some_and(|journal| respondent.answer_next(journal)) {
+                break ending;
+            }
+        };
         let script = std::mem::take(&mut *held(&stage.script));
         (ending, script)
     }

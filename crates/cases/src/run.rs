@@ -4,6 +4,7 @@ use naftiko_engine::{CallError, Outcome, conform};
 use naftiko_plan::Operation;
 use serde_json::json;
 
+use crate::answers::Respondent;
 use crate::compare::{as_expected, diff, show};
 use crate::file::{Case, Exchange, Message, result_of};
 use crate::replay::{Script, Sent, Subject};
@@ -34,7 +35,9 @@ impl Subject {
     pub async fn run(&self, case: &Case) -> Result<(), String> {
         let expectations = Expectations { waiting: case.upstream.clone(), unexpected: Vec::new() };
         let operation = self.operation(&case.tool)?;
-        let (ending, left) = self.replay(operation, &case.arguments, expectations).await;
+        let mut respondent = Respondent::new(&case.answers);
+        let (ending, left) = self.replay(operation, &case.arguments, expectations, &mut respondent).await;
+        respondent.judge(&case.questions)?;
         let likeness = |sent: &Message, Exchange { request, .. }: &Exchange| {
             (request.path != sent.path || request.sdk != sent.sdk, request.method != sent.method)
         };
@@ -47,6 +50,7 @@ impl Subject {
             });
         }
         judge(case, operation, ending)?;
+        respondent.check_all_asked(&case.questions)?;
         match left.waiting.first() {
             Some(next) => Err(format!("this request was never sent:\n{}", show(&json!(next.request)))),
             None => Ok(()),

@@ -9,7 +9,7 @@ use bytes::Bytes;
 use http::{HeaderMap, HeaderValue, Method};
 use tokio_util::sync::CancellationToken;
 
-use crate::Subscribers;
+use crate::{Journal, Subscribers};
 
 pub type Arguments = serde_json::Map<String, serde_json::Value>;
 
@@ -32,6 +32,8 @@ pub struct Call {
     pub compact: Option<usize>,
     /// In a nested call, those who follow the call around it.
     pub outer_subscribers: Subscribers,
+    /// Present if the call can stop and go on. Only then can its caller be asked anything.
+    pub journal: Option<Arc<Journal>>,
 }
 
 #[derive(Clone, Debug)]
@@ -73,6 +75,7 @@ impl Call {
             progress: None,
             compact: None,
             outer_subscribers,
+            journal: None,
         }
     }
 }

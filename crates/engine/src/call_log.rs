@@ -40,7 +40,7 @@ impl Subscriber for CallLine {
                     operation = %operation.name,
                     namespace = %operation.namespace,
                     via = %via,
-                    outcome = %ending.failure().unwrap_or("ok"),
+                    outcome = %error.map(|error| error.word()).or(ending.failure()).unwrap_or("ok"),
                     status = has_status.then(|| ending.status().as_u16()),
                     duration_ms = took.as_micros() as f64 / 1000.0,
                     step = error.and_then(|error| error.step.as_ref()).map(display),

@@ -19,8 +19,8 @@ use crate::script::{Policy, PythonRunner};
 use crate::telemetry::CallSpans;
 use crate::writes::Writes;
 use crate::{
-    Arguments, Call, CallError, Clock, Connector, Ending, Event, Network, Outcome, Subscriber, Subscribers, Transport,
-    masking,
+    Arguments, Call, CallError, Clock, Connector, Ending, ErrorKind, Event, Network, Outcome, Subscriber, Subscribers,
+    Transport, masking,
 };
 
 #[derive(Clone)]
@@ -114,8 +114,7 @@ impl Engine {
     /// The adapter has identified the caller by now: it made `call`. Subscribers are told first and last, so that
     /// they hear of a refusal and of a hang-up too. A rule about who may call belongs before the arguments are
     /// checked, so that a refusal tells a stranger nothing of them. A question to the caller belongs after that, so
-    /// that it shows the arguments as they will be used, and before the limits, so that it holds no slot and spends
-    /// none of the deadline while it waits.
+    /// that it shows the arguments as they will be used. It is put with [`Journal::ask`](crate::Journal::ask).
     pub async fn invoke(&self, operation: &Operation, arguments: Arguments, call: &Call) -> Result<Outcome, CallError> {
         let running = RunningCall::begin(self, operation, call);
         let writes = Writes::default();
@@ -125,7 +124,16 @@ impl Engine {
                 let ignored = call.compact.and_then(|_| arguments::ignored(operation, &arguments));
                 let validator = &self.validators[operation.id];
                 let inputs = arguments::check(operation, validator, arguments, call.entrance, self)?;
-                let _slot = self.take_slot(call)?;
+                if operation.asks && call.journal.is_none() {
+                    return Err(CallError::cannot_ask(operation));
+                }
+                let _slot = match &call.journal {
+                    // A task that was promised, or a call that was answered, cannot be told to start again.
+                    Some(journal) if journal.is_owed() && !call.entrance.is_nested() => {
+                        Box::pin(self.slots.acquire()).await.ok()
+                    }
+                    _ => self.take_slot(call)?,
+                };
                 let run = Run {
                     engine: self,
                     operation,
@@ -150,6 +158,20 @@ impl Engine {
         });
         running.end(Ending(result.as_ref()));
         result
+    }
+
+    /// Takes a call with a journal as far as its first upstream call or script, and tells no subscriber. It fails if the
+    /// arguments are wrong, or if a question that opens the call has not been accepted.
+    pub async fn open(&self, operation: &Operation, arguments: Arguments, call: &Call) -> Result<(), CallError> {
+        let Some(journal) = &call.journal else { return Ok(()) };
+        let inputs = arguments::check(operation, &self.validators[operation.id], arguments, call.entrance, self)?;
+        let (subscribers, writes, requests) = (&Subscribers::default(), &Writes::default(), &Requests::new(1));
+        let run = Run { engine: self, operation, call, subscribers, deadline: None, writes, requests, path: None };
+        journal.set_paused(true);
+        let ended = Box::pin(run.operation(inputs, None)).await;
+        journal.set_paused(false);
+        // Any other failure is met again when the call is made, and is then logged and masked.
+        ended.err().filter(|error| matches!(error.kind, ErrorKind::Waiting | ErrorKind::Declined)).map_or(Ok(()), Err)
     }
 
     /// A nested call runs in the slot of the call around it.

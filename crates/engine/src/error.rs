@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use http::StatusCode;
-use naftiko_plan::Line;
+use naftiko_plan::{Line, Operation};
 
 use crate::Write;
 
@@ -41,6 +41,12 @@ pub enum ErrorKind {
     /// Our own refusal, such as a limit or a sandbox that is gone.
     Refused(StatusCode),
     Cancelled,
+    /// A question was refused, or got no answer.
+    Declined,
+    /// The call has asked a question. It goes on when it is invoked again with its journal.
+    Waiting,
+    /// Its journal was paused. It goes on in the same way.
+    Paused,
     Internal,
 }
 
@@ -95,6 +101,15 @@ impl CallError {
         Self::new(ErrorKind::Cancelled, "the call was cancelled")
     }
 
+    /// For a call with no journal.
+    pub(crate) fn cannot_ask(operation: &Operation) -> Self {
+        let (name, cure) = (&operation.name, "call it by itself, from a client that takes questions");
+        Self::refused(
+            StatusCode::BAD_REQUEST,
+            format!("`{name}` asks questions, and none can be asked from here; {cure}"),
+        )
+    }
+
     pub fn internal(message: impl Into<String>) -> Self {
         Self::new(ErrorKind::Internal, message)
     }
@@ -109,6 +124,9 @@ impl CallError {
             ErrorKind::TimedOut => "timed_out",
             ErrorKind::Refused(_) => "refused",
             ErrorKind::Cancelled => "cancelled",
+            ErrorKind::Declined => "declined",
+            ErrorKind::Waiting => "input_required",
+            ErrorKind::Paused => "paused",
             ErrorKind::Internal => "internal",
         }
     }
@@ -121,7 +139,9 @@ impl CallError {
             ErrorKind::Unreachable | ErrorKind::BadReply => StatusCode::BAD_GATEWAY,
             ErrorKind::TimedOut => StatusCode::GATEWAY_TIMEOUT,
             ErrorKind::Refused(status) => status,
-            ErrorKind::Cancelled => StatusCode::SERVICE_UNAVAILABLE,
+            ErrorKind::Cancelled | ErrorKind::Paused => StatusCode::SERVICE_UNAVAILABLE,
+            ErrorKind::Declined => StatusCode::CONFLICT,
+            ErrorKind::Waiting => StatusCode::ACCEPTED,
             ErrorKind::Internal => StatusCode::INTERNAL_SERVER_ERROR,
         }
     }

@@ -11,7 +11,7 @@ use http::{HeaderMap, StatusCode};
 use naftiko_plan::{Function, Line, Operation, Step};
 use naftiko_template::{JsonPath, Secret};
 
-use crate::{Call, CallError, HttpReply, HttpRequest, Invocation, Outcome, TransportError};
+use crate::{Call, CallError, ErrorKind, HttpReply, HttpRequest, Invocation, Outcome, TransportError};
 
 /// Requests and replies are given as they are, so a subscriber that shows one must mask it.
 pub enum Event<'e> {
@@ -85,8 +85,13 @@ impl Subscribers {
 
 impl Ending<'_> {
     /// A fixed word for how it failed, if it did. A result can be a failure too, as when a caller's code raised.
+    /// A call that has stopped in order to go on has not failed.
     pub fn failure(self) -> Option<&'static str> {
-        self.0.map_or_else(|error| Some(error.word()), |outcome| outcome.failed.then_some("failed"))
+        match self.0 {
+            Ok(outcome) => outcome.failed.then_some("failed"),
+            Err(error) if matches!(error.kind, ErrorKind::Waiting | ErrorKind::Paused) => None,
+            Err(error) => Some(error.word()),
+        }
     }
 
     pub fn status(self) -> StatusCode {

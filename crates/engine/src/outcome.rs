@@ -27,7 +27,7 @@ pub struct Outcome {
 }
 
 /// How much a result holds of what there is. Unless that is all, its notice says so.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
 pub enum Extent {
     #[default]
     Whole,

@@ -18,7 +18,7 @@ pub struct Reply {
     /// XML cannot tell a list of one from a single value.
     pub from_xml: bool,
     /// With the callee that says how to read it.
-    unread: Option<(Id<Callee>, Bytes)>,
+    pub(crate) unread: Option<(Id<Callee>, Bytes)>,
 }
 
 struct Unread<'u> {

@@ -28,6 +28,15 @@ impl Writes {
         }
     }
 
+    /// The writes that the step at `path` made, or the steps of a function that it called.
+    pub fn within(&self, path: &str) -> Vec<(String, String)> {
+        let is_within =
+            |step: &&str| step.strip_prefix(path).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'));
+        let named =
+            |write: &Write| Some((write.step.as_deref().filter(is_within)?.to_owned(), write.callee.to_string()));
+        self.lock().iter().flatten().filter_map(named).collect()
+    }
+
     pub fn list(&self) -> Vec<Write> {
         self.lock().iter().flatten().cloned().collect()
     }

@@ -27,7 +27,7 @@ mod secrets;
 
 pub use catalogue::*;
 pub use consumes::describes_a_token;
-pub use exposes::route_shape;
+pub use exposes::{SEALING_KEY_HELP, is_sealing_key, route_shape};
 pub use hosts::*;
 pub use merge::fit_name;
 use naftiko_spec::Diagnostics;

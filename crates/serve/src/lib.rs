@@ -15,13 +15,15 @@ mod oauth;
 mod pattern;
 mod problem;
 mod rest;
+mod seal;
 mod server;
 mod settings;
 mod site;
 mod skill;
+mod tasks;
 
 pub use endpoints::Endpoints;
 pub use folder::OfferedFile;
 pub use server::{Bound, OpenError, Server};
-pub use settings::{Limits, McpSettings, Results, Settings};
+pub use settings::{Limits, McpSettings, Results, Settings, Waits};
 pub use skill::skill_files;

@@ -1,6 +1,8 @@
 //! What every listener shares, and what outlives a reload.
 
 use crate::Settings;
+use crate::seal::Seals;
+use crate::tasks::Stores;
 use http::StatusCode;
 use naftiko_engine::telemetry::Span;
 use naftiko_engine::{Arguments, Call, CallError, Ending, Engine, Outcome};
@@ -22,6 +24,8 @@ pub(crate) struct Lifecycle {
     pub reloaded: watch::Sender<()>,
     /// What a drain waits for: connections and calls.
     pub work: TaskTracker,
+    pub seals: Seals,
+    pub stores: Stores,
 }
 
 /// One catalogue's engine. A call holds on to it, so a reload cannot pull it away.

@@ -3,7 +3,7 @@
 use crate::control::{Vitals, set_up_telemetry};
 use crate::lifecycle::{Lifecycle, Runner};
 use crate::listener::Acceptor;
-use crate::mcp::{Sessions, Stdio};
+use crate::mcp::{Sessions, Stdio, resume_tasks};
 use crate::mounts::Mounts;
 use crate::site::Site;
 use crate::{Endpoints, Settings};
@@ -40,6 +40,8 @@ pub enum OpenError {
     Moved(u16),
     #[error("{0}")]
     Telemetry(&'static str),
+    #[error("{0}")]
+    Durability(String),
 }
 
 pub struct Server {
@@ -103,6 +105,7 @@ impl Server {
 
     fn install(&mut self, catalogue: &Catalogue, engine: Arc<Engine>) -> Result<(), OpenError> {
         let mut sockets = self.bind_missing(catalogue)?;
+        self.lifecycle.stores.open(catalogue, &self.lifecycle.settings).map_err(OpenError::Durability)?;
         set_up_telemetry(catalogue, &engine).map_err(OpenError::Telemetry)?;
         let address_of = |port| {
             sockets.get(&port).map(|(_, address)| *address).or_else(|| Some(self.ports.get(&port)?.bound.address))
@@ -110,6 +113,7 @@ impl Server {
         let endpoints = Arc::new(Endpoints::new(catalogue, &self.lifecycle.settings, address_of));
         let vitals = Arc::new(Vitals::new(catalogue, |port| Some(address_of(port)?.port()), self.lifecycle.clone()));
         let runner = Runner { engine, lifecycle: self.lifecycle.clone() };
+        resume_tasks(catalogue, &runner, &endpoints);
         let mut earlier = std::mem::take(&mut self.ports);
         for listeners in catalogue.listeners.chunk_by(|one, next| one.port == next.port) {
             let Some(listener) = listeners.first() else { continue };

@@ -1,6 +1,8 @@
 //! What the operator decides, as opposed to the capability files.
 
+use naftiko_plan::TaskStore;
 use naftiko_plan::portable::{MAX_NAME, Schemas};
+use naftiko_template::Secret;
 use std::collections::BTreeMap;
 use std::time::Duration;
 use url::Url;
@@ -17,6 +19,34 @@ pub struct Settings {
     pub stateless: bool,
     pub mcp: McpSettings,
     pub limits: Limits,
+    pub waits: Waits,
+}
+
+/// For calls that outlast a request: those that wait for an answer, and tasks.
+#[derive(Clone, Debug)]
+pub struct Waits {
+    /// `NAFTIKO_SEALING_KEY`, for files that name none.
+    pub sealing_key: Option<Secret>,
+    /// `--question-timeout`
+    pub question_timeout: Duration,
+    /// `--task-store`, for files that name none.
+    pub task_store: Option<TaskStore>,
+    /// `--task-after`
+    pub task_after: Duration,
+    /// `--max-tasks`
+    pub most_tasks: usize,
+}
+
+impl Default for Waits {
+    fn default() -> Self {
+        Self {
+            sealing_key: None,
+            question_timeout: Duration::from_secs(600),
+            task_store: None,
+            task_after: Duration::from_secs(10),
+            most_tasks: 10_000,
+        }
+    }
 }
 
 /// What MCP clients are shown.

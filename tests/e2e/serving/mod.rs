@@ -8,6 +8,7 @@ mod lifecycle;
 mod limits;
 mod mcp;
 mod portable;
+mod questions;
 mod rest;
 #[cfg(all(feature = "local-sandbox", target_os = "linux"))]
 mod runs;

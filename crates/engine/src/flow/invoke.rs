@@ -23,6 +23,9 @@ impl<'r> Run<'r> {
             Target::Function(id) => return self.function(&tables.functions[id], inputs, for_model).await,
             Target::Callee(id) => id,
         };
+        if let Some(journal) = &call.journal {
+            journal.check_not_paused()?;
+        }
         let callee = &tables.callees[callee_id];
         let (upstream, arguments) = (&tables.upstreams[callee.upstream], &Frame::new(inputs, engine.secrets()));
         let connector = engine.connectors[callee.upstream].as_ref();

@@ -102,7 +102,11 @@ impl Run<'_> {
             if ran.has_failed() || self.holds(until, &frame)? {
                 return Ok(Done { ran, outcome: frame.outcome(turn.step.id), result: frame.into_result(turn.step.id) });
             }
-            (polls, waited) = (polls + 1, waited + *every);
+            polls += 1;
+            if self.has_reached_turn(polls) {
+                continue;
+            }
+            waited += *every;
             // Under `test` no time passes in a wait, so the waits are counted too.
             let next = waited.max(began.elapsed() + *every);
             if next > *timeout {

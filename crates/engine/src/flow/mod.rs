@@ -9,6 +9,7 @@ mod lookup;
 mod loops;
 mod path;
 mod ran;
+mod resume;
 mod shape;
 mod steps;
 

@@ -12,8 +12,8 @@ use serde_json::Value;
 
 use super::path::{Segment, StepPath};
 use super::ran::{Course, Done, Ran, Tally};
-use super::{Run, lookup, shape};
-use crate::{CallError, Ending, Event, Frame, Progress, Reply, Write, script};
+use super::{Run, lookup, resume, shape};
+use crate::{CallError, Ending, ErrorKind, Event, Frame, Progress, Reply, Write, script};
 
 const MAX_STEPS_AT_ONCE: usize = 16;
 
@@ -34,8 +34,16 @@ impl<'r> Run<'r> {
         'groups: for group in &flow.groups {
             let running: Vec<_> = group.iter().map(|id| self.step(&flow.steps[id.0], frame, is_kept(*id))).collect();
             let mut finished = stream::iter(running).buffered(MAX_STEPS_AT_ONCE).zip(stream::iter(group));
+            let mut waiting = None;
             while let Some((ran, id)) = finished.next().await {
-                let (mut ran, name) = (ran?, flow.steps[id.0].label());
+                let (mut ran, name) = match ran {
+                    // The other questions of the group are put too.
+                    Err(error) if error.kind == ErrorKind::Waiting => {
+                        waiting.get_or_insert(error);
+                        continue;
+                    }
+                    ran => (ran?, flow.steps[id.0].label()),
+                };
                 if ran.has_failed() {
                     return Ok(self.with_earlier_writes(ran.reply, name));
                 }
@@ -46,6 +54,7 @@ impl<'r> Run<'r> {
                     Course::Answered | Course::Silent => {}
                 }
             }
+            waiting.map_or(Ok(()), Err)?;
         }
         Ok(tally.close(last.1).reply)
     }
@@ -91,8 +100,13 @@ impl<'r> Run<'r> {
         {
             return Ok(Ran::silent());
         }
-        // A turn has been announced by its loop.
-        if !matches!(self.path, Some(StepPath { last: Segment::Turn(_), .. })) {
+        let journal = self.call.journal.as_deref().filter(|_| resume::is_recorded(step));
+        if let Some(restored) = journal.and_then(|journal| run.restore(journal, step, frame)) {
+            return restored.map_err(|error| run.locate(error, &step.line));
+        }
+        // A turn has been announced by its loop, and a question speaks for itself.
+        let is_turn = matches!(self.path, Some(StepPath { last: Segment::Turn(_), .. }));
+        if !is_turn && !matches!(step.node, Node::Ask(_)) {
             run.report(|path| format!("running step `{path}`")).await;
         }
         let subscribers = &self.subscribers.begin(&Event::StepBegun { operation: self.operation, step });
@@ -107,6 +121,12 @@ impl<'r> Run<'r> {
         };
         let ran = ran.map_err(|error| run.locate(error, &step.line));
         subscribers.tell(&Event::StepEnded(Ending(ran.as_ref().map(|ran| &ran.reply.outcome))));
+        if let (Some(journal), Ok(ran)) = (journal, &ran)
+            && !ran.has_failed()
+        {
+            let recorded = Box::pin(run.record(journal, step, frame, (ran, is_kept))).await;
+            recorded.map_err(|error| run.locate(error, &step.line))?;
+        }
         ran
     }
 
@@ -118,6 +138,7 @@ impl<'r> Run<'r> {
                 both.and_then(|(index, wanted)| lookup::find(&index, &lookup.field, &wanted, &lookup.keep))
             }
             Node::Script(script) => {
+                self.call.journal.iter().try_for_each(|journal| journal.check_not_paused())?;
                 let policy = self.engine.script_policy(script.settings);
                 script::run(script, context(script, frame)?, policy, self.engine.python()).await?
             }
@@ -126,6 +147,7 @@ impl<'r> Run<'r> {
             Node::Parallel(tracks) => return Box::pin(self.parallel(tracks, frame, is_kept)).await,
             Node::Sequence(steps) => return Box::pin(self.sequence(steps, frame, is_kept)).await,
             Node::Choice(choice) => return self.choice(choice, frame, is_kept).await,
+            Node::Ask(ask) => return self.ask(ask, frame, is_kept),
             Node::End => return Ok(Done::without_result(Ran { course: Course::Ended, ..Ran::silent() })),
             Node::Fail(fail) => {
                 let message = frame.given(&fail.message)?.map(|message| as_text(&message).into_owned());

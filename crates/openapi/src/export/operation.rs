@@ -128,14 +128,19 @@ fn responses(route: &Route, components: &mut Components) -> Value {
         // The reply passes through, so its shape and even its type are the upstream's.
         _ => json!({"application/json": {"schema": {}}, "*/*": {}}),
     };
-    json!({
+    let mut responses = json!({
         "2XX": {"description": "The result, with the upstream's status.", "content": content},
         "204": {"description": "The upstream succeeded, and had nothing to say."},
         "400": problem("An argument is missing or wrong."),
         "502": problem("The upstream was not reached, or its reply was unusable."),
         "504": problem("The upstream was too slow."),
         "default": problem("The upstream's own status and body, or a refusal of this server."),
-    })
+    });
+    if operation.asks {
+        let description = "A question, in `inputRequests`. POST `inputResponses` to the `Location` to go on.";
+        responses["202"] = json!({"description": description, "headers": {"Location": {"schema": {"type": "string"}}}});
+    }
+    responses
 }
 
 fn binary_media_type(route: &Route) -> Option<String> {

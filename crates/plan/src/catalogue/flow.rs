@@ -8,7 +8,8 @@ use naftiko_template::JsonPath;
 use serde_json::Value;
 
 use crate::{
-    Callee, Choice, Expr, Fail, ForEach, Formula, Hints, Id, Language, Repeat, Scripting, Signature, StepId, ValueType,
+    Ask, Callee, Choice, Expr, Fail, ForEach, Formula, Hints, Id, Language, Repeat, Scripting, Signature, StepId,
+    TaskMode, ValueType,
 };
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -62,6 +63,7 @@ pub enum Node {
     Choice(Choice),
     End,
     Fail(Fail),
+    Ask(Ask),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -115,6 +117,7 @@ pub struct Function {
     pub description: Option<Arc<str>>,
     pub tags: Vec<Arc<str>>,
     pub hints: Hints,
+    pub task: Option<TaskMode>,
     pub output_schema: Option<Value>,
 }
 
@@ -230,7 +233,7 @@ impl Step {
     pub fn always_answers(&self) -> bool {
         let answers = matches!(
             self.node,
-            Node::Invoke(_) | Node::Lookup(_) | Node::Script(_) | Node::ForEach(_) | Node::Parallel(_)
+            Node::Invoke(_) | Node::Lookup(_) | Node::Script(_) | Node::ForEach(_) | Node::Parallel(_) | Node::Ask(_)
         );
         answers && self.only_if.is_none() && self.criteria.is_empty()
     }
@@ -258,7 +261,7 @@ impl Step {
                 condition.exprs_mut().chain([then].into_iter().chain(otherwise).flat_map(|it| it.exprs_mut())).collect()
             }
             Node::End => Vec::new(),
-            Node::Fail(Fail { message, status: _ }) => vec![message],
+            Node::Fail(Fail { message, status: _ }) | Node::Ask(Ask { message, schema: _ }) => vec![message],
         };
         exprs.extend(only_if.iter_mut().chain(criteria).flat_map(Formula::exprs_mut));
         exprs
@@ -271,7 +274,7 @@ impl Step {
             Node::ForEach(ForEach { turn, .. }) | Node::Repeat(Repeat { turn, .. }) => turn.step.walk_mut(visit),
             Node::Parallel(steps) | Node::Sequence(steps) => steps.iter_mut().for_each(|step| step.walk_mut(visit)),
             Node::Choice(it) => [&mut it.then].into_iter().chain(&mut it.otherwise).for_each(|it| it.walk_mut(visit)),
-            Node::Invoke(_) | Node::Lookup(_) | Node::Script(_) | Node::End | Node::Fail(_) => {}
+            Node::Invoke(_) | Node::Lookup(_) | Node::Script(_) | Node::End | Node::Fail(_) | Node::Ask(_) => {}
         }
     }
 }
@@ -290,6 +293,7 @@ impl Node {
             Node::Choice(_) => "choice",
             Node::End => "end",
             Node::Fail(_) => "fail",
+            Node::Ask(_) => "elicit",
         }
     }
 
@@ -299,7 +303,9 @@ impl Node {
             Node::ForEach(ForEach { turn, .. }) | Node::Repeat(Repeat { turn, .. }) => vec![&turn.step],
             Node::Parallel(steps) | Node::Sequence(steps) => steps.iter().collect(),
             Node::Choice(choice) => [&*choice.then].into_iter().chain(choice.otherwise.as_deref()).collect(),
-            Node::Invoke(_) | Node::Lookup(_) | Node::Script(_) | Node::End | Node::Fail(_) => Vec::new(),
+            Node::Invoke(_) | Node::Lookup(_) | Node::Script(_) | Node::End | Node::Fail(_) | Node::Ask(_) => {
+                Vec::new()
+            }
         }
     }
 
@@ -315,6 +321,7 @@ impl Node {
             }
             Node::Choice(Choice { condition, then: _, otherwise: _ }) => format!(" by {condition:?}"),
             Node::Fail(Fail { message, status }) => format!(" with {} {message:?}", status.as_u16()),
+            Node::Ask(Ask { message, schema }) => format!(" {message:?} for {schema}"),
             Node::Parallel(_) | Node::Sequence(_) | Node::End => String::new(),
             Node::Invoke(_) | Node::Lookup(_) | Node::Script(_) => String::new(),
         }

@@ -343,7 +343,11 @@ impl ToolSearch {
             .as_ref()
             .and_then(|ui| ui["visibility"].as_array())
             .is_none_or(|all| all.iter().any(|it| it == "model"));
+        let fits_a_batch = !tool.asks && tool.task.is_none();
         // A client asks its user before a destructive call, and cannot see one inside a batch.
-        is_for_model && !self.pinned.contains(&tool.name) && (self.defers_destructive || !tool.hints.may_destroy())
+        is_for_model
+            && fits_a_batch
+            && !self.pinned.contains(&tool.name)
+            && (self.defers_destructive || !tool.hints.may_destroy())
     }
 }

@@ -5,7 +5,10 @@ use std::sync::Arc;
 use naftiko_template::{JsonPath, Template};
 use serde_json::{Map, Value, json};
 
-use crate::{About, BodyEncoding, Callee, Expr, Extent, Flow, Id, Parameter, SharedSchemas, Span, ValueType};
+use crate::{
+    About, BodyEncoding, Callee, Durability, Expr, Extent, Flow, Id, Parameter, SharedSchemas, Span, TaskMode,
+    ValueType,
+};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Operation {
@@ -33,6 +36,11 @@ pub struct Operation {
     /// Whether any of those writes, and whether any runs a caller's code.
     pub writes: bool,
     pub runs_code: bool,
+    /// Whether it may ask its caller a question, through a function too.
+    pub asks: bool,
+    pub task: Option<TaskMode>,
+    /// Its file's.
+    pub durability: Option<Arc<Durability>>,
     /// How a body that is passed on whole is sent upstream, if there is one.
     pub whole_body: Option<BodyEncoding>,
     /// Present where the file says that the result is binary.
@@ -148,6 +156,9 @@ impl Operation {
             callees: Vec::new(),
             writes: false,
             runs_code: false,
+            asks: false,
+            task: None,
+            durability: None,
             whole_body: None,
             binary_media_type: None,
             max_binary_size: None,

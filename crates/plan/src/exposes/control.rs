@@ -45,6 +45,7 @@ pub fn control(
     ] {
         span.into_iter().for_each(|span| report.warn(Code::NoEffect, span, format!("`{key}` has no route"), help));
     }
+    super::durability::durability(context, report)?;
     let observability = spec.observability.clone().unwrap_or_default();
     let observed = observability.enabled.unwrap_or(true);
     let traces = observability.traces.unwrap_or_default();

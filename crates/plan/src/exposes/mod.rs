@@ -5,6 +5,7 @@ mod attach;
 mod cache;
 mod card;
 mod control;
+mod durability;
 mod guard;
 mod mcp;
 mod mount;
@@ -19,6 +20,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 pub use control::{scripting, scripting_block};
+pub use durability::{SEALING_KEY_HELP, is_sealing_key, task_mode};
 use naftiko_spec::model::{Adapter, Transport};
 use naftiko_spec::{Code, Span, Text};
 pub use rest::route_shape;

@@ -2,6 +2,7 @@
 
 mod built_in;
 mod derive;
+mod fingerprint;
 mod identity;
 mod mcp;
 mod naming;

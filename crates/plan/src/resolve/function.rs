@@ -131,6 +131,7 @@ fn function<'a>(
             idempotent: semantics.idempotent,
             open_world: None,
         },
+        task: crate::exposes::task_mode(context, spec, report),
         output_schema: output_schema(spec, &flow, callables),
         flow,
     })

@@ -10,6 +10,7 @@ mod function;
 mod inputs;
 mod order;
 mod output_schema;
+mod question;
 mod reference;
 mod scope;
 mod script;
@@ -124,6 +125,17 @@ impl<'c> Callables<'c> {
                 (Target::Callee(id), &self.consumed.callees[id].signature)
             }
         })
+    }
+
+    /// Whether a step may ask the caller: itself, through a step within it, or through a function.
+    pub fn asks(&self, node: &Node) -> bool {
+        match node {
+            Node::Ask(_) => true,
+            Node::Invoke(invoke) => {
+                self.function(invoke.target).is_some_and(|it| it.flow.steps.iter().any(|step| self.asks(&step.node)))
+            }
+            other => other.steps().into_iter().any(|step| self.asks(&step.node)),
+        }
     }
 
     /// Everything upstream that a flow may call.

@@ -100,7 +100,7 @@ impl Steps<'_, '_> {
 
     pub fn step(&mut self, spec: &model::Step, id: StepId, within: Within) -> Checked<Step> {
         let (outer_span, known) = (self.scope.step_span.replace(spec.span), self.scope.steps.len());
-        let node = self.node(spec, id, within);
+        let node = self.node(spec, id, within).and_then(|node| self.check_asks_alone(node, spec));
         // A condition may name an input that only this step's `with` makes, but none of the step's own tracks.
         let tracks = self.scope.steps.split_off(known);
         let only_if = spec.only_if.as_ref().map(|text| formula(self.scope, text, self.report)).transpose();
@@ -126,6 +126,7 @@ impl Steps<'_, '_> {
             StepKind::Sequence => self.sequence(spec, within),
             StepKind::End => self.end(spec, within),
             StepKind::Fail => self.fail(spec),
+            StepKind::Elicit => self.question(spec, within),
         }
     }
 

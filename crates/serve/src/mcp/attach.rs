@@ -9,7 +9,8 @@ use std::sync::Arc;
 
 impl View {
     pub async fn attachment(self: &Arc<Self>, uri: &str, call: &Call) -> Result<ContentBlock, ErrorData> {
-        self.read(uri, call.clone()).await.map(content::block)
+        let journal = call.journal.as_ref().map(|journal| journal.within(uri));
+        self.read(uri, Call { journal, ..call.clone() }).await.map(content::block)
     }
 
     /// The call has had its effect by now, so a missing attachment is a remark and not a failure.

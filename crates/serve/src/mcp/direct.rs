@@ -8,9 +8,10 @@ use super::handler::{Handler, JsonOnly};
 use axum::response::{IntoResponse, Response};
 use http::header::CONTENT_TYPE;
 use http::request::Parts;
-use http::{HeaderMap, HeaderValue};
+use http::{HeaderMap, HeaderValue, StatusCode};
 use rmcp::model::{
-    CallToolRequest, ClientRequest, GetMeta, JsonRpcRequest, ProtocolVersion, RequestId, ServerJsonRpcMessage,
+    CallToolRequest, ClientRequest, ErrorCode, GetMeta, JsonRpcRequest, ProtocolVersion, RequestId,
+    ServerJsonRpcMessage,
 };
 use rmcp::service::{RequestContext, Service};
 use rmcp::transport::async_rw::AsyncRwTransport;
@@ -51,13 +52,19 @@ impl PlainCall {
         let mut context = RequestContext::new(self.id.clone(), silent_peer(handler));
         context.meta = std::mem::take(self.request.get_meta_mut());
         context.extensions.insert(head);
+        let mut status = StatusCode::OK;
         let reply = match handler.handle_request(self.request, context).await {
             Ok(result) => ServerJsonRpcMessage::response(result, self.id),
-            Err(error) => ServerJsonRpcMessage::error(error, Some(self.id)),
+            Err(error) => {
+                if error.code == ErrorCode::MISSING_REQUIRED_CLIENT_CAPABILITY {
+                    status = StatusCode::BAD_REQUEST;
+                }
+                ServerJsonRpcMessage::error(error, Some(self.id))
+            }
         };
         let mut body = Vec::with_capacity(4096);
         match serde_json::to_writer(&mut body, &reply) {
-            Ok(()) => ([(CONTENT_TYPE, HeaderValue::from_static("application/json"))], body).into_response(),
+            Ok(()) => (status, [(CONTENT_TYPE, HeaderValue::from_static("application/json"))], body).into_response(),
             Err(error) => crate::problem::Problem::internal(error.to_string()).into_response(),
         }
     }

@@ -1,10 +1,11 @@
 //! Answers rmcp's requests from the current view.
 
+use super::questions::can_be_asked;
 use super::resources::{not_found, unreadable};
+use super::result;
 use super::sessions::{Session, Tracked};
 use super::tools::Era;
 use super::view::View;
-use super::{compact, result};
 use crate::folder::blocking;
 use arc_swap::ArcSwap;
 use http::request::Parts;
@@ -14,9 +15,9 @@ use rmcp::service::{RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use std::sync::Arc;
 
-type Context = RequestContext<RoleServer>;
+pub(super) type Context = RequestContext<RoleServer>;
 type Page = Option<PaginatedRequestParams>;
-type Answer<T> = Result<T, ErrorData>;
+pub(super) type Answer<T> = Result<T, ErrorData>;
 
 /// Marks a request whose sender cannot read a stream, and so gets no progress.
 #[derive(Clone)]
@@ -82,29 +83,32 @@ impl ServerHandler for Handler {
                 None,
             ));
         };
+        if view.may_take_long(operation, &request, &context) {
+            return Box::pin(view.call_at_length(operation, request, context)).await;
+        }
         let arguments = request.arguments.unwrap_or_default();
-        let head = context.extensions.get::<Parts>();
-        let streams = head.is_none_or(|head| head.extensions.get::<JsonOnly>().is_none());
-        let compact = view.compact_room(head);
+        let (token, compact) = (progress_token(&context), view.compact_room(context.extensions.get()));
         let (mut call, _tracked) = begin(&mut context);
         call.compact = compact;
-        let mut outcome = match context.meta.get_progress_token().filter(|_| streams) {
-            Some(token) => Box::pin(view.invoke_reporting(operation, arguments, &call, &context.peer, token)).await,
+        let outcome = match token {
+            Some(token) => {
+                Box::pin(view.invoke_reporting(operation, arguments, &call, &context.peer, token, &mut 0.0)).await
+            }
             None => view.runner.invoke(operation, arguments, &call).await,
         };
-        if let (Some(room), Ok(outcome)) = (compact, &mut outcome) {
-            compact::shape(operation, outcome, room);
-        }
-        let attached = outcome.as_mut().map(|outcome| std::mem::take(&mut outcome.attachments)).unwrap_or_default();
-        let era = era(&context);
-        let mut result = outcome.map_or_else(result::failure, |outcome| result::of(operation, outcome, era, compact));
-        if !attached.is_empty() && result.is_error != Some(true) {
-            Box::pin(view.attach_to(&mut result, &attached, &call)).await;
-        }
-        if let Some(room) = compact {
-            compact::fit_blocks(operation, &mut result, room);
-        }
-        Ok(result.into())
+        Ok(view.tool_result(operation, outcome, era(&context), &call).await.into())
+    }
+
+    async fn get_task(&self, request: GetTaskParams, context: Context) -> Answer<GetTaskResult> {
+        Box::pin(self.view().get_task(&request.task_id, &context)).await
+    }
+
+    async fn update_task(&self, request: UpdateTaskParams, context: Context) -> Answer<()> {
+        Box::pin(self.view().update_task(request, &context)).await
+    }
+
+    async fn cancel_task(&self, request: CancelTaskParams, context: Context) -> Answer<()> {
+        Box::pin(self.view().cancel_task(&request.task_id, &context)).await
     }
 
     async fn list_resources(&self, _: Page, _: Context) -> Answer<ListResourcesResult> {
@@ -123,6 +127,9 @@ impl ServerHandler for Handler {
         mut context: Context,
     ) -> Answer<ReadResourceResponse> {
         let view = self.view();
+        if !view.asking_resources().is_empty() {
+            return Box::pin(view.read_in_rounds(request, context)).await;
+        }
         let (call, _tracked) = begin(&mut context);
         Box::pin(view.read_with_hints(&request.uri, call)).await.map(Into::into)
     }
@@ -133,6 +140,9 @@ impl ServerHandler for Handler {
     }
 
     async fn get_prompt(&self, request: GetPromptRequestParams, mut context: Context) -> Answer<GetPromptResponse> {
+        if !self.view().asking_resources().is_empty() && can_be_asked(&context) {
+            return Box::pin(self.view().prompt_in_rounds(request, context)).await;
+        }
         let (call, _tracked) = begin(&mut context);
         Box::pin(self.view().get_prompt(&request.name, &request.arguments.unwrap_or_default(), &call))
             .await
@@ -211,7 +221,7 @@ fn unknown(uri: &str) -> ErrorData {
     ErrorData { code: ErrorCode::INVALID_PARAMS, ..not_found(uri) }
 }
 
-fn era(context: &Context) -> Era {
+pub(super) fn era(context: &Context) -> Era {
     let version = context.protocol_version();
     // Revisions are dates, so they sort as text.
     if version.is_some_and(|version| version.as_str() >= ProtocolVersion::V_2026_07_28.as_str()) {
@@ -221,7 +231,13 @@ fn era(context: &Context) -> Era {
     }
 }
 
-fn begin(context: &mut Context) -> (Call, Option<Tracked>) {
+/// None if the client wants no progress, or cannot read it.
+pub(super) fn progress_token(context: &Context) -> Option<ProgressToken> {
+    let streams = || context.extensions.get::<Parts>().is_none_or(|head| head.extensions.get::<JsonOnly>().is_none());
+    context.meta.get_progress_token().filter(|_| streams())
+}
+
+pub(super) fn begin(context: &mut Context) -> (Call, Option<Tracked>) {
     let (headers, caller, session) = match context.extensions.remove::<Parts>() {
         Some(mut head) => (head.headers, head.extensions.remove(), head.extensions.remove::<Arc<Session>>()),
         None => Default::default(),

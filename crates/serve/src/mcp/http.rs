@@ -125,7 +125,16 @@ impl McpSite {
                 let message = serde_json::from_slice::<JsonRpcNotification<CancelledNotification>>(&text).ok();
                 message.and_then(|message| message.notification.params.request_id).inspect(|id| session.cancel(id));
             }
-            head.extensions.insert(session);
+            head.extensions.insert(session.clone());
+            if let Some(conversations) = &session.conversations {
+                if method.is_empty() {
+                    if let Some(accepted) = conversations.deliver(&text) {
+                        return Ok(accepted);
+                    }
+                } else if let Some(request) = mount.handler.0.load().request_that_asks(method, &head, &text) {
+                    return Ok(conversations.begin(&session, &mount.handler, request, head));
+                }
+            }
         }
         if !body::accepts_events(&head.headers) {
             head.extensions.insert(JsonOnly);
@@ -137,9 +146,9 @@ impl McpSite {
         head.headers.insert(ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
         head.headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
         let mut response =
-            Box::pin(mount.service.handle(Request::from_parts(head, Full::new(text)))).await.map(Body::new);
+            Box::pin(mount.service.handle(Request::from_parts(head, Full::new(text.clone())))).await.map(Body::new);
         if opens_session && response.status().is_success() {
-            let id = self.sessions.open(settings.limits.sessions)?;
+            let id = self.sessions.open(&text, settings.limits.sessions)?;
             response.headers_mut().extend(id.parse().ok().map(|id: HeaderValue| (SESSION_ID, id)));
         }
         Ok(response)

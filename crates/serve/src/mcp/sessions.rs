@@ -1,8 +1,9 @@
 //! Sessions for clients from before 2026-07-28.
 //!
 //! rmcp runs statelessly, which lets it answer in plain JSON and keeps no replay cache. A session adds only what
-//! one request cannot do: cancel another, and hold a stream for list changes.
+//! one request cannot do: cancel another, answer its question, and hold a stream for list changes.
 
+use super::conversation::Conversations;
 use crate::problem::Problem;
 use rmcp::model::RequestId;
 use std::collections::HashMap;
@@ -16,6 +17,8 @@ const ABANDONED_AFTER: Duration = Duration::from_secs(300);
 #[derive(Default)]
 pub(super) struct Session {
     pub closed: CancellationToken,
+    /// Present if the client can be asked questions.
+    pub conversations: Option<Arc<Conversations>>,
     calls: Mutex<HashMap<RequestId, CancellationToken>>,
     stream: Mutex<CancellationToken>,
 }
@@ -56,9 +59,10 @@ impl Drop for Tracked {
 pub(crate) struct Sessions(Mutex<HashMap<String, (Arc<Session>, Instant)>>);
 
 impl Sessions {
-    pub fn open(&self, limit: usize) -> Result<String, Problem> {
-        let mut random = [0; 16];
-        getrandom::fill(&mut random).map_err(|error| Problem::internal(format!("no random numbers: {error}")))?;
+    /// `greeting` is the client's `initialize` request.
+    pub fn open(&self, greeting: &[u8], limit: usize) -> Result<String, Problem> {
+        let random = crate::seal::random::<16>().map_err(Problem::internal)?;
+        let session = Session { conversations: Conversations::of_client(greeting), ..Session::default() };
         let mut table = lock(&self.0);
         if table.len() >= limit {
             table.retain(|_, (session, used)| Arc::strong_count(session) > 1 || used.elapsed() < ABANDONED_AFTER);
@@ -67,7 +71,7 @@ impl Sessions {
             return Err(Problem::busy(format!("{limit} MCP sessions are open; --max-sessions raises that")));
         }
         let id = hex::encode(random);
-        table.insert(id.clone(), (Arc::default(), Instant::now()));
+        table.insert(id.clone(), (Arc::new(session), Instant::now()));
         Ok(id)
     }
 

@@ -1,13 +1,14 @@
 //! Listing and calling tools.
 
-use super::result::{WRAPPER, describes_object};
+use super::compact;
+use super::result::{self, WRAPPER, describes_object};
 use super::selection::Selection;
 use super::view::{View, owned};
 use futures_util::future::join;
 use naftiko_engine::{Arguments, Call, CallError, Outcome, Progress};
 use naftiko_plan::portable::{self, Listed, Schemas, ToolNames};
 use naftiko_plan::{Hints, Operation};
-use rmcp::model::{JsonObject, ProgressNotificationParam, ProgressToken, Tool, ToolAnnotations};
+use rmcp::model::{CallToolResult, JsonObject, ProgressNotificationParam, ProgressToken, Tool, ToolAnnotations};
 use rmcp::{Peer, RoleServer};
 use serde_json::{Value, json};
 use std::sync::Arc;
@@ -74,7 +75,30 @@ impl View {
         shown.filter_map(|(index, _)| self.described(index)).map(list).collect()
     }
 
-    /// Sends each piece of output as a progress notification, all before the result.
+    /// How a call ended, as its client is to get it.
+    pub async fn tool_result(
+        self: &Arc<Self>,
+        operation: &Operation,
+        mut outcome: Result<Outcome, CallError>,
+        era: Era,
+        call: &Call,
+    ) -> CallToolResult {
+        if let (Some(room), Ok(outcome)) = (call.compact, &mut outcome) {
+            compact::shape(operation, outcome, room);
+        }
+        let attached = outcome.as_mut().map(|outcome| std::mem::take(&mut outcome.attachments)).unwrap_or_default();
+        let mut result =
+            outcome.map_or_else(result::failure, |outcome| result::of(operation, outcome, era, call.compact));
+        if !attached.is_empty() && result.is_error != Some(true) {
+            Box::pin(self.attach_to(&mut result, &attached, call)).await;
+        }
+        if let Some(room) = call.compact {
+            compact::fit_blocks(operation, &mut result, room);
+        }
+        result
+    }
+
+    /// Sends each piece of output as a progress notification, all before the result. `count` numbers them.
     pub async fn invoke_reporting(
         &self,
         operation: &Operation,
@@ -82,15 +106,15 @@ impl View {
         call: &Call,
         peer: &Peer<RoleServer>,
         token: ProgressToken,
+        count: &mut f64,
     ) -> Result<Outcome, CallError> {
         let (sender, mut receiver) = mpsc::channel(16);
         let report = async move {
-            let mut count = 0.0;
             while let Some(Progress::Stdout(text) | Progress::Stderr(text) | Progress::Status(text)) =
                 receiver.recv().await
             {
-                count += 1.0;
-                let note = ProgressNotificationParam::new(token.clone(), count).with_message(text);
+                *count += 1.0;
+                let note = ProgressNotificationParam::new(token.clone(), *count).with_message(text);
                 // A client that has gone cancels the call by itself.
                 peer.notify_progress(note).await.ok();
             }

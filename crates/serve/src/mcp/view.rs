@@ -1,12 +1,13 @@
 //! What one MCP endpoint offers.
 
+use super::tasks::Homes;
 use super::tools::Described;
 use crate::Endpoints;
 use crate::lifecycle::Runner;
 use crate::pattern::PatternTree;
 use naftiko_plan::portable::ToolNames;
 use naftiko_plan::{McpView, Resource, ResourceSource};
-use rmcp::model::{CacheScope, Implementation, ServerCapabilities, ServerConfig};
+use rmcp::model::{CacheScope, Implementation, ServerCapabilities, ServerConfig, TASKS_EXTENSION_ID};
 use std::sync::{Arc, OnceLock};
 
 pub(super) struct View {
@@ -16,6 +17,7 @@ pub(super) struct View {
     /// Built on first use, since thousands of tools may never be listed. Each is in the place of its operation.
     pub tools: Vec<OnceLock<Box<Described>>>,
     pub names: OnceLock<ToolNames>,
+    pub homes: OnceLock<Homes>,
     /// The resources that run an operation, by URI or template.
     pub computed: PatternTree<Arc<Resource>>,
 }
@@ -35,6 +37,7 @@ impl View {
             endpoints: endpoints.clone(),
             tools,
             names: OnceLock::new(),
+            homes: OnceLock::new(),
             computed,
         }
     }
@@ -50,6 +53,9 @@ impl View {
         } else {
             base.build()
         };
+        if !self.homes().is_empty() {
+            capabilities.extensions.get_or_insert_default().insert(TASKS_EXTENSION_ID.to_owned(), Default::default());
+        }
         capabilities.prompts.take_if(|_| !has_prompts);
         capabilities.resources.take_if(|_| offer.resources.is_empty() && !has_skills);
         capabilities.completions = (has_prompts || !offer.resources.is_empty()).then(Default::default);

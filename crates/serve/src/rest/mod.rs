@@ -5,6 +5,7 @@ mod content;
 mod description;
 mod events;
 mod inputs;
+mod questions;
 mod reply;
 
 pub(crate) use coerce::from_list;
@@ -22,10 +23,15 @@ use http::request::Parts;
 use inputs::Received;
 use naftiko_engine::{Arguments, Call, Entrance, Forwarded};
 use naftiko_plan::{Guard, RestSurface, Route};
+use std::collections::HashMap;
 use std::sync::Arc;
 
 pub(crate) struct RestSite {
     routes: PatternTree<Route>,
+    /// The routes that ask their caller, by the tag in their questions' `Location`.
+    asking: HashMap<String, Route>,
+    /// How each such `Location` starts.
+    answers_path: String,
     description: Option<Description>,
     runner: Runner,
 }
@@ -38,7 +44,9 @@ impl RestSite {
         for route in operations.into_iter().chain(forwards) {
             routes.insert(&route.path, route.clone());
         }
-        Self { routes, description: Description::new(surface, guard), runner }
+        let asking = surface.routes.iter().filter(|it| it.operation.asks).map(|it| (questions::tag(it), it.clone()));
+        let answers_path = format!("{}{}", surface.prefix, questions::ANSWERS);
+        Self { routes, asking: asking.collect(), answers_path, description: Description::new(surface, guard), runner }
     }
 
     pub async fn answer(&self, head: Parts, body: Body) -> Result<Response, Problem> {
@@ -46,6 +54,12 @@ impl RestSite {
         let public_url = self.runner.lifecycle.settings.public_url.as_ref();
         if let Some(document) = self.description.as_ref().and_then(|own| own.answer(&method, uri.path(), public_url)) {
             return Ok(document);
+        }
+        if !self.asking.is_empty()
+            && let Some(handle) = uri.path().strip_prefix(&self.answers_path)
+        {
+            let call = Call::new(Entrance::Rest, headers, extensions.remove());
+            return Box::pin(self.take_answers(handle, &method, body, call)).await;
         }
         let found = self.find(&method, uri.path()).ok_or_else(|| self.no_route(&method, uri.path()))?;
         let (route, limits) = (found.value, self.limits());
@@ -66,6 +80,9 @@ impl RestSite {
         let query = inputs::parse_query(uri.query())?;
         let arguments =
             Received { variables: &found.variables, query, headers: &call.headers, content }.arguments(operation)?;
+        if operation.asks {
+            return Box::pin(self.round(route, arguments, Default::default(), call)).await;
+        }
         if body::prefers_events(&call.headers) {
             return Ok(Box::pin(events::stream(self.runner.clone(), route, arguments, call)).await);
         }

@@ -107,6 +107,8 @@ record! {
         idempotent: Option<bool> = key("idempotent"),
         /// A note that its results may be cached. We cache nothing.
         cacheable: Option<bool> = key("cacheable"),
+        /// Whether its callers wait, or get a task.
+        interaction: Option<super::Interaction> = key("interaction").since(Version::Beta10),
     }
 }
 

@@ -71,6 +71,8 @@ record! {
         management: Option<Management> = key("management").only(&["control"]),
         /// Metrics and traces.
         observability: Option<Observability> = key("observability").only(&["control"]),
+        /// Where this file's tasks are kept, and the key for its questions.
+        durability: Option<super::Durability> = key("durability").only(&["control"]).since(Version::Beta10),
     }
 }
 

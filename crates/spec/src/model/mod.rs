@@ -9,6 +9,7 @@ mod exposes;
 mod mcp;
 mod pagination;
 mod parameter;
+mod question;
 mod step;
 
 pub use action::*;
@@ -20,4 +21,5 @@ pub use exposes::*;
 pub use mcp::*;
 pub use pagination::*;
 pub use parameter::*;
+pub use question::*;
 pub use step::*;

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::{Field, QuestionMode};
 use crate::key::{Form, Key, extension, key};
 use crate::reader::{Definitions, Read, Reader};
 use crate::record::{choice, record};
@@ -10,7 +11,7 @@ use crate::{Node, Pairs, Period, Spanned, Text, Version};
 choice! {
     StepKind else Unsupported {
         Call = "call", Lookup = "lookup", Script = "script", End = "end", ForEach = "forEach", Parallel = "parallel",
-        Sequence = "sequence", Choice = "choice", Repeat = "repeat", Fail = "fail",
+        Sequence = "sequence", Choice = "choice", Repeat = "repeat", Fail = "fail", Elicit = "elicit",
     }
 }
 choice! { Language { JavaScript = "javascript" | "js", Python = "python", Groovy = "groovy", } }
@@ -87,6 +88,16 @@ record! {
         message: Text = extension("message").only(&["fail"]).required(),
         /// The HTTP status of the failure, from 400 to 599. The default is 422.
         status: Option<Spanned<u16>> = extension("status").only(&["fail"]),
+        /// What the caller is asked. It is a template. The default is the step's name.
+        question: Option<Text> = control("message", &["elicit"]),
+        /// What the answer holds, by name. With none, the caller only accepts or declines.
+        fields: Pairs<Field> = control("fields", &["elicit"]),
+        /// Only `form` is supported.
+        mode: Option<QuestionMode> = control("mode", &["elicit"]),
+        /// For `mode: url`, which is not supported.
+        url: Option<Node> = control("url", &["elicit"]),
+        /// For `mode: url`, which is not supported.
+        check: Option<Node> = control("check", &["elicit"]),
     }
 }
 

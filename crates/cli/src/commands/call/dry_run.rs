@@ -10,6 +10,7 @@ use naftiko_engine::{
 use naftiko_plan::Operation;
 use serde_json::Value;
 
+use super::questions::Answerer;
 use crate::engine::engine;
 use crate::error::{Error, Result};
 use crate::load::Loaded;
@@ -27,7 +28,13 @@ struct RecordingConnector {
     recorder: Arc<Recorder>,
 }
 
-pub async fn run(loaded: &Loaded, operation: &Operation, arguments: Arguments, check: ArgumentCheck) -> Result<()> {
+pub async fn run(
+    loaded: &Loaded,
+    operation: &Operation,
+    arguments: Arguments,
+    check: ArgumentCheck,
+    mut answerer: Answerer,
+) -> Result<()> {
     let (recorder, redactor) = (Arc::new(Recorder::default()), loaded.secrets.redactor());
     let mut settings =
         Settings { transport: recorder.clone(), clock: Arc::new(Clock::skipping()), ..Settings::default() };
@@ -37,7 +44,14 @@ pub async fn run(loaded: &Loaded, operation: &Operation, arguments: Arguments, c
             .connectors
             .push(Arc::new(RecordingConnector { protocol: upstream.protocol, recorder: recorder.clone() }));
     }
-    let ending = engine(loaded, settings, Default::default()).invoke(operation, arguments, &Call::default()).await;
+    let engine = engine(loaded, settings, Default::default());
+    let call = Call { journal: answerer.journal.clone(), ..Call::default() };
+    let ending = loop {
+        let ending = engine.invoke(operation, arguments.clone(), &call).await;
+        if !answerer.answer_next().await {
+            break ending;
+        }
+    };
 
     let requests = recorder.requests.lock().unwrap_or_else(PoisonError::into_inner);
     if requests.is_empty() {

@@ -3,6 +3,7 @@
 mod arguments;
 mod dry_run;
 mod lookup;
+mod questions;
 mod record;
 
 use std::io::IsTerminal;
@@ -12,6 +13,7 @@ use naftiko_engine::{Arguments, Call, Engine, Outcome, Payload, Progress};
 use naftiko_plan::{Operation, Purpose};
 use serde_json::Value;
 
+use self::questions::Answerer;
 use crate::engine::{UpstreamFlags, engine};
 use crate::error::{Error, Result};
 use crate::load::{LoadFlags, Loading};
@@ -36,6 +38,9 @@ pub struct Args {
     /// name=text, name:=json, or name@file for a file's text (name@- reads stdin)
     #[arg(value_name = "ARGUMENT")]
     arguments: Vec<arguments::Argument>,
+    /// Answer a question ahead: STEP.FIELD=VALUE, STEP=accept or STEP=decline. Others are asked at the terminal
+    #[arg(long = "answer", value_name = "ANSWER")]
+    answers: Vec<questions::Given>,
     /// Print the upstream request with secrets masked, and send nothing. Needs no secret
     #[arg(long)]
     dry_run: bool,
@@ -57,42 +62,60 @@ pub async fn run(mut args: Args) -> Result<()> {
     let sandboxes = Sandboxes::new(&args.sandbox, &loading.environment, args.upstream.network()?, false)?;
     let (loaded, operation) = lookup::find(&mut loading, (!args.dry_run).then_some(&sandboxes), &args.tool)?;
     let arguments = arguments::collect(&args.arguments, &operation)?;
+    let mut answerer = Answerer::new(args.answers, &operation);
     if args.dry_run {
-        return dry_run::run(&loaded, &operation, arguments, args.upstream.argument_check()).await;
+        return dry_run::run(&loaded, &operation, arguments, args.upstream.argument_check(), answerer).await;
     }
+    answerer.check(&operation)?;
     let mut settings = args.upstream.settings()?;
     settings.connectors.push(sandboxes.connector());
     let start = |file: Option<PathBuf>| {
         record::Recording::start(file.as_deref(), &operation, &arguments, &loaded.secrets, &mut settings)
     };
     let recording = args.record.map(start).transpose()?;
-    let outcome = invoke(&engine(&loaded, settings.clone(), Default::default()), &operation, arguments).await;
+    let outcome =
+        invoke(&engine(&loaded, settings.clone(), Default::default()), &operation, arguments, &mut answerer).await;
+    answerer.warn_of_unused();
     sandboxes.leave().await;
     let recorded = match recording {
-        Some(recording) => recording.finish(&args.load, &settings, outcome.is_err()).await,
+        Some(recording) => recording.finish(&args.load, &settings, outcome.is_err(), answerer.journal.as_deref()).await,
         None => Ok(()),
     };
     outcome.and_then(show).and(recorded)
 }
 
 /// Passes on output as it comes, and gives up at a request to stop.
-async fn invoke(engine: &Engine, operation: &Operation, arguments: Arguments) -> Result<Outcome> {
+async fn invoke(
+    engine: &Engine,
+    operation: &Operation,
+    arguments: Arguments,
+    answerer: &mut Answerer,
+) -> Result<Outcome> {
     let mut signals = Signals::listen()?;
     let (sender, mut progress) = tokio::sync::mpsc::channel(64);
-    let call = Call { progress: Some(sender), ..Call::default() };
-    let mut work = std::pin::pin!(engine.invoke(operation, arguments, &call));
-    let outcome = loop {
-        tokio::select! {
-            outcome = &mut work => break outcome,
-            Some(piece) = progress.recv() => show_progress(piece),
-            // A hang-up too, since the terminal is gone.
-            _ = signals.next() => call.cancel.cancel(),
+    let call = Call { progress: Some(sender), journal: answerer.journal.clone(), ..Call::default() };
+    loop {
+        let mut work = std::pin::pin!(engine.invoke(operation, arguments.clone(), &call));
+        let outcome = loop {
+            tokio::select! {
+                outcome = &mut work => break outcome,
+                Some(piece) = progress.recv() => show_progress(piece),
+                // A hang-up too, since the terminal is gone.
+                _ = signals.next() => call.cancel.cancel(),
+            }
+        };
+        while let Ok(piece) = progress.try_recv() {
+            show_progress(piece);
         }
-    };
-    while let Ok(piece) = progress.try_recv() {
-        show_progress(piece);
+        tokio::select! {
+            // A call that has ended must not be run again for a signal.
+            biased;
+            was_asked = answerer.answer_next() => if !was_asked {
+                return outcome.map_err(Error::failed);
+            },
+            _ = signals.next() => answerer.interrupt(),
+        }
     }
-    outcome.map_err(Error::failed)
 }
 
 fn show_progress(piece: Progress) {

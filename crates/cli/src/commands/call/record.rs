@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use naftiko_cases::{Recorder, Subject, Suite};
-use naftiko_engine::{Arguments, Settings};
+use naftiko_engine::{Arguments, Journal, Settings};
 use naftiko_plan::{Operation, Secrets};
 use serde_json::json;
 
@@ -52,13 +52,20 @@ impl Recording {
         Ok(recording)
     }
 
-    pub async fn finish(self, flags: &LoadFlags, settings: &Settings, failed: bool) -> Result<()> {
+    pub async fn finish(
+        self,
+        flags: &LoadFlags,
+        settings: &Settings,
+        failed: bool,
+        journal: Option<&Journal>,
+    ) -> Result<()> {
         let not_recorded = |cause: String| format!("the call was made, and not recorded: {cause}");
         // `test` sends nothing, so it will be run without --base-uri.
         let check = CheckFlags { overlays: flags.check.overlays.clone(), ..CheckFlags::default() };
         let loaded = load_for_cases(self.capability.clone(), check)?;
         let subject = Subject { catalogue: loaded.catalogue, secrets: loaded.secrets, python: settings.python.clone() };
-        let case = self.recorder.case(&subject, &self.tool, &self.arguments, failed).await.map_err(not_recorded)?;
+        let case =
+            self.recorder.case(&subject, &self.tool, &self.arguments, failed, journal).await.map_err(not_recorded)?;
         let text = Suite::append(&self.text_so_far()?, &case).map_err(not_recorded)?;
         replace(&self.file, &text)
             .map_err(|error| not_recorded(format!("cannot write {}: {error}", self.file.display())))?;

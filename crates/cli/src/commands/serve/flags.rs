@@ -79,6 +79,7 @@ impl ListenFlags {
             public_url: self.public_url.clone(),
             stateless: self.stateless,
             mcp: Default::default(),
+            waits: Default::default(),
             limits: Limits {
                 request_bytes: given.max_request_size.unwrap_or(usual.request_bytes),
                 json_depth: given.max_json_depth,

@@ -5,6 +5,7 @@ mod flags;
 mod listing;
 mod summary;
 mod tools;
+mod waits;
 mod watch;
 
 use std::collections::BTreeSet;
@@ -21,6 +22,7 @@ use naftiko_spec::Code;
 use self::flags::ListenFlags;
 pub use self::listing::ListingFlags;
 use self::tools::ToolFlags;
+use self::waits::WaitFlags;
 use self::watch::Watch;
 use crate::engine::{self, UpstreamFlags};
 use crate::error::{Error, Result};
@@ -55,6 +57,8 @@ pub struct Args {
     #[command(flatten)]
     tools: ToolFlags,
     #[command(flatten)]
+    waits: WaitFlags,
+    #[command(flatten)]
     load: LoadFlags,
     #[command(flatten)]
     upstream: UpstreamFlags,
@@ -86,6 +90,7 @@ pub async fn run(mut args: Args) -> Result<()> {
     engine.limits.max_calls_in_flight = args.listen.limits.max_calls;
     engine.limits.max_json_depth = args.listen.limits.max_json_depth;
     let environment = Loading::new(&args.paths, &args.load, Purpose::Run)?.environment;
+    let waits = args.waits.settings(environment.get("NAFTIKO_SEALING_KEY"))?;
     let sandboxes = Sandboxes::new(&args.sandbox, &environment, args.upstream.network()?, args.listen.stateless)?;
     engine.connectors.push(sandboxes.connector());
     let watch = args.watch.then(|| Watch::new(&args.paths));
@@ -95,7 +100,7 @@ pub async fn run(mut args: Args) -> Result<()> {
     let loaded = service.load()?.accept()?;
     let mut signals = Signals::listen()?;
     let mcp = service.args.tools.settings(service.args.sandbox.result_size);
-    let settings = naftiko_serve::Settings { mcp, ..service.args.listen.settings() };
+    let settings = naftiko_serve::Settings { mcp, waits, ..service.args.listen.settings() };
     let server = Server::open(&loaded.catalogue, service.engine_for(&loaded), settings);
     let mut server = server.map_err(Error::failed)?;
     service.adopt("Serving", loaded, &server);
