@@ -35,6 +35,8 @@ pub enum Kind {
     Parallel(Vec<Step>),
     Sequence(Vec<Step>),
     Choice(Condition, Box<Step>, Option<Box<Step>>),
+    /// Its message is the action that the caller answers with.
+    Elicit(&'static str),
     End,
     Fail,
 }
@@ -89,6 +91,7 @@ impl Maker {
         let kind = match self.dice.pick(&Vec::from_iter(0..if place.depth < 3 { 20 } else { 9 })) {
             0 if place.may_end => Kind::End,
             1 if self.dice.chance(40) => Kind::Fail,
+            2..=4 if place.depth == 0 => Kind::Elicit(if self.dice.chance(85) { "accept" } else { "decline" }),
             9..=11 => {
                 let item = self.dice.pick(&NAMES).to_owned();
                 let body = self.alone(&[known.clone(), vec![(item.clone(), false)]].concat(), inner);
@@ -162,6 +165,9 @@ impl Step {
             Kind::Choice(condition, then, otherwise) => {
                 let otherwise = otherwise.as_ref().map(|step| step.written());
                 json!({"type": "choice", "if": condition.written(), "then": then.written(), "else": otherwise})
+            }
+            Kind::Elicit(action) => {
+                json!({"type": "elicit", "message": action, "fields": {"word": {"type": "string"}}})
             }
             Kind::End => json!({"type": "end"}),
             Kind::Fail => json!({"type": "fail", "message": "No."}),

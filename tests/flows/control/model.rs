@@ -124,6 +124,14 @@ impl Model {
                     None => Finished::default(),
                 }
             }
+            Kind::Elicit("accept") => {
+                self.situations.push(if self.requests.is_empty() { "an answer" } else { "an answer after a write" });
+                gives(json!({"word": "yes"}))
+            }
+            Kind::Elicit(_) => {
+                self.situations.push("a refusal");
+                return Err(path);
+            }
             Kind::End => Finished { has_ended: true, ..Finished::default() },
             Kind::Fail => return Err(path),
         })
