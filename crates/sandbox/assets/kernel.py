@@ -141,6 +141,19 @@ class WholeCharacters(OutStream):
         while (block := os.read(self._fid, 65536)) and self._should_watch:
             self.write(decoder.decode(block))
 
+    def _schedule_flush(self) -> None:
+        """ipykernel lets the timer of output that is long gone flush what comes later, in the middle of a `print`."""
+        if self._flush_pending:
+            return
+        self._flush_pending: bool = True
+        turn = self._latest_turn = object()
+
+        def flush_if_still_due() -> None:
+            if self._latest_turn is turn:
+                self._flush()
+
+        self.pub_thread.schedule(lambda: self._io_loop.call_later(self.flush_interval, flush_if_still_due))
+
 
 def pack_whatever_the_text(session: Any) -> None:
     """A message with a lone surrogate in it could not be sent, and an exception would go unreported."""

@@ -62,3 +62,14 @@ fn the_libraries_that_models_reach_for_are_there() {
                 pandas.DataFrame({'a': [1]}).to_excel('t.xlsx'); print(pandas.read_excel('t.xlsx').a.sum())";
     assert_eq!(Service::ready(&[]).create().printed("python", code), "1\n");
 }
+
+#[test]
+fn a_printed_line_is_one_fragment_whatever_was_printed_before() {
+    let service = Service::ready(&[]);
+    let sandbox = service.create();
+    // The first line's timer comes due while the second is half written. The second's own is far off.
+    sandbox.printed("python", "import sys, time; sys.stdout.flush_interval = 1; print('first')");
+    let code = "sys.stdout.flush_interval = 600; print('second', end=''); time.sleep(1.5); print()";
+    let reply = sandbox.execute(serde_json::json!({"code": code})).text().unwrap();
+    assert_contains(&reply, r#""second\n""#);
+}
