@@ -13,12 +13,12 @@ use crate::file::Message;
 pub fn as_expected(sent: &Message, expected: &Message) -> Message {
     let header = |name: &String| (name.clone(), sent.headers.get(name).cloned().unwrap_or_default());
     let text = || String::from_utf8_lossy(&sent.body()).into_owned();
-    let is_same_connector = sent.sdk.as_deref().map(loose) == expected.sdk.as_deref().map(loose);
-    let other_kind = expected.sdk.is_some() != sent.sdk.is_some();
+    let is_same_connector = sent.call.as_deref().map(loose) == expected.call.as_deref().map(loose);
+    let other_kind = expected.call.is_some() != sent.call.is_some();
     let asked =
         |sent: &Option<String>, expected: &Option<String>| sent.clone().filter(|_| other_kind || expected.is_some());
     let mut seen = Message {
-        sdk: if is_same_connector { expected.sdk.clone() } else { asked(&sent.sdk, &expected.sdk) },
+        call: if is_same_connector { expected.call.clone() } else { asked(&sent.call, &expected.call) },
         method: asked(&sent.method, &expected.method),
         path: asked(&sent.path, &expected.path),
         status: None,

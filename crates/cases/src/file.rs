@@ -47,8 +47,9 @@ pub(crate) struct Exchange {
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Message {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub sdk: Option<String>,
+    /// The operation of an upstream that is not called over HTTP.
+    #[serde(alias = "sdk", skip_serializing_if = "Option::is_none")]
+    pub call: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub method: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -126,8 +127,10 @@ impl Case {
         }
         case.answers.values().try_for_each(|answer| answers::read(answer).map(drop))?;
         for Exchange { request, reply } in &mut case.upstream {
-            if request.status.is_some() || reply.sdk.is_some() || reply.method.is_some() || reply.path.is_some() {
-                return Err("`status` belongs under `reply`, and `method`, `path` and `sdk` under `request`".to_owned());
+            if request.status.is_some() || reply.call.is_some() || reply.method.is_some() || reply.path.is_some() {
+                return Err(
+                    "`status` belongs under `reply`, and `method`, `path` and `call` under `request`".to_owned()
+                );
             }
             request.normalise()?;
             reply.normalise()?;

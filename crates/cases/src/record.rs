@@ -6,7 +6,7 @@
 use std::borrow::Cow;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use naftiko_engine::{Arguments, Event, HttpReply, Journal, Subscriber};
+use naftiko_engine::{Arguments, ErrorReply, Event, HttpReply, Invocation, Journal, Subscriber};
 use naftiko_template::Redactor;
 use serde_json::Value;
 
@@ -41,6 +41,13 @@ impl Recorder {
 
     fn tape(&self) -> MutexGuard<'_, Tape> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// What goes through the transport is heard request by request instead.
+    fn keep(&self, invocation: &Invocation<'_>, reply: impl FnOnce() -> Message) {
+        if !invocation.upstream.uses_transport {
+            self.tape().heard.extend(Sent::named(invocation).ok().map(|sent| (sent, reply())));
+        }
     }
 
     /// The case for the call that was heard, which ended in an error or did not.
@@ -143,10 +150,15 @@ impl Subscriber for Recorder {
     fn hear(&self, event: &Event<'_>) {
         match event {
             Event::TokenUsed(token) => self.tape().redactor.add(token),
-            // An HTTP operation has no name to be called by, and is heard request by request.
             Event::Invoked { invocation, outcome } => {
-                let reply = || Message { json: Some(result_of(&outcome.payload)), ..Message::default() };
-                self.tape().heard.extend(Sent::named(invocation).ok().map(|sent| (sent, reply())));
+                self.keep(invocation, || Message { json: Some(result_of(&outcome.payload)), ..Message::default() });
+            }
+            Event::InvokeFailed { invocation, error } => {
+                if let Some(ErrorReply { status, body, .. }) = &error.upstream {
+                    self.keep(invocation, || {
+                        Message { status: Some(status.as_u16()), ..Message::default() }.with_body(body)
+                    });
+                }
             }
             _ => {}
         }

@@ -9,7 +9,6 @@ use naftiko_engine::{
     Arguments, Call, CallError, Clock, Connector, Engine, Entrance, ErrorReply, HttpReply, HttpRequest, Invocation,
     Outcome, Reply, RequestPurpose, Settings, Transport, TransportError,
 };
-use naftiko_http::Http;
 use naftiko_plan::{Catalogue, Operation, Secrets};
 use naftiko_spec::suggest;
 use serde_json::{Map, Value};
@@ -25,6 +24,8 @@ pub struct Subject {
     /// Of a catalogue that was compiled for describing, so each is a mask.
     pub secrets: Arc<Secrets>,
     pub python: Option<Arc<dyn PythonRunner>>,
+    /// Makes the connectors that send everything through the transport.
+    pub connectors: fn(&Catalogue) -> Vec<Arc<dyn Connector>>,
 }
 
 /// A request as it left the engine.
@@ -77,8 +78,8 @@ impl Subject {
         respondent: &mut Respondent,
     ) -> (Result<Outcome, CallError>, S) {
         let stage = Arc::new(Stage { script: Mutex::new(script), failures: Mutex::default() });
-        let mut connectors: Vec<Arc<dyn Connector>> = vec![Arc::new(Http::new(&self.catalogue, Default::default()))];
-        for (upstream, _) in self.catalogue.callees(operation) {
+        let mut connectors = (self.connectors)(&self.catalogue);
+        for (upstream, _) in self.catalogue.callees(operation).filter(|(upstream, _)| !upstream.uses_transport) {
             connectors.push(Arc::new(StagedConnector { protocol: upstream.protocol, stage: stage.clone() }));
         }
         let (transport, clock, python) = (stage.clone(), Arc::new(Clock::skipping()), self.python.clone());
@@ -170,7 +171,7 @@ impl Sent {
     pub fn named(invocation: &Invocation<'_>) -> Result<Sent, CallError> {
         let (request, arguments) = invocation.named()?;
         let operation = format!("{}.{}", request.resource, request.operation);
-        let message = Message { sdk: Some(operation.clone()), json: Some(arguments.into()), ..Message::default() };
+        let message = Message { call: Some(operation.clone()), json: Some(arguments.into()), ..Message::default() };
         Ok(Sent { operation, message })
     }
 

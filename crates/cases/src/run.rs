@@ -39,7 +39,7 @@ impl Subject {
         let (ending, left) = self.replay(operation, &case.arguments, expectations, &mut respondent).await;
         respondent.judge(&case.questions)?;
         let likeness = |sent: &Message, Exchange { request, .. }: &Exchange| {
-            (request.path != sent.path || request.sdk != sent.sdk, request.method != sent.method)
+            (request.path != sent.path || request.call != sent.call, request.method != sent.method)
         };
         if let Some(sent) = left.unexpected.first() {
             return Err(match left.waiting.iter().min_by_key(|next| likeness(sent, next)) {

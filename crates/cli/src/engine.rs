@@ -4,7 +4,6 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use naftiko_engine::{ArgumentCheck, Engine, Network, Settings};
-use naftiko_http::{Http, Limiters};
 
 use crate::error::Result;
 use crate::load::{Disk, Loaded};
@@ -64,9 +63,9 @@ impl UpstreamFlags {
     }
 }
 
-/// An engine for what was loaded, with the HTTP connector beside those of `settings`.
-pub fn engine(loaded: &Loaded, mut settings: Settings, limiters: Limiters) -> Engine {
-    let http = naftiko_http::Settings { limiters, allowed_hosts: loaded.allowed_hosts.clone() };
-    settings.connectors.insert(0, Arc::new(Http::new(&loaded.catalogue, http)));
+/// An engine for what was loaded, with the connectors that use the transport beside those of `settings`.
+pub fn engine(loaded: &Loaded, mut settings: Settings) -> Engine {
+    let http = naftiko_http::Settings { allowed_hosts: loaded.allowed_hosts.clone() };
+    settings.connectors.extend(crate::connectors::over_transport(&loaded.catalogue, http));
     Engine::new(loaded.catalogue.clone(), loaded.secrets.clone(), settings)
 }

@@ -4,7 +4,8 @@
 
 pub mod builtin;
 mod commands;
-pub mod engine;
+pub mod connectors;
+mod engine;
 pub mod error;
 pub mod load;
 pub mod logs;

@@ -17,6 +17,13 @@ pub trait Connector: Send + Sync {
 
     /// The future may be dropped at any point.
     async fn call(&self, invocation: &Invocation<'_>) -> Result<Reply, CallError>;
+
+    /// Runs beside the first calls, each time that a catalogue begins to be served. It may connect, and log what differs
+    /// upstream from the file. It is dropped at the next reload.
+    async fn start(&self, _: &Engine) {}
+
+    /// The program is about to end.
+    async fn close(&self) {}
 }
 
 /// One call of an upstream's operation.

@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
 use futures_util::FutureExt;
+use futures_util::future::join_all;
 use http::StatusCode;
 use naftiko_plan::{Callee, Catalogue, Id, Operation, Scripting, Secrets, Table, Upstream};
 use tokio::sync::{Semaphore, SemaphorePermit};
@@ -17,6 +18,7 @@ use crate::formats::Decoder;
 use crate::requests::Requests;
 use crate::script::{Policy, PythonRunner};
 use crate::telemetry::CallSpans;
+use crate::throttle::{Limiters, UpstreamLoad};
 use crate::writes::Writes;
 use crate::{
     Arguments, Call, CallError, Clock, Connector, Ending, ErrorKind, Event, Network, Outcome, Subscriber, Subscribers,
@@ -34,6 +36,7 @@ pub struct Settings {
     /// Runs Python script steps, on this machine.
     pub python: Option<Arc<dyn PythonRunner>>,
     pub limits: Limits,
+    pub limiters: Limiters,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -57,6 +60,7 @@ impl Default for Settings {
             subscribers: Vec::new(),
             python: None,
             limits: Limits::default(),
+            limiters: Limiters::default(),
         }
     }
 }
@@ -83,6 +87,7 @@ pub struct Engine {
     validators: Table<Operation, CachedValidator>,
     policies: Table<Scripting, Arc<Policy>>,
     pub(crate) connectors: Table<Upstream, Option<Arc<dyn Connector>>>,
+    pub(crate) loads: Table<Upstream, OnceLock<Box<UpstreamLoad>>>,
     pub(crate) decoders: Table<Callee, CachedDecoder>,
 }
 
@@ -102,6 +107,7 @@ impl Engine {
             connectors: tables
                 .upstreams
                 .map(|it| settings.connectors.iter().find(|known| known.protocol() == it.protocol).cloned()),
+            loads: tables.upstreams.map(|_| OnceLock::new()),
             decoders: tables.callees.map(|_| OnceLock::new()),
             catalogue,
             secrets,
@@ -198,6 +204,20 @@ impl Engine {
     /// Our own requests use it too, such as those to an authorization server, for the same proxies and certificates.
     pub fn transport(&self) -> &Arc<dyn Transport> {
         &self.settings.transport
+    }
+
+    pub fn limiters(&self) -> &Limiters {
+        &self.settings.limiters
+    }
+
+    /// See [`Connector::start`].
+    pub async fn start(&self) {
+        join_all(self.settings.connectors.iter().map(|connector| connector.start(self))).await;
+    }
+
+    /// See [`Connector::close`].
+    pub async fn close(&self) {
+        join_all(self.settings.connectors.iter().map(|connector| connector.close())).await;
     }
 
     pub fn clock(&self) -> &Clock {

@@ -20,6 +20,8 @@ pub struct ErrorFields {
     /// With `upstream`, this only leads up to what that says.
     pub message: String,
     pub upstream: Option<ErrorReply>,
+    /// The upstream reported its failure in another way than by a status, and we chose one that means the same.
+    pub status_is_ours: bool,
     /// The seconds that the caller should wait before it tries again.
     pub retry_after: Option<u64>,
     pub step: Option<Arc<str>>,
@@ -64,6 +66,7 @@ impl CallError {
             kind,
             message,
             upstream: None,
+            status_is_ours: false,
             retry_after: None,
             step: None,
             line: None,
@@ -78,6 +81,15 @@ impl CallError {
     pub fn upstream(reply: ErrorReply) -> Self {
         let mut error = Self::new(ErrorKind::Upstream, "");
         error.upstream = Some(reply);
+        error
+    }
+
+    /// A failure that the upstream reported in its own way. `message` leads up to `said`, as in "`shop.add` failed: ".
+    /// `status` decides the step's outcome, and is what a REST caller gets.
+    pub fn reported(status: StatusCode, message: impl Into<String>, said: impl Into<Bytes>) -> Self {
+        let media_type = Some("text/plain; charset=utf-8".to_owned());
+        let mut error = Self::upstream(ErrorReply { status, media_type, body: said.into() });
+        (error.message, error.status_is_ours) = (message.into(), true);
         error
     }
 
@@ -150,6 +162,9 @@ impl CallError {
     pub fn cause(&self) -> String {
         let step = self.step.as_ref().map(|step| format!("step `{step}`: ")).unwrap_or_default();
         let Some(ErrorReply { status, body, .. }) = &self.upstream else { return step + &self.message };
+        if self.status_is_ours {
+            return step + &self.message + &excerpt(body);
+        }
         let wait = self.retry_after.map(|seconds| format!(" (retry after {seconds} s)")).unwrap_or_default();
         format!("{step}{}the upstream answered {status}{wait}: {}", self.message, excerpt(body))
     }

@@ -44,6 +44,10 @@ pub enum Event<'e> {
         invocation: &'e Invocation<'e>,
         outcome: &'e Outcome,
     },
+    InvokeFailed {
+        invocation: &'e Invocation<'e>,
+        error: &'e CallError,
+    },
     /// An OAuth token is in use, which is a secret that no file names.
     TokenUsed(&'e Secret),
     MappingMissed {

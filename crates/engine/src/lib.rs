@@ -27,6 +27,7 @@ mod reply_record;
 mod requests;
 pub mod script;
 pub mod telemetry;
+pub mod throttle;
 mod transport;
 mod writes;
 

@@ -10,18 +10,19 @@ mod stack;
 use std::sync::{Arc, OnceLock};
 
 use async_trait::async_trait;
-use naftiko_engine::{CallError, Connector, HttpRequest, Invocation, Media, Outcome, Payload, Reply, mask_body};
+use bytes::Bytes;
+use naftiko_engine::throttle::Limiter;
+use naftiko_engine::{
+    CallError, Connector, HttpReply, HttpRequest, Invocation, Media, Outcome, Payload, Reply, mask_body,
+};
 use naftiko_plan::{AllowedHosts, Callee, Catalogue, Credential, HttpTemplate, OperationKind, Table, Upstream};
 use naftiko_template::Secret;
 use url::{ParseError, Url};
 
-pub use self::stack::Limiters;
-use self::stack::{Limiter, UpstreamState};
+use self::stack::UpstreamState;
 
-/// What lasts from one catalogue to the next.
 #[derive(Clone, Default)]
 pub struct Settings {
-    pub limiters: Limiters,
     /// The hosts that a redirect may lead to.
     pub allowed_hosts: AllowedHosts,
 }
@@ -53,6 +54,26 @@ impl Http {
             limiters: tables.callees.map(|_| OnceLock::new()),
         }
     }
+
+    /// For a protocol that HTTP carries: a POST of `json` to the upstream's `endpoint`, with the file's headers.
+    pub fn request(&self, invocation: &Invocation<'_>, json: Bytes) -> Result<HttpRequest, CallError> {
+        let mut request = request::build(&self.exchange(invocation)?, invocation.arguments)?;
+        request.headers.remove(http::header::CONTENT_LENGTH);
+        request.headers.entry(http::header::CONTENT_TYPE).or_insert(http::HeaderValue::from_static("application/json"));
+        Ok(HttpRequest { body: json, ..request })
+    }
+
+    /// Sends such a request through the request stack. The reply may have any status.
+    pub async fn send(&self, invocation: &Invocation<'_>, request: HttpRequest) -> Result<HttpReply, CallError> {
+        self.exchange(invocation)?.send(request).await
+    }
+
+    fn exchange<'e>(&'e self, invocation: &'e Invocation<'e>) -> Result<Exchange<'e>, CallError> {
+        let Callee { name, request, .. } = invocation.callee;
+        let template =
+            request.over_http().ok_or_else(|| CallError::internal(format!("`{name}` is no HTTP operation")))?;
+        Ok(Exchange { http: self, invocation, template, credential: invocation.credential() })
+    }
 }
 
 #[async_trait]
@@ -62,10 +83,8 @@ impl Connector for Http {
     }
 
     async fn call(&self, invocation: &Invocation<'_>) -> Result<Reply, CallError> {
-        let Callee { name, request, .. } = invocation.callee;
-        let template =
-            request.as_http().ok_or_else(|| CallError::internal(format!("`{name}` is no HTTP operation")))?;
-        let exchange = Exchange { http: self, invocation, template, credential: invocation.credential() };
+        let exchange = self.exchange(invocation)?;
+        let template = exchange.template;
         // All but one plain request is boxed, which keeps the common future small.
         if let Some(trusted) = &template.trusted_headers {
             return Box::pin(exchange.forward(trusted)).await;

@@ -20,6 +20,7 @@ mod merge;
 mod options;
 mod parameter;
 pub mod portable;
+pub mod protocol;
 mod report;
 mod resolve;
 pub mod schema;
@@ -39,6 +40,7 @@ pub use naftiko_spec::model::{
 pub use naftiko_spec::{Rate, Span, Version};
 pub use options::*;
 use rayon::prelude::*;
+pub use report::{Checked, Report, all};
 pub use secrets::{SecretName, Secrets};
 
 /// Compiles files together. What is broken is reported and left out; the rest is in the catalogue.

@@ -6,6 +6,7 @@ use globset::GlobSet;
 use naftiko_spec::{Files, Sources, model};
 use naftiko_template::Secret;
 
+use crate::protocol::Protocol;
 use crate::{AdapterKind, AllowedHosts, Hints, Input, McpView, ReplyFormat, Signature};
 
 pub struct Options<'a> {
@@ -16,6 +17,8 @@ pub struct Options<'a> {
     pub purpose: Purpose,
     /// The operations that the connector of an upstream knows by name. HTTP has none, since the file describes each.
     pub offered: &'a (dyn Fn(&model::Upstream) -> Vec<OfferedOperation> + Sync),
+    /// The upstream types that have a crate of their own.
+    pub protocols: &'a [&'a dyn Protocol],
     /// Lets the wiring point an upstream somewhere else.
     pub stand_in: &'a (dyn Fn(&UpstreamFacts<'_>) -> Option<StandIn> + Sync),
     /// Says what is wrong with a reply's schema or selector.

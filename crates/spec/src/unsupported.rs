@@ -42,7 +42,7 @@ pub fn report_key(shape: &str, key: &Text, reader: &mut Reader<'_>) -> bool {
 /// The message and the help for the `type` of an upstream or a credential.
 pub fn kind(role: &str, written: &str) -> Option<(String, &'static str)> {
     let (noun, help) = match (role, written) {
-        ("consumes", "mcp" | "sql" | "graphql" | "grpc" | "smithy") => {
+        ("consumes", "grpc" | "smithy") => {
             ("upstreams", "describe its HTTP interface with `type: http`; until then its callers are left out")
         }
         ("authentication", "awsSigV4") => ("credentials", "put a proxy that signs requests in front of the upstream"),

@@ -111,7 +111,7 @@ async fn run_file(file: &Path, args: &Args) -> Result<Vec<Verdict>> {
     let Loaded { catalogue, secrets, .. } =
         load_for_cases(capability_of(file, &suite), args.check.clone())?.accept()?;
     let python = UpstreamFlags::default().settings()?.python;
-    let subject = Subject { catalogue, secrets, python };
+    let subject = Subject { catalogue, secrets, python, connectors: crate::connectors::for_cases };
     let mut verdicts = Vec::new();
     for case in suite.cases.iter().filter(|case| args.wanted.iter().all(|text| case.name.contains(text))) {
         let start = Instant::now();

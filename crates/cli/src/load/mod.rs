@@ -86,6 +86,7 @@ impl<'a> Loading<'a> {
             environment: &|name| self.environment.get(name),
             purpose: self.purpose,
             offered: &|_| naftiko_e2b::operations(),
+            protocols: crate::connectors::PROTOCOLS,
             stand_in,
             check_format: &naftiko_engine::formats::check,
             check_javascript: &naftiko_engine::script::check_javascript,

@@ -44,11 +44,15 @@ impl<'r> Run<'r> {
             requests: self.requests.begin()?,
         };
         let write = signature.writes.then(|| self.writes.begin(self.step_name(), callee.name.clone()));
-        let reply = connector.call(invocation).await;
+        // A request stack takes a turn for each request, and what has no address is no server.
+        let reply = match upstream.uses_transport || upstream.origin.is_empty() {
+            true => connector.call(invocation).await,
+            false => Box::pin(invocation.call_in_turn(&**connector)).await,
+        };
         if let Some(write) = write {
             self.writes.end(write, reply.as_ref().is_ok_and(|reply| !reply.outcome.failed));
         }
-        let mut reply = reply?;
+        let mut reply = reply.inspect_err(|error| subscribers.tell(&Event::InvokeFailed { invocation, error }))?;
         next_page::note(invocation, &mut reply);
         if let Some(location) = call.compact.and_then(|_| reply.headers.get(LOCATION)) {
             let location = String::from_utf8_lossy(location.as_bytes());

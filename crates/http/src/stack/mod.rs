@@ -7,10 +7,6 @@ mod redirect;
 mod retry;
 mod throttle;
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
-
-use http::StatusCode;
 use naftiko_engine::{CallError, Event, HttpReply, HttpRequest, Invocation, TransportError};
 use naftiko_plan::RawFormat;
 use tokio::time::{Instant, timeout};
@@ -19,15 +15,13 @@ use self::credential::Authenticate;
 use self::redirect::Redirect;
 use self::retry::Retry;
 use self::throttle::Throttle;
-pub use self::throttle::{Limiter, Limiters};
 use crate::Exchange;
 
 const DEFAULT_MAX_BINARY_BYTES: usize = 10 << 20;
 
 /// What the calls to one upstream share.
+#[derive(Default)]
 pub struct UpstreamState {
-    limiter: Option<Arc<Limiter>>,
-    pending: AtomicUsize,
     token: oauth::TokenCache,
     challenge: digest::ChallengeCache,
 }
@@ -64,17 +58,9 @@ const STACK: Redirect<Authenticate<Retry<Throttle<Wire>>>> = Redirect(Authentica
 impl Exchange<'_> {
     /// One `timeout` covers the whole stack, so that all attempts share it.
     pub async fn send(&self, request: HttpRequest) -> Result<HttpReply, CallError> {
-        let Invocation { engine, upstream, callee, deadline, .. } = self.invocation;
-        let state = self.http.upstreams[callee.upstream].get_or_init(|| {
-            let limiter = self.http.settings.limiters.get(&(&upstream.file, &upstream.namespace), upstream.throttle);
-            Box::new(UpstreamState {
-                limiter,
-                pending: 0.into(),
-                token: Default::default(),
-                challenge: Default::default(),
-            })
-        });
-        let _pending = self.count_pending(&state.pending)?;
+        let Invocation { engine, callee, deadline, .. } = self.invocation;
+        let state = self.http.upstreams[callee.upstream].get_or_init(Box::default);
+        let _pending = self.invocation.count_pending()?;
         let own_deadline = engine.clock().now() + self.template.timeout;
         let deadline = deadline.map_or(own_deadline, |deadline| deadline.at.min(own_deadline));
         let trip = Trip { exchange: self, state, deadline, left_origin: false };
@@ -93,22 +79,6 @@ impl Exchange<'_> {
             Some(RawFormat::Binary) if binary < general => (binary, "maxBinarySize"),
             _ => (general, "--max-reply-size"),
         }
-    }
-
-    /// The last eighth of the engine's slots is kept from any one upstream, so that a slow one cannot starve the rest.
-    fn count_pending<'c>(&self, count: &'c AtomicUsize) -> Result<Counted<'c>, CallError> {
-        let Invocation { engine, upstream, .. } = self.invocation;
-        let (before, pending) = (count.fetch_add(1, Ordering::Relaxed), Counted(count));
-        let slots = engine.limits().max_calls_in_flight;
-        let share = slots - slots / 8;
-        if before >= share && engine.calls_in_flight() > share {
-            let message = format!(
-                "{share} calls wait for `{}` already; try again soon, or raise `--max-calls`",
-                upstream.namespace
-            );
-            return Err(CallError::refused(StatusCode::SERVICE_UNAVAILABLE, message));
-        }
-        Ok(pending)
     }
 
     /// Names the host alone, since the rest of a URL may hold a key.
@@ -148,14 +118,5 @@ impl Layer for Wire {
         let result = invocation.engine.transport().send(request, exchange.reply_limit().0).await;
         subscribers.tell(&Event::ReplyReceived(result.as_ref()));
         result.map_err(Failure::Transport)
-    }
-}
-
-/// Takes one off its count when dropped.
-struct Counted<'c>(&'c AtomicUsize);
-
-impl Drop for Counted<'_> {
-    fn drop(&mut self) {
-        self.0.fetch_sub(1, Ordering::Relaxed);
     }
 }

@@ -90,7 +90,11 @@ impl Catalogue {
         upstream.credential.iter().try_for_each(|credential| writeln!(f, "  credential {credential:?}"))?;
         match &callee.request {
             Request::Http(template) => write_http(f, template),
-            Request::Named(named) => writeln!(f, "  {}.{} {:?}", named.resource, named.operation, named.arguments),
+            Request::Named(named) => {
+                writeln!(f, "  {}.{} {:?}", named.resource, named.operation, named.arguments)?;
+                named.text.iter().try_for_each(|text| writeln!(f, "  sends {text:?}"))?;
+                named.endpoint.iter().try_for_each(|endpoint| write_http(f, endpoint))
+            }
         }?;
         callee.outputs.iter().try_for_each(|(name, output)| writeln!(f, "  output {name} = {output:?}"))
     }

@@ -13,6 +13,8 @@ pub struct Signature {
     /// Names that it declares but that a caller may not set, such as a fixed parameter. `with` passes over them.
     pub reserved: Vec<Arc<str>>,
     pub writes: bool,
+    /// A POST may be a search, but this is known to write, so nothing that promises only to read may reach it.
+    pub surely_writes: bool,
     /// Whether it runs a caller's code or reaches into a sandbox.
     pub runs_code: bool,
     /// The JSON Schema of its result, where its upstream states one.

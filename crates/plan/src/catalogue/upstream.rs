@@ -1,8 +1,10 @@
 //! Upstreams, and the operations of theirs that can be called.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
+
+use serde_json::Value;
 
 use crate::{
     ClientAuth, Expr, HttpTemplate, Id, Members, Parameter, Placement, Rate, RawFormat, SecretName, Signature,
@@ -25,6 +27,13 @@ pub struct Upstream {
     /// words to add to the description of whatever calls it.
     pub notes: Vec<(Arc<str>, Arc<str>)>,
     pub throttle: Throttle,
+    /// Whether its connector sends everything through the engine's transport. Tests and dry runs replace the transport,
+    /// and any connector of which this is not so.
+    pub uses_transport: bool,
+    /// What its protocol compiled, for its connector.
+    pub settings: Value,
+    /// Those beside `credential`, under names that its protocol gave.
+    pub secrets: BTreeMap<String, SecretName>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -100,8 +109,14 @@ pub struct NamedRequest {
     pub resource: Arc<str>,
     pub operation: Arc<str>,
     pub arguments: Vec<(Arc<str>, Expr)>,
-    /// Only where the file sets one.
+    /// For `sdk`, only where the file sets one. The connector keeps it.
     pub timeout: Option<Duration>,
+    /// What its protocol compiled, for its connector.
+    pub definition: Value,
+    /// What is sent beside the arguments, such as a statement, for people to read.
+    pub text: Option<Arc<str>>,
+    /// Where the protocol is carried by HTTP: a POST to the upstream's `endpoint`, with its headers and no body.
+    pub endpoint: Option<Box<HttpTemplate>>,
 }
 
 /// How a reply that comes as bytes is read.
@@ -139,6 +154,11 @@ impl Request {
         if let Request::Http(template) = self { Some(template) } else { None }
     }
 
+    /// Its own HTTP request, or the one that carries it.
+    pub fn over_http(&self) -> Option<&HttpTemplate> {
+        self.as_http().or_else(|| self.as_named()?.endpoint.as_deref())
+    }
+
     pub fn as_named(&self) -> Option<&NamedRequest> {
         if let Request::Named(named) = self { Some(named) } else { None }
     }
@@ -147,7 +167,10 @@ impl Request {
     pub fn fingerprint(&self) -> String {
         match self {
             Request::Http(template) => template.fingerprint(),
-            Request::Named(named) => format!("{:?}", (&named.resource, &named.operation, &named.arguments)),
+            Request::Named(named) => {
+                let endpoint = named.endpoint.as_ref().map(|it| it.fingerprint());
+                format!("{:?}", (&named.resource, &named.operation, &named.arguments, &named.definition, endpoint))
+            }
         }
     }
 
@@ -162,7 +185,10 @@ impl Request {
     pub(crate) fn exprs_mut(&mut self, visit: &mut dyn FnMut(&mut Expr)) {
         match self {
             Request::Http(template) => template.exprs_mut(visit),
-            Request::Named(named) => named.arguments.iter_mut().for_each(|(_, value)| visit(value)),
+            Request::Named(named) => {
+                named.arguments.iter_mut().for_each(|(_, value)| visit(value));
+                named.endpoint.iter_mut().for_each(|endpoint| endpoint.exprs_mut(visit));
+            }
         }
     }
 }

@@ -19,6 +19,8 @@ pub struct BasePath {
     pub written: Text,
     /// Both paths together, to tell whether an operation's path repeats them.
     pub whole: String,
+    /// The slash is in none of the above. A base has no use for it, but an `endpoint` does.
+    pub ends_in_slash: bool,
 }
 
 /// From this length on, a bound path is masked in errors too. A shorter one, such as `/wiki`, would garble them.
@@ -36,8 +38,8 @@ pub fn read(
     let authority = text.find("://").map_or(0, |at| at + 3);
     let end = text.get(authority..).and_then(|rest| rest.find(['/', '?'])).map_or(text.len(), |at| authority + at);
     let (head, tail) = text.split_at(end);
-    let tail = Text::new(tail.trim_end_matches('/'), written.span);
-    let mut base = BasePath { whole: tail.to_string(), written: tail, ..BasePath::default() };
+    let (ends_in_slash, tail) = (tail.ends_with('/'), Text::new(tail.trim_end_matches('/'), written.span));
+    let mut base = BasePath { whole: tail.to_string(), written: tail, ends_in_slash, ..BasePath::default() };
     let unusable = |problem: &str, base: BasePath, report: &mut Report| {
         warn_needs_base_uri(spec, written, problem, report);
         if context.options.purpose == Purpose::Run { Err(Code::NeedsBaseUri) } else { Ok((None, base)) }
@@ -51,7 +53,8 @@ pub fn read(
     if origin.value.reveal().contains(['{', '<']) {
         return unusable("has a placeholder in its host", base, report);
     }
-    let url = parse(origin.value.reveal(), written, report)?;
+    let url = parse(origin.value.reveal(), key(spec), written, report)?;
+    base.ends_in_slash |= base.whole.is_empty() && url.path().ends_with('/');
     let host = url.host_str().unwrap_or("");
     let has_credential = spec.authentication.as_ref().is_some_and(|auth| auth.kind != Some(AuthKind::None));
     if !moved {
@@ -75,10 +78,14 @@ pub fn read(
     Ok((Some(url), base))
 }
 
-fn parse(origin: &str, written: &Text, report: &mut Report) -> Checked<Url> {
+fn key(spec: &model::Upstream) -> &'static str {
+    if spec.endpoint.is_some() { "endpoint" } else { "baseUri" }
+}
+
+fn parse(origin: &str, key: &str, written: &Text, report: &mut Report) -> Checked<Url> {
     let Some(url) = Url::parse(origin).ok().filter(|url| matches!(url.scheme(), "http" | "https") && url.has_host())
     else {
-        let message = format!("the `baseUri` `{}` is not an HTTP or HTTPS URL", written.trim());
+        let message = format!("the `{key}` `{}` is not an HTTP or HTTPS URL", written.trim());
         return report.fail(
             Code::BadBaseUri,
             written.span,
@@ -88,7 +95,7 @@ fn parse(origin: &str, written: &Text, report: &mut Report) -> Checked<Url> {
     };
     if !url.username().is_empty() || url.password().is_some() {
         let help = "use `authentication` with `type: basic`";
-        return report.fail(Code::BadBaseUri, written.span, "the `baseUri` holds a user name", help);
+        return report.fail(Code::BadBaseUri, written.span, format!("the `{key}` holds a user name"), help);
     }
     Ok(url)
 }
@@ -121,7 +128,7 @@ fn warn_needs_base_uri(spec: &model::Upstream, written: &Text, problem: &str, re
     let namespace = &spec.namespace;
     let help =
         format!("give the real one with `--base-uri URL`, or `--base-uri '{namespace}=URL'` for this upstream alone");
-    report.warn(Code::NeedsBaseUri, written.span, format!("the `baseUri` {problem}"), help);
+    report.warn(Code::NeedsBaseUri, written.span, format!("the `{}` {problem}", key(spec)), help);
 }
 
 fn is_own_port(context: &Context<'_>, url: &Url) -> bool {

@@ -8,6 +8,7 @@ mod callee_scope;
 mod credential;
 mod http;
 mod named;
+mod protocol;
 mod reply;
 mod upstream;
 
@@ -142,7 +143,7 @@ impl Consumer<'_> {
         let first_variable = report.variables.len();
         let mut scope = CalleeScope::new(self.context, declared.name());
         // A mistake in the upstream must not hide those in its operations.
-        let open = Self::request(&mut scope, declared, compiled.as_deref().ok(), extra, report);
+        let open = Self::request(&mut scope, declared, compiled.as_deref().map_err(|code| *code), extra, report);
         let reply = reply::format(self.context, operation, report);
         let returns = reply::returns(self.context, operation, report);
         let outputs = scope.outputs(&operation.outputs, report);
@@ -161,13 +162,18 @@ impl Consumer<'_> {
     fn request(
         scope: &mut CalleeScope<'_>,
         declared: Declared<'_>,
-        compiled: Option<&CompiledUpstream>,
+        compiled: Checked<&CompiledUpstream>,
         extra: &[model::Parameter],
         report: &mut Report,
     ) -> Checked<OpenRequest> {
         match protocol(declared.upstream) {
-            UpstreamKind::Http => http::request(scope, declared, compiled, extra, report),
+            UpstreamKind::Http => http::request(scope, declared, compiled.ok(), extra, report),
             UpstreamKind::Sdk => named::request(scope, declared, report),
+            _ => {
+                fail_if_broken(declared.operation.fault)?;
+                let operations = compiled?.operations.as_deref().ok_or(Code::Unsupported)?;
+                protocol::request(scope, declared, compiled?, operations, report)
+            }
         }
     }
 }

@@ -30,7 +30,8 @@ pub fn request(callee: &mut CalleeScope<'_>, declared: Declared<'_>, report: &mu
     }
     let timeout = declared.operation.timeout.or(declared.upstream.timeout).map(|period| period.0);
     let OfferedOperation { resource, name: operation, signature } = offered;
-    Ok(OpenRequest { request: Request::Named(NamedRequest { resource, operation, arguments, timeout }), signature })
+    let named = NamedRequest { resource, operation, arguments, timeout, ..NamedRequest::default() };
+    Ok(OpenRequest { request: Request::Named(named), signature })
 }
 
 fn find(offered: &[OfferedOperation], declared: Declared<'_>, report: &mut Report) -> Checked<OfferedOperation> {

@@ -8,6 +8,7 @@ use super::base_uri::{self, BasePath};
 use super::{credential, protocol};
 use crate::binds::NamedSecret;
 use crate::context::Context;
+use crate::protocol::{Checker, Operations, ProtocolUpstream};
 use crate::report::{Checked, Report, fail_if_broken};
 use crate::{
     Credential, Id, Placement, Rows, SecretName, Throttle, UNKNOWN_BASE_URI, Upstream, UpstreamFacts, locations,
@@ -16,6 +17,8 @@ use crate::{
 pub struct CompiledUpstream {
     pub id: Id<Upstream>,
     pub base_path: BasePath,
+    /// Present for a type that has a crate of its own.
+    pub operations: Option<Box<dyn Operations>>,
 }
 
 pub fn compile(
@@ -25,11 +28,9 @@ pub fn compile(
     report: &mut Report,
 ) -> Checked<CompiledUpstream> {
     // An SDK's connector knows its own address, and takes a `baseUri` only from a stand-in.
-    let is_sdk = match protocol(spec) {
-        UpstreamKind::Http => false,
-        UpstreamKind::Sdk => true,
-    };
-    let written = spec.base_uri.clone().unwrap_or_else(|| Text::new("", spec.span));
+    let (is_http, is_sdk) = (protocol(spec) == UpstreamKind::Http, protocol(spec) == UpstreamKind::Sdk);
+    let written =
+        spec.base_uri.as_ref().or(spec.endpoint.as_ref()).cloned().unwrap_or_else(|| Text::new("", spec.span));
     let moved = context.capability.moved_base_uris.iter().any(|(span, _)| *span == written.span);
     let (first_variable, first_diagnostic) = (report.variables.len(), report.diagnostics.len());
     let mut credential =
@@ -37,12 +38,13 @@ pub fn compile(
     fail_if_broken(spec.fault)?;
     let is_set = report.variables.iter().skip(first_variable).all(|(_, variable)| variable.is_set);
     let declared = Url::parse(&written).ok();
-    let stand_in = (context.options.stand_in)(&UpstreamFacts {
+    let facts = UpstreamFacts {
         is_sdk,
         host: declared.as_ref().and_then(Url::host_str),
         moved,
         credential_resolves: matches!(credential, Ok(Some(_))) && is_set,
-    });
+    };
+    let stand_in = if is_http || is_sdk { (context.options.stand_in)(&facts) } else { None };
     let own_key = stand_in.as_ref().and_then(|stand_in| stand_in.credential.as_ref());
     if let Some((name, key)) = own_key {
         // The file's credential is not sent, so it need not be set.
@@ -55,11 +57,12 @@ pub fn compile(
     }
     let base = match &stand_in {
         Some(stand_in) => base_uri::read(context, spec, &Text::new(&stand_in.base_uri, written.span), true, report),
-        None if is_sdk => Ok((None, BasePath::default())),
+        None if !is_http && spec.endpoint.is_none() => Ok((None, BasePath::default())),
         None => base_uri::read(context, spec, &written, moved, report),
     };
     let tunnel = check_tunnel(spec, report);
-    let ((url, base_path), credential, ()) = (base?, credential?, tunnel?);
+    let own = (!is_http && !is_sdk).then(|| by_its_own_crate(context, spec, report)).transpose();
+    let (own, (url, base_path), credential, ()) = (own?, base?, credential?, tunnel?);
     if let Some(url) = url.as_ref().filter(|_| stand_in.is_none()) {
         locations::check_host(context, url, written.span, report)?;
     }
@@ -67,7 +70,7 @@ pub fn compile(
         (origin, true) => origin.unwrap_or_default() + &base_path.written,
         (origin, false) => origin.unwrap_or_else(|| UNKNOWN_BASE_URI.to_owned()),
     };
-    let upstream = upstreams.push(Upstream {
+    let mut upstream = Upstream {
         namespace: spec.namespace.value.clone(),
         file: context.about.file.clone(),
         protocol: protocol(spec).name(),
@@ -77,8 +80,23 @@ pub fn compile(
         stands_in: own_key.is_some(),
         notes: stand_in.map(|stand_in| stand_in.notes).unwrap_or_default(),
         throttle: Throttle { rate: spec.rate_limit, max_concurrency: spec.max_concurrency.filter(|cap| *cap > 0) },
+        uses_transport: is_http,
+        ..Upstream::default()
+    };
+    let operations = own.map(|ProtocolUpstream { address, settings, secrets, uses_transport, operations }| {
+        (upstream.settings, upstream.secrets, upstream.uses_transport) = (settings, secrets, uses_transport);
+        address.into_iter().for_each(|address| upstream.origin = address);
+        operations
     });
-    Ok(CompiledUpstream { id: upstream, base_path })
+    Ok(CompiledUpstream { id: upstreams.push(upstream), base_path, operations })
+}
+
+fn by_its_own_crate(context: &Context<'_>, spec: &model::Upstream, report: &mut Report) -> Checked<ProtocolUpstream> {
+    let Some(known) = context.options.protocols.iter().find(|known| known.kind() == protocol(spec)) else {
+        let message = format!("this build of naftiko-rs has no connector for `type: {}`", protocol(spec).name());
+        return report.fail(Code::Unsupported, spec.span, message, "use one that is built with the default features");
+    };
+    known.upstream(spec, &mut Checker { context, report })
 }
 
 fn check_tunnel(spec: &model::Upstream, report: &mut Report) -> Checked<()> {

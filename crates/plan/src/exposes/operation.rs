@@ -8,7 +8,7 @@ use naftiko_spec::{Code, Text, Version};
 use super::Exposer;
 use crate::report::{Checked, Report, non_empty_text};
 use crate::resolve::output_schema;
-use crate::{Callee, Flow, Function, Hints, Input, Operation, OperationKind, Purpose, RawFormat, parameter};
+use crate::{Callee, Flow, Function, Hints, Input, Method, Operation, OperationKind, Purpose, RawFormat, parameter};
 
 const WRITE_VERBS: [&str; 12] =
     ["create", "update", "delete", "remove", "add", "set", "put", "patch", "cancel", "upload", "send", "start"];
@@ -100,11 +100,31 @@ pub fn operation(
         span: spec.name.as_ref().map_or(spec.span, |name| name.span),
         ..Operation::new(exposer.operations.next_id(), kind, name, namespace)
     };
+    check_only_reads(&operation, spec, &callees, report)?;
     // `inputSchema` may hold the definitions that the inputs refer to, and is checked together with them.
     if context.options.purpose != Purpose::Validate && spec.input_schema.is_none() {
         parameter::check_inputs(&operation.inputs, || operation.input_schema(), operation.span, report)?;
     }
     Ok(operation)
+}
+
+/// Clients call what promises only to read without asking their user, and call it again unbidden.
+fn check_only_reads(
+    operation: &Operation,
+    spec: &model::Action,
+    callees: &[&Callee],
+    report: &mut Report,
+) -> Checked<()> {
+    let Some(write) = callees.iter().find(|callee| callee.signature.surely_writes) else { return Ok(()) };
+    let is_get = matches!(spec.method, None | Some(Method::Get | Method::Head));
+    let (promise, help) = match operation.kind {
+        OperationKind::Resource => ("is a resource", "make it a tool"),
+        OperationKind::Route if is_get => ("answers GET", "set `method: POST`"),
+        _ if operation.hints.read_only == Some(true) => ("is marked read-only", "set `readOnly: false` in its `hints`"),
+        _ => return Ok(()),
+    };
+    let message = format!("`{}` {promise}, but `{}` writes", operation.name, write.name);
+    report.fail(Code::NotReadOnly, operation.span, message, help)
 }
 
 /// Each hint is the tool's own, or else its function's, or else its adapter's.

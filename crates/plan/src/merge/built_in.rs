@@ -68,7 +68,12 @@ fn operation(tool: BuiltInTool, view: &McpView, upstream: Id<Upstream>, rows: &m
         name: name.into(),
         upstream,
         signature: Signature { parameters, writes, runs_code, ..Signature::default() },
-        request: Request::Named(NamedRequest { resource, operation: name.into(), arguments: names, timeout: None }),
+        request: Request::Named(NamedRequest {
+            resource,
+            operation: name.into(),
+            arguments: names,
+            ..Default::default()
+        }),
         reply: Default::default(),
         outputs: Vec::new(),
         description: None,

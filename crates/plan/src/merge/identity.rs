@@ -66,6 +66,7 @@ impl Identity<'_> {
             upstream.credential.as_ref().map(|it| it.map(|name| secrets.get(name))),
             &upstream.variables,
         ));
+        self.note(&(&upstream.settings, upstream.secrets.values().map(|name| secrets.get(name)).collect::<Vec<_>>()));
         self.note(&(callee.reply.format, &callee.reply.schema, &callee.outputs));
         callee.signature.parameters.iter().for_each(|parameter| self.note(&parameter.required));
         let mut request = callee.request.clone();

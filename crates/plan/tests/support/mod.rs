@@ -35,6 +35,7 @@ pub fn compile(files: &[(&str, &str)], secret: &str) -> (Catalogue, Secrets, Dia
         environment: &|_| Some(secret.to_owned()),
         purpose: Purpose::Run,
         offered: &|upstream| offered(&upstream.namespace),
+        protocols: &[],
         stand_in: &|_| None,
         check_format: &|_| Ok(()),
         check_javascript: &|_, _| Ok(()),

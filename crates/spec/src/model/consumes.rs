@@ -2,13 +2,17 @@
 
 use serde_json::{Value, json};
 
-use super::{Authentication, Output, PagePart, Pagination, Parameter};
+use super::{Authentication, GraphqlOperation, Output, PagePart, Pagination, Parameter};
 use crate::key::{Form, Key, extension, key, label, recent};
 use crate::reader::{Definitions, Read, Reader};
 use crate::record::{choice, record};
 use crate::{ByteSize, Node, NodeKind, Pairs, Period, Rate, Text, Version, shorthand};
 
-choice! { UpstreamKind else Unsupported { Http = "http", Sdk = "sdk", } }
+choice! {
+    UpstreamKind else Unsupported { Http = "http", Sdk = "sdk", Mcp = "mcp", Sql = "sql", Graphql = "graphql", }
+}
+
+choice! { Discovery { Verify = "verify", Off = "off" | "false", } }
 
 choice! {
     Method {
@@ -65,47 +69,57 @@ choice! {
 choice! { PageKind { Cursor = "cursor", Page = "page",
 Offset = "offset", Link = "link", } }
 
+const WITH_RESOURCES: &[&str] = &["http", "sdk"];
+const OVER_HTTP: &[&str] = &["http", "sdk", "mcp", "graphql"];
 pub(super) const METHODS: Form = Form::OneOf(&["GET", "POST", "PUT", "PATCH", "DELETE"]);
 const FORMATS: Form =
     Form::OneOf(&["json", "xml", "yaml", "csv", "tsv", "psv", "html", "markdown", "protobuf", "avro", "binary"]);
 
 record! {
     /// An API that the capability calls.
-    Upstream("an upstream", alone = true, types = UpstreamKind::WORDS) {
-        /// `http`, or `sdk` for operations that a built-in connector runs.
-        kind: Option<UpstreamKind> = key("type").demanded().form(Form::OneOf(&["http"])),
+    Upstream("an upstream", alone = true, types = UpstreamKind::WORDS, around = super::named::as_resource) {
+        /// `http`, `mcp`, `sql`, `graphql`, or `sdk` for operations that a built-in connector runs.
+        kind: Option<UpstreamKind> = key("type").demanded().form(Form::OneOf(&["http", "mcp", "sql", "graphql"])),
         /// The prefix in `call: namespace.operation`.
         namespace: Text = key("namespace").required().form(Form::Kebab),
         /// What the API is.
         description: Option<Text> = key("description"),
         /// The prefix of every path, such as `https://api.shipping.test/v2`. It may name binds.
         base_uri: Option<Text> = key("baseUri").only(&["http"]).demanded().form(Form::BaseUri),
+        /// The URL to which every request goes. It may name binds.
+        endpoint: Option<Text> = recent("endpoint").only(&["mcp", "graphql"]).demanded(),
+        /// `verify`, the default, compares the file with the upstream when serving starts. `off` does not.
+        discovery: Option<Discovery> = recent("discovery").only(&["mcp", "sql"]),
+        /// A file with the GraphQL schema, against which every document is checked.
+        graphql_schema: Option<Text> = recent("schema").only(&["graphql"]),
+        /// Its queries and mutations.
+        graphql_operations: Vec<GraphqlOperation> = recent("operations").only(&["graphql"]).keyed().demanded().filled(),
         /// The credential to send.
         authentication: Option<Authentication> = key("authentication"),
         /// Parameters that every operation has.
-        inputs: Vec<Parameter> = key("inputParameters").keyed(),
+        inputs: Vec<Parameter> = key("inputParameters").only(OVER_HTTP).keyed(),
         /// Headers sent with every request. Values are templates.
-        headers: Pairs<Text> = extension("headers"),
+        headers: Pairs<Text> = extension("headers").only(OVER_HTTP),
         /// How bodies are written, unless an operation says otherwise. The default is `json`.
-        body_encoding: Option<BodyEncoding> = extension("bodyEncoding"),
+        body_encoding: Option<BodyEncoding> = extension("bodyEncoding").only(WITH_RESOURCES),
         /// Whether a space in a query is sent as `%20`, as OpenAPI prescribes, and not as `+`.
-        strict_query: Option<bool> = extension("strictQuery"),
-        /// The time for one request, all attempts together. The default is `30s` for `http`.
+        strict_query: Option<bool> = extension("strictQuery").only(WITH_RESOURCES),
+        /// The time for one request, all attempts together. The default is `30s`, except for `sdk`.
         timeout: Option<Period> = extension("timeout"),
         /// How often a request that is safe to repeat is repeated. The default is twice.
-        retry: Option<Retry> = extension("retry"),
+        retry: Option<Retry> = extension("retry").only(OVER_HTTP),
         /// The most requests in a period, such as `10/s`.
         rate_limit: Option<Rate> = extension("rateLimit"),
         /// The most requests at one time.
         max_concurrency: Option<u32> = extension("maxConcurrency"),
         /// The caller's headers that are passed on.
-        forward_headers: Vec<Text> = extension("forwardHeaders"),
+        forward_headers: Vec<Text> = extension("forwardHeaders").only(OVER_HTTP),
         /// A Ziti tunnel. It is not supported; with `fallback: direct` the upstream is called without it.
         tunnel: Option<Node> = key("tunnel").since(Version::Alpha3),
         /// How its GET operations fetch every page, where they do not say.
-        pagination: Option<Pagination> = recent("pagination"),
+        pagination: Option<Pagination> = recent("pagination").only(WITH_RESOURCES),
         /// Its paths.
-        resources: Vec<Resource> = key("resources").keyed().filled(),
+        resources: Vec<Resource> = key("resources").only(WITH_RESOURCES).keyed().filled(),
     }
 }
 

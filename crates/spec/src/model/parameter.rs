@@ -53,7 +53,9 @@ const STYLES: Form = Form::OneOf(&["form", "spaceDelimited", "pipeDelimited"]);
 const INPUT_TYPES: Form = Form::OneOf(&["string", "number", "integer", "boolean", "array", "object"]);
 const OUTPUT_TYPES: Form = Form::OneOf(&["string", "number", "boolean", "array", "object"]);
 const TYPED: &[&str] = &["tool", "function", "route"];
-const INPUTS: &[&str] = &["tool", "function"];
+const INPUTS: &[&str] = &["tool", "function", "operation"];
+/// The inputs of an upstream's operation that has no HTTP request of its own.
+const NAMED: &[&str] = &["operation"];
 const DESCRIBED: &[&str] = &["tool", "function", "route", "prompt"];
 const PLACED: &[&str] = &["consumes", "route"];
 
@@ -67,11 +69,11 @@ record! {
         /// Where it travels in an HTTP request.
         place: Option<Place> = key("in").official_in(PLACED).demanded_in(PLACED).form(PLACES),
         /// Its JSON type. `file` is one file of a multipart body.
-        kind: Option<ValueType> = key("type").official_in(TYPED).demanded_in(TYPED).waived_in(INPUTS).form(INPUT_TYPES),
+        kind: Option<ValueType> = key("type").official_in(TYPED).later_in(NAMED).demanded_in(TYPED).waived_in(INPUTS).form(INPUT_TYPES),
         /// What it means, for the caller.
-        description: Option<Text> = key("description").official_in(DESCRIBED).demanded_in(DESCRIBED),
+        description: Option<Text> = key("description").official_in(DESCRIBED).later_in(NAMED).demanded_in(DESCRIBED),
         /// Whether it must be given. True by default in prompts and paths, and before beta10 on tools and functions.
-        required: Option<bool> = key("required").official_in(&["tool", "function", "prompt"]).later_in(&["consumes"]),
+        required: Option<bool> = key("required").official_in(&["tool", "function", "prompt"]).later_in(&["consumes", "operation"]),
         /// A template that fixes its value, so that it is no input. On a route, a constant or a JSONPath into the body.
         value: Option<Node> = key("value").official_in(PLACED).form(Form::Text),
         /// Another name for `value`.
@@ -101,7 +103,7 @@ record! {
         /// Its full JSON Schema, for nested values, or the name of one in `definitions`. It may have `$defs`.
         schema: Option<Node> = recent("schema").official_in(INPUTS),
         /// The name under which it is sent upstream, where that is not `name`.
-        sent_as: Option<Text> = recent("sentAs").later("wireName").official_in(&["consumes"]),
+        sent_as: Option<Text> = recent("sentAs").later("wireName").official_in(&["consumes", "operation"]),
         /// How an array or object is written upstream. `json` sends it as JSON text.
         style: Option<Style> = recent("style").official_in(&["consumes"]).form(STYLES),
         /// Whether each member of an array or object gets its own `name=value`. True by default in a query.

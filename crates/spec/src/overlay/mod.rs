@@ -111,12 +111,16 @@ impl Overlays {
                 file_names.extend(upstream_names(upstream));
                 names.extend(path_names(&sources.get(upstream.span).path));
                 let is_http = upstream.text_at("type").is_none_or(|kind| kind.eq_ignore_ascii_case("http"));
-                for overlay in self.0.iter().filter(|overlay| is_http || !overlay.http_only) {
+                let has_endpoint = !is_http && upstream.get("endpoint").is_some();
+                for overlay in self.0.iter().filter(|overlay| is_http || has_endpoint || !overlay.http_only) {
                     if let Some(patch) = overlay.consumes.as_ref().filter(|_| overlay.matches(&names)) {
-                        let replaced = upstream.text_at("baseUri").unwrap_or_default();
-                        let uri = patch.fields.iter().find(|field| *field.key == *"baseUri");
-                        moved.extend(uri.map(|uri| (uri.value.span, replaced)));
+                        let replaced = address(upstream);
+                        let uri = patch.fields.iter().find(|field| matches!(&*field.key, "baseUri" | "endpoint"));
                         patch.apply(upstream);
+                        if has_endpoint {
+                            move_endpoint(upstream, &replaced);
+                        }
+                        moved.extend(uri.map(|uri| (uri.value.span, replaced)));
                     }
                 }
             }
@@ -168,8 +172,25 @@ fn path_names(path: &Path) -> Vec<String> {
     tails.chain([path.as_str()]).map(str::to_owned).collect()
 }
 
+fn address(upstream: &Node) -> Text {
+    upstream.text_at("baseUri").or_else(|| upstream.text_at("endpoint")).unwrap_or_default()
+}
+
+/// Makes a `baseUri` that was laid over an upstream its `endpoint`. One with no path keeps the path of the `old` one.
+fn move_endpoint(upstream: &mut Node, old: &str) {
+    fn path(url: &str) -> &str {
+        let after_scheme = url.split_once("://").map_or(url, |(_, rest)| rest);
+        after_scheme.find('/').and_then(|at| after_scheme.get(at..)).unwrap_or("")
+    }
+    let (Some(new), NodeKind::Map(entries)) = (upstream.text_at("baseUri"), &mut upstream.kind) else { return };
+    entries.retain(|entry| *entry.key != *"baseUri");
+    let kept =
+        if matches!(path(&new), "" | "/") { new.trim_end_matches('/').to_owned() + path(old) } else { new.to_string() };
+    upstream.set(Text::new("endpoint", new.span), Node::from_text(&Text::new(&kept, new.span)));
+}
+
 fn upstream_names(upstream: &Node) -> Vec<String> {
-    let uri = upstream.text_at("baseUri").unwrap_or_default();
+    let uri = address(upstream);
     let authority = uri.split_once("://").and_then(|(_, rest)| rest.split('/').next()).unwrap_or("");
     let host = authority.rsplit_once(':').map_or(authority, |(host, _)| host);
     let namespace = upstream.text_at("namespace").unwrap_or_default();

@@ -8,7 +8,7 @@ pub use inputs::{operation, parameter, resource, rest_resource};
 pub use outputs::output;
 
 use crate::load::each_section;
-use crate::model::Action;
+use crate::model::{Action, NAMED_OPERATIONS};
 use crate::reader::Reader;
 use crate::record::Plain;
 use crate::{Code, Entry, Node, NodeKind, Span, Text, Version};
@@ -96,7 +96,7 @@ pub fn operation_names(root: &mut Node) -> Vec<(Text, Text)> {
             let namespace = upstream.text_at("namespace").unwrap_or_default();
             let resources = named(upstream.get("resources"));
             let operations = resources.flat_map(|(_, resource)| named(resource.get("operations")));
-            let all = operations.chain(named(upstream.get("tools")));
+            let all = operations.chain(NAMED_OPERATIONS.iter().flat_map(|key| named(upstream.get(key))));
             names.extend(all.map(|(name, _)| (namespace.clone(), name)));
         }
     });

@@ -39,12 +39,12 @@ pub async fn run(
     let mut settings =
         Settings { transport: recorder.clone(), clock: Arc::new(Clock::skipping()), ..Settings::default() };
     settings.limits.argument_check = check;
-    for (upstream, _) in loaded.catalogue.callees(operation) {
+    for (upstream, _) in loaded.catalogue.callees(operation).filter(|(upstream, _)| !upstream.uses_transport) {
         settings
             .connectors
             .push(Arc::new(RecordingConnector { protocol: upstream.protocol, recorder: recorder.clone() }));
     }
-    let engine = engine(loaded, settings, Default::default());
+    let engine = engine(loaded, settings);
     let call = Call { journal: answerer.journal.clone(), ..Call::default() };
     let ending = loop {
         let ending = engine.invoke(operation, arguments.clone(), &call).await;
@@ -97,12 +97,13 @@ impl Connector for RecordingConnector {
 
     async fn call(&self, invocation: &Invocation<'_>) -> Result<Reply, CallError> {
         let ((request, arguments), protocol) = (invocation.named()?, self.protocol.to_uppercase());
+        let text = request.text.as_ref().map(|text| format!("{}\n\n", text.trim_end())).unwrap_or_default();
         self.recorder.record(format!(
-            "{protocol} {}.{}\n\n{}\n",
+            "{protocol} {}.{}\n\n{text}{}\n",
             request.resource,
             request.operation,
             Value::Object(arguments)
         ));
-        Err(CallError::cancelled())
+        Err(invocation.requests.declined("this is a dry run"))
     }
 }

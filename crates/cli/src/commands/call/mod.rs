@@ -73,8 +73,9 @@ pub async fn run(mut args: Args) -> Result<()> {
         record::Recording::start(file.as_deref(), &operation, &arguments, &loaded.secrets, &mut settings)
     };
     let recording = args.record.map(start).transpose()?;
-    let outcome =
-        invoke(&engine(&loaded, settings.clone(), Default::default()), &operation, arguments, &mut answerer).await;
+    let engine = engine(&loaded, settings.clone());
+    let outcome = invoke(&engine, &operation, arguments, &mut answerer).await;
+    engine.close().await;
     answerer.warn_of_unused();
     sandboxes.leave().await;
     let recorded = match recording {

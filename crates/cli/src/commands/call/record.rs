@@ -63,7 +63,12 @@ impl Recording {
         // `test` sends nothing, so it will be run without --base-uri.
         let check = CheckFlags { overlays: flags.check.overlays.clone(), ..CheckFlags::default() };
         let loaded = load_for_cases(self.capability.clone(), check)?;
-        let subject = Subject { catalogue: loaded.catalogue, secrets: loaded.secrets, python: settings.python.clone() };
+        let subject = Subject {
+            catalogue: loaded.catalogue,
+            secrets: loaded.secrets,
+            python: settings.python.clone(),
+            connectors: crate::connectors::for_cases,
+        };
         let case =
             self.recorder.case(&subject, &self.tool, &self.arguments, failed, journal).await.map_err(not_recorded)?;
         let text = Suite::append(&self.text_so_far()?, &case).map_err(not_recorded)?;

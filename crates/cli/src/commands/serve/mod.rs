@@ -14,10 +14,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use naftiko_engine::Engine;
-use naftiko_http::Limiters;
 use naftiko_plan::{BuiltInTools, McpView, Purpose, Surface};
 use naftiko_serve::Server;
 use naftiko_spec::Code;
+use tokio::task::AbortHandle;
 
 use self::flags::ListenFlags;
 pub use self::listing::ListingFlags;
@@ -73,11 +73,12 @@ type Mistake = (String, Code, String);
 struct Service {
     args: Args,
     engine: naftiko_engine::Settings,
-    limiters: Limiters,
     sandboxes: Sandboxes,
     watch: Option<Watch>,
     /// The errors of the version being served. An edit that adds none is good.
     tolerated: BTreeSet<Mistake>,
+    /// The engine being served, and the work that its connectors do at the start.
+    serving: Option<(Arc<Engine>, AbortHandle)>,
 }
 
 pub async fn run(mut args: Args) -> Result<()> {
@@ -94,16 +95,15 @@ pub async fn run(mut args: Args) -> Result<()> {
     let sandboxes = Sandboxes::new(&args.sandbox, &environment, args.upstream.network()?, args.listen.stateless)?;
     engine.connectors.push(sandboxes.connector());
     let watch = args.watch.then(|| Watch::new(&args.paths));
-    let mut service =
-        Service { args, engine, limiters: Limiters::default(), sandboxes, watch, tolerated: BTreeSet::new() };
+    let mut service = Service { args, engine, sandboxes, watch, tolerated: BTreeSet::new(), serving: None };
 
     let loaded = service.load()?.accept()?;
     let mut signals = Signals::listen()?;
     let mcp = service.args.tools.settings(service.args.sandbox.result_size);
     let settings = naftiko_serve::Settings { mcp, waits, ..service.args.listen.settings() };
-    let server = Server::open(&loaded.catalogue, service.engine_for(&loaded), settings);
-    let mut server = server.map_err(Error::failed)?;
-    service.adopt("Serving", loaded, &server);
+    let engine = service.engine_for(&loaded);
+    let mut server = Server::open(&loaded.catalogue, engine.clone(), settings).map_err(Error::failed)?;
+    service.adopt("Serving", loaded, engine, &server);
     service.sandboxes.check_local();
 
     let grace = service.args.listen.limits.grace_period;
@@ -126,6 +126,10 @@ pub async fn run(mut args: Args) -> Result<()> {
             logs::warning("some calls outlasted the grace period, and were cut short");
         },
         () = signals.stop() => logs::warning("asked again to stop, so calls in flight were cut short"),
+    }
+    if let Some((engine, start)) = &service.serving {
+        start.abort();
+        engine.close().await;
     }
     service.sandboxes.close().await;
     Ok(())
@@ -164,14 +168,17 @@ impl Service {
     fn engine_for(&self, loaded: &Loaded) -> Arc<Engine> {
         let mut settings = self.engine.clone();
         settings.connectors.extend(self.args.tools.connector(loaded, &self.sandboxes));
-        Arc::new(engine::engine(loaded, settings, self.limiters.clone()))
+        Arc::new(engine::engine(loaded, settings))
     }
 
     /// The server holds all that it needs by now, so the files' texts are let go.
-    fn adopt(&mut self, verb: &str, loaded: Loaded, server: &Server) {
+    fn adopt(&mut self, verb: &str, loaded: Loaded, engine: Arc<Engine>, server: &Server) {
         summary::announce(verb, &loaded, &server.bound());
         tools::suggest_search(&loaded.catalogue);
         self.tolerated = mistakes(&loaded).collect();
+        let starting = engine.clone();
+        let start = tokio::spawn(async move { starting.start().await }).abort_handle();
+        self.serving.replace((engine, start)).into_iter().for_each(|(_, earlier)| earlier.abort());
     }
 
     /// None at the end of stdin.
@@ -196,8 +203,9 @@ impl Service {
             return Err(Error::Reported);
         }
         let loaded = loaded.accept()?;
-        server.swap(&loaded.catalogue, self.engine_for(&loaded)).map_err(Error::failed)?;
-        self.adopt("Reloaded", loaded, server);
+        let engine = self.engine_for(&loaded);
+        server.swap(&loaded.catalogue, engine.clone()).map_err(Error::failed)?;
+        self.adopt("Reloaded", loaded, engine, server);
         Ok(())
     }
 }

@@ -31,6 +31,18 @@ pub fn request(
     extra: &[model::Parameter],
     report: &mut Report,
 ) -> Checked<OpenRequest> {
+    let template = template(callee, declared, compiled, extra, report)?;
+    let writes = !matches!(template.method, Method::Get | Method::Head | Method::Options);
+    Ok(OpenRequest { request: Request::Http(template), signature: Signature { writes, ..Signature::default() } })
+}
+
+pub fn template(
+    callee: &mut CalleeScope<'_>,
+    declared: Declared<'_>,
+    compiled: Option<&CompiledUpstream>,
+    extra: &[model::Parameter],
+    report: &mut Report,
+) -> Checked<Box<HttpTemplate>> {
     let Declared { upstream, operation, .. } = declared;
     let no_base = Default::default();
     let base = compiled.map_or(&no_base, |compiled| &compiled.base_path);
@@ -68,11 +80,7 @@ pub fn request(
         trusted_reply_headers: Vec::new(),
         idempotency_header: idempotency_header?,
     };
-    let writes = !matches!(template.method, Method::Get | Method::Head | Method::Options);
-    Ok(OpenRequest {
-        request: Request::Http(Box::new(template)),
-        signature: Signature { writes, ..Signature::default() },
-    })
+    Ok(Box::new(template))
 }
 
 fn idempotency_header(operation: &model::Operation, report: &mut Report) -> Checked<Option<http::HeaderName>> {
