@@ -7,6 +7,7 @@ use std::sync::{Arc, LazyLock};
 
 use bytes::Bytes;
 use http::{HeaderMap, HeaderValue, Method};
+use naftiko_template::Secret;
 use tokio_util::sync::CancellationToken;
 
 use crate::{Journal, Subscribers};
@@ -49,6 +50,8 @@ pub struct Caller {
     /// The claim `sub`, or else `client_id`.
     pub name: String,
     pub claims: serde_json::Map<String, serde_json::Value>,
+    /// The OAuth access token that the guard took. A named caller's token is our own secret, and is not kept.
+    pub token: Option<Secret>,
 }
 
 /// The request of a `forward` route. Its headers are the call's.

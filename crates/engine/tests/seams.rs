@@ -80,7 +80,11 @@ fn engine(heard: &Heard) -> Engine {
 }
 
 async fn invoke(engine: &Engine, id: i64) -> Result<Outcome, CallError> {
-    let caller = Caller { name: "ada".to_owned(), claims: Arguments::from_iter([("team".to_owned(), "core".into())]) };
+    let caller = Caller {
+        name: "ada".to_owned(),
+        claims: Arguments::from_iter([("team".to_owned(), "core".into())]),
+        token: None,
+    };
     let call = Call::new(Entrance::Mcp, Default::default(), Some(caller.into()));
     let (_, tool) = engine.catalogue().tools().next().unwrap();
     engine.invoke(tool, Arguments::from_iter([("id".to_owned(), Value::from(id))]), &call).await

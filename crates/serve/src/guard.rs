@@ -7,29 +7,40 @@ use base64::prelude::{BASE64_STANDARD, Engine as _};
 use http::header::{AUTHORIZATION, COOKIE, WWW_AUTHENTICATE};
 use http::request::Parts;
 use http::{HeaderMap, HeaderValue, StatusCode, Uri};
-use naftiko_engine::Engine;
-use naftiko_plan::{Guard, Placement};
+use naftiko_engine::{Caller, Engine};
+use naftiko_plan::{AcceptedKey, Guard, NamedCaller, Placement};
+use naftiko_template::Secret;
 use sha2::{Digest, Sha256};
+use std::sync::Arc;
 use subtle::ConstantTimeEq;
 
 pub(crate) enum Gate {
     Open,
     Bearer(Expected),
     Basic(Expected),
-    ApiKey { name: String, placement: Placement, value: Expected },
+    ApiKey { name: String, placement: Placement, keys: Expected },
     OAuth(Box<ResourceServer>),
 }
 
 /// Digests are compared, so that the time taken tells nothing of the secret, its length included.
-pub(crate) struct Expected([u8; 32]);
+pub(crate) struct Expected(Vec<([u8; 32], Option<Arc<Caller>>)>);
 
 impl Expected {
-    fn new(secret: &str) -> Self {
-        Self(Sha256::digest(secret).into())
+    fn new(keys: Vec<AcceptedKey<Secret>>) -> Self {
+        let known = |NamedCaller { name, claims }| Arc::new(Caller { name, claims, token: None });
+        Self(keys.into_iter().map(|key| (Sha256::digest(key.secret.reveal()).into(), key.caller.map(known))).collect())
     }
 
-    fn matches(&self, presented: impl AsRef<[u8]>) -> bool {
-        self.0.as_slice().ct_eq(&Sha256::digest(presented)).into()
+    /// If the credential is a named caller's, the request is marked as theirs.
+    fn admits(&self, presented: impl AsRef<[u8]>, request: &mut Parts) -> bool {
+        let presented = Sha256::digest(presented);
+        let Some((_, caller)) = self.0.iter().find(|(known, _)| known.as_slice().ct_eq(&presented).into()) else {
+            return false;
+        };
+        if let Some(caller) = caller {
+            request.extensions.insert(caller.clone());
+        }
+        true
     }
 }
 
@@ -37,12 +48,13 @@ impl Gate {
     pub fn new(guard: Option<&Guard>, engine: &Engine) -> Self {
         match guard.map(|guard| guard.map(|name| engine.secrets().get(name).clone())) {
             None => Self::Open,
-            Some(Guard::Bearer(token)) => Self::Bearer(Expected::new(token.reveal())),
+            Some(Guard::Bearer(tokens)) => Self::Bearer(Expected::new(tokens)),
             Some(Guard::Basic { username, password }) => {
-                Self::Basic(Expected::new(&format!("{}:{}", username.reveal(), password.reveal())))
+                let secret = Secret::new(format!("{}:{}", username.reveal(), password.reveal()));
+                Self::Basic(Expected::new(vec![AcceptedKey { secret, caller: None }]))
             }
-            Some(Guard::ApiKey { name, placement, value }) => {
-                Self::ApiKey { name, placement, value: Expected::new(value.reveal()) }
+            Some(Guard::ApiKey { name, placement, keys }) => {
+                Self::ApiKey { name, placement, keys: Expected::new(keys) }
             }
             Some(Guard::OAuth { settings, client }) => {
                 Self::OAuth(Box::new(ResourceServer::new(*settings, client, engine.transport().clone())))
@@ -57,24 +69,24 @@ impl Gate {
             Self::Open => None,
             Self::Bearer(token) => {
                 let presented = take_authorization(&mut request.headers, "Bearer");
-                (!presented.is_some_and(|presented| token.matches(presented)))
+                (!presented.is_some_and(|presented| token.admits(presented, request)))
                     .then(|| refusal("send a valid token as `Authorization: Bearer …`", r#"Bearer realm="naftiko""#))
             }
             Self::Basic(pair) => {
                 let presented = take_authorization(&mut request.headers, "Basic");
                 let decoded = presented.and_then(|presented| BASE64_STANDARD.decode(presented).ok());
-                (!decoded.is_some_and(|decoded| pair.matches(decoded))).then(|| {
+                (!decoded.is_some_and(|decoded| pair.admits(decoded, request))).then(|| {
                     refusal("send a valid user name and password", r#"Basic realm="naftiko", charset="UTF-8""#)
                 })
             }
-            Self::ApiKey { name, placement, value } => {
+            Self::ApiKey { name, placement, keys } => {
                 let presented = match placement {
                     Placement::Header => request.headers.remove(name.as_str()).map(|key| key.as_bytes().to_vec()),
                     Placement::Query => take_query(&mut request.uri, name),
                     Placement::Cookie => take_cookie(&mut request.headers, name),
                     Placement::Body => None,
                 };
-                (!presented.is_some_and(|presented| value.matches(presented))).then(|| {
+                (!presented.is_some_and(|presented| keys.admits(presented, request))).then(|| {
                     let detail = format!("send a valid key in the {} as `{name}`", placement.name());
                     refusal(&detail, r#"ApiKey realm="naftiko""#)
                 })

@@ -128,7 +128,7 @@ impl Sandboxes {
     }
 
     fn adopt(&self, catalogue: &Catalogue) {
-        if catalogue.listeners.iter().any(|listener| matches!(listener.guard, Some(Guard::OAuth { .. }))) {
+        if catalogue.listeners.iter().flat_map(|listener| &listener.guard).any(Guard::tells_callers_apart) {
             self.connector.expect_owners();
         }
         if catalogue.upstreams().any(|upstream| upstream.stands_in) {

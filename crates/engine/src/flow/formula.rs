@@ -42,7 +42,8 @@ impl Run<'_> {
                 steps.iter().filter_map(|(key, id)| Some((&**key, frame.outcome(*id)?.word()))).collect()
             }
             Operand::Auth => {
-                let message = "a condition reads `auth.claims`, and this call came with no OAuth token";
+                let message =
+                    "a condition reads `auth.claims`, and this call came with no OAuth token and from no named caller";
                 let caller = self.call.caller.as_ref();
                 json!({"claims": caller.ok_or_else(|| CallError::refused(StatusCode::FORBIDDEN, message))?.claims})
             }

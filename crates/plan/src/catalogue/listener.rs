@@ -9,10 +9,7 @@ use naftiko_spec::Version;
 use naftiko_template::Template;
 use serde_json::{Map, Value};
 
-use crate::{
-    CacheScope, Expr, Id, Language, Method, Mount, Operation, Placement, Propagation, Role, SecretName, Span,
-    TokenValidation, Upstream,
-};
+use crate::{CacheScope, Expr, Guard, Id, Language, Method, Mount, Operation, Propagation, Role, Span, Upstream};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Listener {
@@ -34,37 +31,6 @@ pub enum Surface {
     Rest(RestSurface),
     Skill(Vec<Arc<Skill>>),
     Control(Control),
-}
-
-/// What callers must present. The catalogue has its secrets by name, and [`Guard::map`] puts their values in.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Guard<S = SecretName> {
-    Bearer(S),
-    ApiKey {
-        name: String,
-        placement: Placement,
-        value: S,
-    },
-    Basic {
-        username: S,
-        password: S,
-    },
-    /// `client` is our id and secret, for introspection.
-    OAuth {
-        settings: Box<OAuthGuard>,
-        client: Option<(S, S)>,
-    },
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct OAuthGuard {
-    pub issuer: String,
-    pub resource: String,
-    /// `audience`, or else `resource`.
-    pub audience: String,
-    pub scopes: Vec<String>,
-    pub validation: TokenValidation,
-    pub token_endpoint: Option<String>,
 }
 
 /// What a file says of itself.
@@ -315,24 +281,6 @@ impl McpView {
         let unlisted =
             self.unlisted.iter().flat_map(|unlisted| unlisted.tools.values()).filter(|_| self.search.is_none());
         self.tools.values().chain(unlisted).chain(resources)
-    }
-}
-
-impl<S> Guard<S> {
-    pub fn map<T>(&self, change: impl Fn(&S) -> T) -> Guard<T> {
-        match self {
-            Guard::Bearer(token) => Guard::Bearer(change(token)),
-            Guard::ApiKey { name, placement, value } => {
-                Guard::ApiKey { name: name.clone(), placement: *placement, value: change(value) }
-            }
-            Guard::Basic { username, password } => {
-                Guard::Basic { username: change(username), password: change(password) }
-            }
-            Guard::OAuth { settings, client } => Guard::OAuth {
-                settings: settings.clone(),
-                client: client.as_ref().map(|(id, secret)| (change(id), change(secret))),
-            },
-        }
     }
 }
 

@@ -2,6 +2,7 @@
 //!
 //! It is plain data. It holds no secret's value and no state, and nothing changes it once it is made.
 
+mod access;
 mod control;
 mod expr;
 mod flow;
@@ -19,6 +20,7 @@ mod upstream;
 use std::collections::HashSet;
 use std::sync::Arc;
 
+pub use access::*;
 pub use control::*;
 pub use expr::*;
 pub use flow::*;

@@ -3,16 +3,18 @@
 use naftiko_spec::model::{AuthKind, Authentication};
 use naftiko_spec::{Code, Text};
 
+use super::callers::named_keys;
+use crate::binds::NamedSecret;
 use crate::context::Context;
 use crate::report::{Checked, Report, fail_if_broken};
-use crate::{Guard, OAuthGuard, Placement, SecretName, TokenValidation, binds};
+use crate::{AcceptedKey, Guard, OAuthGuard, Placement, SecretName, TokenValidation, binds};
 
 pub fn guard(context: &Context<'_>, auth: &Authentication, report: &mut Report) -> Checked<Option<Guard>> {
     fail_if_broken(auth.fault)?;
     Ok(Some(match auth.kind.ok_or(Code::BadGuard)? {
         AuthKind::None => return Ok(None),
         AuthKind::Bearer => {
-            Guard::Bearer(secret(context, auth, auth.token.as_ref().or(auth.value.as_ref()), "token", report)?)
+            Guard::Bearer(keys(context, auth, auth.token.as_ref().or(auth.value.as_ref()), "token", report)?)
         }
         AuthKind::ApiKey => {
             let placement = auth.placement.unwrap_or(Placement::Header);
@@ -21,9 +23,9 @@ pub fn guard(context: &Context<'_>, auth: &Authentication, report: &mut Report) 
                 return report.fail(Code::BadGuard, auth.span, message, "set `placement: header`");
             }
             let name = field(auth, auth.key.as_ref(), "key", report);
-            let value = secret(context, auth, auth.value.as_ref(), "value", report);
+            let keys = keys(context, auth, auth.value.as_ref(), "value", report);
             let name = binds::key_name(context, name?, placement == Placement::Header, report)?;
-            Guard::ApiKey { name, placement, value: value? }
+            Guard::ApiKey { name, placement, keys: keys? }
         }
         AuthKind::Basic => {
             let username = field(auth, auth.username.as_ref(), "username", report);
@@ -37,6 +39,24 @@ pub fn guard(context: &Context<'_>, auth: &Authentication, report: &mut Report) 
         }
         AuthKind::OAuth2 => oauth(context, auth, report)?,
     }))
+}
+
+/// The one key that all callers share, or else each caller's own.
+fn keys(
+    context: &Context<'_>,
+    auth: &Authentication,
+    shared: Option<&Text>,
+    key: &str,
+    report: &mut Report,
+) -> Checked<Vec<AcceptedKey>> {
+    match (shared, auth.callers.is_empty()) {
+        (_, true) => Ok(vec![AcceptedKey { secret: secret(context, auth, shared, key, report)?, caller: None }]),
+        (None, false) => named_keys(context, &auth.callers, report),
+        (Some(shared), false) => {
+            let message = format!("`authentication` has both `{key}` and `callers`");
+            report.fail(Code::BadGuard, shared.span, message, format!("give that `{key}` to a caller with a name"))
+        }
+    }
 }
 
 fn oauth(context: &Context<'_>, auth: &Authentication, report: &mut Report) -> Checked<Guard> {
@@ -77,6 +97,10 @@ fn secret(
     report: &mut Report,
 ) -> Checked<SecretName> {
     let text = field(auth, text, key, report)?;
+    Ok(usable_secret(context, text, key, report)?.keep(report))
+}
+
+pub fn usable_secret(context: &Context<'_>, text: &Text, key: &str, report: &mut Report) -> Checked<NamedSecret> {
     let secret = binds::secret_text(context, text, report)?;
     // Half a template, or one that renders to nothing, would make a password that anyone can guess.
     if secret.value.reveal().trim().is_empty() || (!text.contains("{{") && text.starts_with('{') && text.ends_with('}'))
@@ -88,5 +112,5 @@ fn secret(
             "write `\"{{env.NAME}}\"`",
         );
     }
-    Ok(secret.keep(report))
+    Ok(secret)
 }

@@ -3,6 +3,7 @@
 mod apps;
 mod attach;
 mod cache;
+mod callers;
 mod card;
 mod control;
 mod durability;

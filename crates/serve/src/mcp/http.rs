@@ -16,6 +16,7 @@ use http::header::{ACCEPT, ALLOW, CONTENT_TYPE};
 use http::request::Parts;
 use http::{HeaderName, HeaderValue, Method, Request, StatusCode};
 use http_body_util::Full;
+use naftiko_engine::Caller;
 use naftiko_plan::{McpSurface, McpView};
 use rmcp::ServerHandler;
 use rmcp::model::{CancelledNotification, JsonRpcNotification, ServerJsonRpcMessage};
@@ -61,6 +62,10 @@ struct Envelope<'a> {
     method: Cow<'a, str>,
 }
 
+fn caller_name(head: &Parts) -> Option<&str> {
+    head.extensions.get::<Arc<Caller>>().map(|caller| caller.name.as_str())
+}
+
 impl McpSite {
     pub fn new(surface: &McpSurface, runner: &Runner, endpoints: &Arc<Endpoints>, sessions: Arc<Sessions>) -> Self {
         let mount = |offer| Mount::new(offer, runner, endpoints);
@@ -74,7 +79,7 @@ impl McpSite {
         let stateless = self.lifecycle.settings.stateless;
         let id = head.headers.get(SESSION_ID).filter(|_| !stateless).and_then(|id| id.to_str().ok());
         let gone = || Problem::not_found("this MCP session has ended; send `initialize` to start another");
-        let session = id.map(|id| self.sessions.find(id).ok_or_else(gone)).transpose();
+        let session = id.map(|id| self.sessions.find(id, caller_name(&head)).ok_or_else(gone)).transpose();
         if head.method == Method::POST {
             return self.post(mount, session, head, body).await;
         }
@@ -145,10 +150,11 @@ impl McpSite {
         // rmcp insists on these two, which the Java engine's clients need not send.
         head.headers.insert(ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
         head.headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+        let owner = caller_name(&head).filter(|_| opens_session).map(str::to_owned);
         let mut response =
             Box::pin(mount.service.handle(Request::from_parts(head, Full::new(text.clone())))).await.map(Body::new);
         if opens_session && response.status().is_success() {
-            let id = self.sessions.open(&text, settings.limits.sessions)?;
+            let id = self.sessions.open(&text, owner, settings.limits.sessions)?;
             response.headers_mut().extend(id.parse().ok().map(|id: HeaderValue| (SESSION_ID, id)));
         }
         Ok(response)

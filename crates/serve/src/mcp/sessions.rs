@@ -17,6 +17,8 @@ const ABANDONED_AFTER: Duration = Duration::from_secs(300);
 #[derive(Default)]
 pub(super) struct Session {
     pub closed: CancellationToken,
+    /// The name of the caller who opened it. No other may cancel its calls or answer its questions.
+    owner: Option<String>,
     /// Present if the client can be asked questions.
     pub conversations: Option<Arc<Conversations>>,
     calls: Mutex<HashMap<RequestId, CancellationToken>>,
@@ -60,9 +62,9 @@ pub(crate) struct Sessions(Mutex<HashMap<String, (Arc<Session>, Instant)>>);
 
 impl Sessions {
     /// `greeting` is the client's `initialize` request.
-    pub fn open(&self, greeting: &[u8], limit: usize) -> Result<String, Problem> {
+    pub fn open(&self, greeting: &[u8], owner: Option<String>, limit: usize) -> Result<String, Problem> {
         let random = crate::seal::random::<16>().map_err(Problem::internal)?;
-        let session = Session { conversations: Conversations::of_client(greeting), ..Session::default() };
+        let session = Session { owner, conversations: Conversations::of_client(greeting), ..Session::default() };
         let mut table = lock(&self.0);
         if table.len() >= limit {
             table.retain(|_, (session, used)| Arc::strong_count(session) > 1 || used.elapsed() < ABANDONED_AFTER);
@@ -75,9 +77,9 @@ impl Sessions {
         Ok(id)
     }
 
-    pub(super) fn find(&self, id: &str) -> Option<Arc<Session>> {
+    pub(super) fn find(&self, id: &str, caller: Option<&str>) -> Option<Arc<Session>> {
         let mut table = lock(&self.0);
-        let (session, used) = table.get_mut(id)?;
+        let (session, used) = table.get_mut(id).filter(|(session, _)| session.owner.as_deref() == caller)?;
         *used = Instant::now();
         Some(session.clone())
     }

@@ -66,7 +66,8 @@ impl ResourceServer {
         };
         self.check_claims(&claims)?;
         let name = ["sub", "client_id"].iter().find_map(|name| claims[name].as_str()).unwrap_or_default().to_owned();
-        Ok(Caller { name, claims: if let Value::Object(claims) = claims { claims } else { Default::default() } })
+        let claims = if let Value::Object(claims) = claims { claims } else { Default::default() };
+        Ok(Caller { name, claims, token: Some(Secret::new(token)) })
     }
 
     fn check_claims(&self, claims: &Value) -> Result<(), Refusal> {

@@ -39,6 +39,8 @@ record! {
         /// Where the key travels. The default is `header`.
         placement: Option<Placement> =
             key("placement").only(&["apikey", "bearer"]).official_in(&["apikey"]).form(Form::OneOf(&["header", "query"])),
+        /// On an adapter: callers who each have a token or key of their own, in place of one for all.
+        callers: Vec<super::NamedCaller> = extension("callers").only(&["apikey", "bearer"]).keyed().or_list(),
         /// The user name.
         username: Option<Text> = key("username").only(&["basic", "digest"]),
         /// The password. Upstream it may be empty.

@@ -1,5 +1,6 @@
 //! The one model that every version and dialect is read into.
 
+mod access;
 mod action;
 mod authentication;
 mod consumes;
@@ -14,6 +15,7 @@ mod parameter;
 mod question;
 mod step;
 
+pub use access::*;
 pub use action::*;
 pub use authentication::*;
 pub use consumes::*;

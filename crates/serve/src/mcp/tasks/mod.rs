@@ -45,6 +45,10 @@ fn adapter_of(operation: &Operation) -> String {
     format!("{}#{}", file.display(), operation.namespace)
 }
 
+fn caller_of(context: &Context) -> Option<&Arc<Caller>> {
+    context.extensions.get::<Parts>()?.extensions.get()
+}
+
 fn internal(cause: String) -> ErrorData {
     ErrorData::internal_error(cause, None)
 }
@@ -93,7 +97,7 @@ impl View {
                 return Ok(None);
             }
             database.put(&mut task)?;
-            view.go_on(own_store, task.id.clone(), call.headers);
+            view.go_on(own_store, task.id.clone(), call.headers, call.caller);
             Ok(Some(task))
         });
         Ok(match created.await.map_err(internal)? {
@@ -106,8 +110,7 @@ impl View {
 
     /// Another's task is as unknown as one that never was.
     async fn own_task(&self, id: &str, context: &Context) -> Answer<(Arc<Store>, Task)> {
-        let caller = context.extensions.get::<Parts>().and_then(|head| head.extensions.get::<Arc<Caller>>());
-        let owner = caller.map(|caller| caller.name.clone());
+        let owner = caller_of(context).map(|caller| caller.name.clone());
         for (store, adapter) in self.homes() {
             let id = id.to_owned();
             let found = store.with(move |database| database.get(&id)).await.map_err(internal)?;
@@ -143,6 +146,7 @@ impl View {
         let (store, Task { id, .. }) = self.own_task(&request.task_id, context).await?;
         let (view, own_store) = (self.clone(), store.clone());
         let headers = context.extensions.get::<Parts>().map(|head| head.headers.clone()).unwrap_or_default();
+        let caller = caller_of(context).cloned();
         let updated = store.with(move |database| {
             // It is read again, since of two updates at once only one may set it going.
             let Some(mut task) = database.get(&id)?.filter(|task| task.state == State::Waiting) else {
@@ -154,7 +158,7 @@ impl View {
             }
             if dialogue.waiting().is_empty() {
                 task.state = State::Working;
-                view.go_on(own_store, id, headers);
+                view.go_on(own_store, id, headers, caller);
             }
             database.put(&mut task).map(Ok)
         });

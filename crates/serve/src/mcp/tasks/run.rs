@@ -63,7 +63,7 @@ pub(crate) fn resume_tasks(catalogue: &Catalogue, runner: &Runner, endpoints: &A
     let views: Vec<_> = catalogue.listeners.iter().filter_map(|listener| view_of(&listener.surface)).collect();
     for (store, task) in tasks {
         match views.iter().find(|view| view.tool_for(&task).is_some()) {
-            Some(view) => view.go_on(store.clone(), task.id, HeaderMap::new()),
+            Some(view) => view.go_on(store.clone(), task.id, HeaderMap::new(), None),
             None => {
                 let cause = if task.work.is_some() { CHANGED } else { CUT_SHORT };
                 tokio::spawn(settle(store.clone(), task.id, State::Failed(cause.to_owned()), None));
@@ -82,8 +82,15 @@ impl View {
         })
     }
 
-    /// Runs a task from where the store says that it is. The headers of its request are never stored.
-    pub(super) fn go_on(self: &Arc<Self>, store: Arc<Store>, id: String, headers: HeaderMap) {
+    /// Runs a task from where the store says that it is. The headers and the token of its request are never stored,
+    /// so after a restart its `caller` is made from the claims that were.
+    pub(super) fn go_on(
+        self: &Arc<Self>,
+        store: Arc<Store>,
+        id: String,
+        headers: HeaderMap,
+        caller: Option<Arc<Caller>>,
+    ) {
         let (view, cancel) = (self.clone(), CancellationToken::new());
         store.running().insert(id.clone(), Running { cancel: cancel.clone(), note: None });
         self.runner.lifecycle.work.spawn(async move {
@@ -98,7 +105,7 @@ impl View {
             let Work { arguments, claims, compact, dialogue, .. } = work;
             let keeper = Box::new(StepKeeper { store: store.clone(), id: id.clone() });
             let journal = Some(Journal::new(Notes { steps, dialogue }, Some(keeper)));
-            let caller = task.owner.map(|name| Arc::new(Caller { name, claims }));
+            let caller = caller.or_else(|| task.owner.map(|name| Arc::new(Caller { name, claims, token: None })));
             let call = Call { cancel, compact, journal, ..Call::new(Entrance::Mcp, headers, caller) };
             Job::new(&view, tool, arguments, call).finish(store, id).await;
         });

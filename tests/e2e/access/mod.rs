@@ -1,0 +1,3 @@
+//! Who may call what: named callers, rules and callers' rate limits.
+
+mod callers;
