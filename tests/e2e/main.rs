@@ -26,6 +26,7 @@ pub mod support;
 mod telemetry;
 mod test_command;
 mod toolbox;
+mod trace;
 mod upstream_access;
 mod upstream_faults;
 mod url_properties;

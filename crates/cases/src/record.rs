@@ -90,7 +90,13 @@ async fn play(
 ) -> Result<Case, String> {
     let mut respondent = Respondent::new(answers);
     let (ending, playback) = subject
-        .replay(subject.operation(tool)?, arguments, Playback { heard, ..Playback::default() }, &mut respondent)
+        .replay(
+            subject.operation(tool)?,
+            arguments,
+            Playback { heard, ..Playback::default() },
+            &mut respondent,
+            Vec::new(),
+        )
         .await;
     respondent.judge(&Default::default())?;
     if let Some(operation) = playback.unanswered {

@@ -7,7 +7,7 @@ use http::HeaderMap;
 use naftiko_engine::script::PythonRunner;
 use naftiko_engine::{
     Arguments, Call, CallError, Clock, Connector, Engine, Entrance, ErrorReply, HttpReply, HttpRequest, Invocation,
-    Outcome, Reply, RequestPurpose, Settings, Transport, TransportError,
+    Outcome, Reply, RequestPurpose, Settings, Subscriber, Transport, TransportError,
 };
 use naftiko_plan::{Catalogue, Operation, Secrets};
 use naftiko_spec::suggest;
@@ -76,6 +76,7 @@ impl Subject {
         arguments: &Arguments,
         script: S,
         respondent: &mut Respondent,
+        subscribers: Vec<Arc<dyn Subscriber>>,
     ) -> (Result<Outcome, CallError>, S) {
         let stage = Arc::new(Stage { script: Mutex::new(script), failures: Mutex::default() });
         let mut connectors = (self.connectors)(&self.catalogue);
@@ -83,7 +84,7 @@ impl Subject {
             connectors.push(Arc::new(StagedConnector { protocol: upstream.protocol, stage: stage.clone() }));
         }
         let (transport, clock, python) = (stage.clone(), Arc::new(Clock::skipping()), self.python.clone());
-        let settings = Settings { transport, clock, connectors, python, ..Settings::default() };
+        let settings = Settings { transport, clock, connectors, python, subscribers, ..Settings::default() };
         let engine = Engine::new(self.catalogue.clone(), self.secrets.clone(), settings);
         let call =
             Call { journal: operation.asks.then(Arc::default), ..Call::new(Entrance::Test, HeaderMap::new(), None) };

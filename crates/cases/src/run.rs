@@ -1,6 +1,8 @@
 //! Judges one case.
 
-use naftiko_engine::{CallError, Outcome, conform};
+use std::sync::Arc;
+
+use naftiko_engine::{CallError, Outcome, Subscriber, conform};
 use naftiko_plan::Operation;
 use serde_json::json;
 
@@ -32,11 +34,12 @@ impl Script for Expectations {
 
 impl Subject {
     /// The error says what differed.
-    pub async fn run(&self, case: &Case) -> Result<(), String> {
+    pub async fn run(&self, case: &Case, subscriber: Arc<dyn Subscriber>) -> Result<(), String> {
         let expectations = Expectations { waiting: case.upstream.clone(), unexpected: Vec::new() };
         let operation = self.operation(&case.tool)?;
         let mut respondent = Respondent::new(&case.answers);
-        let (ending, left) = self.replay(operation, &case.arguments, expectations, &mut respondent).await;
+        let (ending, left) =
+            self.replay(operation, &case.arguments, expectations, &mut respondent, vec![subscriber]).await;
         respondent.judge(&case.questions)?;
         let likeness = |sent: &Message, Exchange { request, .. }: &Exchange| {
             (request.path != sent.path || request.call != sent.call, request.method != sent.method)

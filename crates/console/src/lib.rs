@@ -1,1 +1,7 @@
-//! The web console.
+//! Shows an author what a capability does: the trace of a call, and the web console.
+//!
+//! This crate is internal to naftiko-rs: its interface may change in any release.
+
+mod trace;
+
+pub use trace::Trace;

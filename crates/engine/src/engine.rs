@@ -123,6 +123,7 @@ impl Engine {
     /// that it shows the arguments as they will be used. It is put with [`Journal::ask`](crate::Journal::ask).
     pub async fn invoke(&self, operation: &Operation, arguments: Arguments, call: &Call) -> Result<Outcome, CallError> {
         let running = RunningCall::begin(self, operation, call);
+        running.subscribers.detail(crate::Detail::Given(&arguments));
         let writes = Writes::default();
         let result = {
             // It is pinned here, since each wrapper below would otherwise hold a copy of it.

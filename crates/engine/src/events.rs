@@ -1,17 +1,20 @@
-//! What a call says of itself while it runs. The log, traces, metrics and `--record` all subscribe to this.
+//! What a call says of itself while it runs. The log, traces, metrics, `--record` and the console subscribe to this.
 //!
 //! A call is a tree of parts: functions, steps and requests. When a part begins, each subscriber of the part around it
 //! says who is to follow it. Those then hear all that happens directly in it, and its end. A part that is cut short
 //! drops its subscribers with no last event, but a call always ends with [`Event::CallEnded`].
 
+use std::borrow::Cow;
+use std::fmt::Display;
 use std::sync::Arc;
 use std::time::Duration;
 
 use http::{HeaderMap, StatusCode};
-use naftiko_plan::{Function, Line, Operation, Step};
+use naftiko_plan::{Formula, Function, Invoke, Line, Operation, Signature, Step};
 use naftiko_template::{JsonPath, Secret};
+use serde_json::Value;
 
-use crate::{Call, CallError, ErrorKind, HttpReply, HttpRequest, Invocation, Outcome, TransportError};
+use crate::{Arguments, Call, CallError, ErrorKind, HttpReply, HttpRequest, Invocation, Outcome, TransportError};
 
 /// Requests and replies are given as they are, so a subscriber that shows one must mask it.
 pub enum Event<'e> {
@@ -31,6 +34,8 @@ pub enum Event<'e> {
     StepBegun {
         operation: &'e Operation,
         step: &'e Step,
+        /// Which run of it this is, as in `loans[3]/get`.
+        path: &'e (dyn Display + Sync),
     },
     StepEnded(Ending<'e>),
     /// One HTTP request. A retry, a redirect and a further page are each one more.
@@ -54,6 +59,64 @@ pub enum Event<'e> {
         path: &'e JsonPath,
         line: &'e Line,
     },
+    /// Only for those who [want details](Subscriber::wants_details).
+    Detail(Detail<'e>),
+}
+
+/// What only an author needs to know. Nothing in it is masked.
+pub enum Detail<'e> {
+    /// The call's arguments as they came, before they are checked.
+    Given(&'e Arguments),
+    /// What goes to a function or an upstream's operation: one value for each of its parameters.
+    Passed {
+        target: &'e str,
+        signature: &'e Signature,
+        invoke: &'e Invoke,
+        values: &'e [Option<Cow<'e, Value>>],
+    },
+    /// A connector begins its work.
+    Invoking(&'e Invocation<'e>),
+    /// What later steps can read of the step at hand.
+    Gave(&'e Value),
+    Printed(&'e str),
+    /// A step whose `onlyIf` did not hold. It never begins.
+    Skipped {
+        step: &'e Step,
+        path: &'e (dyn Display + Sync),
+        condition: Unmet<'e>,
+    },
+    /// A step that finished in an earlier round of the call. It does not begin again.
+    Restored {
+        step: &'e Step,
+        path: &'e (dyn Display + Sync),
+    },
+    /// An `if`, an `until` or one of `successCriteria`.
+    DidNotHold(Unmet<'e>),
+    /// `items` or `limit`.
+    HadNoValue(Unmet<'e>),
+    /// A `lookup` that found no entry.
+    NotLookedUp {
+        index: &'e Value,
+        field: &'e str,
+        wanted: &'e Value,
+    },
+    /// A path that found nothing, or an empty list.
+    Missed {
+        path: &'e JsonPath,
+        /// None if the step that it reads has no result.
+        within: Option<&'e Value>,
+        /// As the file has it, where that is more than `path`.
+        written: Option<&'e str>,
+        /// None if it is the line of the step at hand.
+        line: Option<&'e Line>,
+    },
+}
+
+/// A formula that came to nothing, with the value of each of its variables.
+#[derive(Clone, Copy)]
+pub struct Unmet<'e> {
+    pub formula: &'e Formula,
+    pub values: &'e [Option<Cow<'e, Value>>],
 }
 
 #[derive(Clone, Copy)]
@@ -64,6 +127,11 @@ pub trait Subscriber: Send + Sync {
     fn follow(&self, begun: &Event<'_>) -> Option<Arc<dyn Subscriber>>;
 
     fn hear(&self, _: &Event<'_>) {}
+
+    /// Whether it is to hear each [`Detail`]. Some take work to find, which is spared unless somebody asks.
+    fn wants_details(&self) -> bool {
+        false
+    }
 
     /// For one who follows a request: adds the headers that carry a trace upstream.
     fn add_headers(&self, _: &mut HeaderMap) {}
@@ -80,6 +148,15 @@ impl Subscribers {
 
     pub fn tell(&self, event: &Event<'_>) {
         self.0.iter().for_each(|subscriber| subscriber.hear(event));
+    }
+
+    pub fn want_details(&self) -> bool {
+        self.0.iter().any(|subscriber| subscriber.wants_details())
+    }
+
+    pub fn detail(&self, detail: Detail<'_>) {
+        let event = Event::Detail(detail);
+        self.0.iter().filter(|subscriber| subscriber.wants_details()).for_each(|subscriber| subscriber.hear(&event));
     }
 
     pub fn add_headers(&self, headers: &mut HeaderMap) {

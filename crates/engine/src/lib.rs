@@ -38,7 +38,7 @@ pub use connector::*;
 pub use cut::{outline, start_of};
 pub use engine::{Engine, Limits, Settings};
 pub use error::*;
-pub use events::{Ending, Event, Subscriber, Subscribers};
+pub use events::{Detail, Ending, Event, Subscriber, Subscribers, Unmet};
 pub use frame::Frame;
 pub use journal::{Journal, Keeper, Notes};
 pub use json_text::parse as parse_json;

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use indexmap::IndexSet;
 use naftiko_cases::{Subject, Suite, Verdict};
+use naftiko_console::Trace;
 use naftiko_plan::Purpose;
 
 use crate::engine::UpstreamFlags;
@@ -114,8 +115,9 @@ async fn run_file(file: &Path, args: &Args) -> Result<Vec<Verdict>> {
     let subject = Subject { catalogue, secrets, python, connectors: crate::connectors::for_cases };
     let mut verdicts = Vec::new();
     for case in suite.cases.iter().filter(|case| args.wanted.iter().all(|text| case.name.contains(text))) {
-        let start = Instant::now();
-        let failure = subject.run(case).await.err();
+        let (start, trace) = (Instant::now(), Trace::new(subject.secrets.redactor().clone()));
+        let failure = subject.run(case, trace.subscriber()).await.err();
+        let failure = failure.map(|cause| format!("{}\n\n{}", cause.trim_end(), trace.to_text()).trim_end().to_owned());
         verdicts.push(Verdict {
             file: file.display().to_string(),
             case: case.name.clone(),

@@ -7,7 +7,8 @@ use naftiko_plan::{Extract, Line, Members, ValueType};
 use naftiko_template::{JsonPath, as_text};
 use serde_json::{Map, Value};
 
-use crate::{CallError, Event, Frame, Subscribers};
+use super::misses::is_nothing;
+use crate::{CallError, Detail, Event, Frame, Subscribers};
 
 /// What outputs are taken from, beside the reply's body.
 pub(super) struct Extractor<'s> {
@@ -90,6 +91,14 @@ impl Extractor<'_> {
         let found = path.find(Some(current), self.from_xml);
         if found.is_none() {
             self.subscribers.tell(&Event::MappingMissed { path, line: self.line });
+        }
+        if is_nothing(found.as_deref()) {
+            self.subscribers.detail(Detail::Missed {
+                path,
+                within: Some(current),
+                written: None,
+                line: Some(self.line),
+            });
         }
         found
     }

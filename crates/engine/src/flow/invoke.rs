@@ -9,16 +9,18 @@ use serde_json::Value;
 
 use super::Run;
 use crate::frame::Inputs;
-use crate::{CallError, Ending, Event, Frame, Invocation, Reply, next_page};
+use crate::{CallError, Detail, Ending, Event, Frame, Invocation, Reply, next_page};
 
 impl<'r> Run<'r> {
     pub(super) async fn invoke(self, invoke: &Invoke, frame: &Frame<'_>, for_model: bool) -> Result<Reply, CallError> {
         let Run { engine, operation, call, subscribers, deadline, .. } = self;
         let tables = &engine.catalogue().tables;
         let (name, signature) = target(tables, invoke);
+        self.tell_missed_arguments(invoke, frame);
         let inputs =
             signature.parameters.iter().zip(&invoke.arguments).map(|(it, argument)| checked(name, it, argument, frame));
         let inputs = inputs.collect::<Result<Inputs<'_>, _>>()?;
+        subscribers.detail(Detail::Passed { target: name, signature, invoke, values: &inputs });
         let callee_id = match invoke.target {
             Target::Function(id) => return self.function(&tables.functions[id], inputs, for_model).await,
             Target::Callee(id) => id,
@@ -44,6 +46,7 @@ impl<'r> Run<'r> {
             requests: self.requests.begin()?,
         };
         let write = signature.writes.then(|| self.writes.begin(self.step_name(), callee.name.clone()));
+        subscribers.detail(Detail::Invoking(invocation));
         // A request stack takes a turn for each request, and what has no address is no server.
         let reply = match upstream.uses_transport || upstream.origin.is_empty() {
             true => connector.call(invocation).await,

@@ -7,6 +7,7 @@ mod formula;
 mod invoke;
 mod lookup;
 mod loops;
+mod misses;
 mod path;
 mod ran;
 mod resume;
@@ -104,6 +105,7 @@ impl Run<'_> {
         };
         // Shaping would drop the error that the caller's code raised.
         if !reply.outcome.failed {
+            self.tell_missed_mappings(flow, frame);
             shape::apply(self, flow, &mut reply, frame).map_err(|error| self.locate(error, &flow.line))?;
         }
         let Some(media_type) = &flow.media_type else { return Ok(reply) };

@@ -12,8 +12,8 @@ use serde_json::Value;
 
 use super::path::{Segment, StepPath};
 use super::ran::{Course, Done, Ran, Tally};
-use super::{Run, lookup, resume, shape};
-use crate::{CallError, Ending, ErrorKind, Event, Frame, Progress, Reply, Write, script};
+use super::{Run, lookup, misses, resume, shape};
+use crate::{CallError, Detail, Ending, ErrorKind, Event, Frame, Progress, Reply, Write, script};
 
 const MAX_STEPS_AT_ONCE: usize = 16;
 
@@ -95,13 +95,12 @@ impl<'r> Run<'r> {
     async fn step(self, step: &Step, frame: &Frame<'_>, is_kept: bool) -> Result<Ran, CallError> {
         let path = self.path_to(step);
         let run = Run { path: Some(&path), ..self };
-        if let Some(condition) = &step.only_if
-            && !run.holds(condition, frame).map_err(|error| run.locate(error, &step.line))?
-        {
+        if !run.allows(step, &path, frame).map_err(|error| run.locate(error, &step.line))? {
             return Ok(Ran::silent());
         }
         let journal = self.call.journal.as_deref().filter(|_| resume::is_recorded(step));
         if let Some(restored) = journal.and_then(|journal| run.restore(journal, step, frame)) {
+            self.subscribers.detail(Detail::Restored { step, path: &path });
             return restored.map_err(|error| run.locate(error, &step.line));
         }
         // A turn has been announced by its loop, and a question speaks for itself.
@@ -109,7 +108,7 @@ impl<'r> Run<'r> {
         if !is_turn && !matches!(step.node, Node::Ask(_)) {
             run.report(|path| format!("running step `{path}`")).await;
         }
-        let subscribers = &self.subscribers.begin(&Event::StepBegun { operation: self.operation, step });
+        let subscribers = &self.subscribers.begin(&Event::StepBegun { operation: self.operation, step, path: &path });
         let run = Run { subscribers, ..run };
         let done = run.until_deadline(pin!(run.node(step, frame, is_kept))).await;
         let ran = match step.criteria.is_empty() {
@@ -120,6 +119,7 @@ impl<'r> Run<'r> {
             false => run.judge(step, done, frame),
         };
         let ran = ran.map_err(|error| run.locate(error, &step.line));
+        frame.result(step.id).into_iter().for_each(|result| subscribers.detail(Detail::Gave(result)));
         subscribers.tell(&Event::StepEnded(Ending(ran.as_ref().map(|ran| &ran.reply.outcome))));
         if let (Some(journal), Ok(ran)) = (journal, &ran)
             && !ran.has_failed()
@@ -135,12 +135,19 @@ impl<'r> Run<'r> {
             Node::Invoke(invoke) => return self.call_step(step, invoke, frame).await,
             Node::Lookup(lookup) => {
                 let both = frame.evaluate(&lookup.index)?.zip(frame.given(&lookup.value)?);
-                both.and_then(|(index, wanted)| lookup::find(&index, &lookup.field, &wanted, &lookup.keep))
+                both.and_then(|(index, wanted)| {
+                    let (index, field, wanted) = (&*index, &*lookup.field, &*wanted);
+                    let found = lookup::find(index, field, wanted, &lookup.keep);
+                    if misses::is_nothing(found.as_ref()) {
+                        self.subscribers.detail(Detail::NotLookedUp { index, field, wanted });
+                    }
+                    found
+                })
             }
             Node::Script(script) => {
                 self.call.journal.iter().try_for_each(|journal| journal.check_not_paused())?;
                 let policy = self.engine.script_policy(script.settings);
-                script::run(script, context(script, frame)?, policy, self.engine.python()).await?
+                script::run(script, context(script, frame)?, policy, self.engine.python(), self.subscribers).await?
             }
             Node::ForEach(each) => return Box::pin(self.for_each(step, each, frame, is_kept)).await,
             Node::Repeat(repeat) => return Box::pin(self.repeat(repeat, frame, is_kept)).await,

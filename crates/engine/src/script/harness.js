@@ -23,9 +23,22 @@
     globalThis[name] = type.prototype.constructor = new Proxy(type, traps);
   }
 
+  // Printing never fails a script, which must do the same whether or not anybody listens.
+  const show = (value) => {
+    try {
+      const isData = typeof value === "object" && !(value instanceof Error);
+      return (isData ? stringify(value, replace) : String(value)).toWellFormed();
+    } catch {
+      return "[an object that is not JSON]";
+    }
+  };
+
   globalThis.console = { log: ignore, info: ignore, warn: ignore, error: ignore, debug: ignore };
   return {
     enter: (text) => void (globalThis.context = /\d{16}/.test(text) ? parse(text, revive) : parse(text)),
+    listen: (print) => {
+      for (const name in console) console[name] = (...values) => print(`${values.map(show).join(" ")}\n`);
+    },
     leave: (value) => stringify(value, replace),
     isDeliberate: (thrown) => constructed.has(thrown) || !runtimeTypes.has(Object.getPrototypeOf(Object(thrown))),
   };

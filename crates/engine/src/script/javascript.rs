@@ -10,7 +10,7 @@ use serde_json::Value;
 use tokio::sync::{Semaphore, oneshot};
 use tokio_util::sync::CancellationToken;
 
-use super::{Failure, MAX_RESULT_BYTES, result_too_large, unreadable_result};
+use super::{Failure, MAX_RESULT_BYTES, Printed, result_too_large, unreadable_result};
 
 const MAX_MEMORY_BYTES: usize = 256 << 20;
 const MAX_STACK_BYTES: usize = 4 << 20;
@@ -25,13 +25,19 @@ struct Job {
     context: String,
     step_limit: Option<u32>,
     stop: CancellationToken,
+    printed: Option<Printed>,
 }
 
-pub(super) async fn run(script: &Script, context: String, settings: &Scripting) -> Result<Option<Value>, Failure> {
+pub(super) async fn run(
+    script: &Script,
+    context: String,
+    settings: &Scripting,
+    printed: Option<Printed>,
+) -> Result<Option<Value>, Failure> {
     let turn = RUNTIMES.acquire().await;
     let stop = CancellationToken::new();
     let _stop_when_dropped = stop.clone().drop_guard();
-    let job = Job { files: script.files.clone(), context, step_limit: settings.statement_limit, stop };
+    let job = Job { files: script.files.clone(), context, step_limit: settings.statement_limit, stop, printed };
     let (sender, receiver) = oneshot::channel();
     // A thread of its own has a stack of known size, and never holds up the runtime's shutdown.
     let thread = std::thread::Builder::new().name("script".to_owned()).stack_size(2 * MAX_STACK_BYTES);
@@ -79,6 +85,10 @@ impl Job {
         steps_left: &AtomicU64,
     ) -> rquickjs::Result<Option<String>> {
         harness.get::<_, Function>("enter")?.call::<_, ()>((self.context.as_str(),))?;
+        if let Some(printed) = self.printed.clone() {
+            let print = Function::new(ctx.clone(), move |text: String| printed.add(&text))?;
+            harness.get::<_, Function>("listen")?.call::<_, ()>((print,))?;
+        }
         // One poll's worth is added, since the first poll may come at once.
         steps_left.store(self.step_limit.map_or(u64::MAX, |limit| u64::from(limit) + STEPS_PER_POLL), Relaxed);
         for (name, text) in &self.files {

@@ -2,6 +2,7 @@
 
 mod javascript;
 mod policy;
+mod printed;
 mod python;
 
 use std::time::Instant;
@@ -14,7 +15,8 @@ pub use javascript::check as check_javascript;
 pub use policy::{Policy, Statistics};
 pub use python::{PythonEnding, PythonJob, PythonRunner};
 
-use crate::CallError;
+use self::printed::Printed;
+use crate::{CallError, Detail, Subscribers};
 
 const MAX_RESULT_BYTES: usize = 32 << 20;
 
@@ -35,19 +37,26 @@ pub(crate) async fn run(
     context: String,
     policy: &Policy,
     python: Option<&dyn PythonRunner>,
+    subscribers: &Subscribers,
 ) -> Result<Option<Value>, CallError> {
     let settings = policy.settings();
     check_allowed(script.language, &settings)?;
     let started = Instant::now();
+    let printed = subscribers.want_details().then(Printed::default);
     let result = match (script.language, python) {
-        (Language::JavaScript, _) => javascript::run(script, context, &settings).await,
-        (Language::Python, Some(runner)) => python::run(runner, script, context, settings.timeout).await,
+        (Language::JavaScript, _) => javascript::run(script, context, &settings, printed.clone()).await,
+        (Language::Python, Some(runner)) => {
+            python::run(runner, script, context, settings.timeout, printed.as_ref()).await
+        }
         (Language::Python, None) => Err(Failure::CannotRun(
             "Python steps need the local jail, which this build lacks: use Linux, or JavaScript".to_owned(),
         )),
         (Language::Groovy, _) => Err(Failure::CannotRun("Groovy is not supported: use JavaScript".to_owned())),
     };
     policy.record(started.elapsed(), result.is_err());
+    if let Some(text) = printed.map(|printed| printed.take()).filter(|text| !text.is_empty()) {
+        subscribers.detail(Detail::Printed(&text));
+    }
 
     let name = script.files.last().map_or("", |(name, _)| name);
     result.map_err(|failure| match failure {

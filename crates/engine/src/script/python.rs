@@ -7,7 +7,7 @@ use naftiko_plan::Script;
 use serde_json::{Value, json};
 use tokio::sync::Semaphore;
 
-use super::{Failure, MAX_RESULT_BYTES, result_too_large, unreadable_result};
+use super::{Failure, MAX_RESULT_BYTES, Printed, result_too_large, unreadable_result};
 
 /// Each jail is several processes, so a burst of calls waits its turn.
 static JAILS: Semaphore = Semaphore::const_new(8);
@@ -41,10 +41,12 @@ pub(super) async fn run(
     script: &Script,
     context: String,
     time_limit: Duration,
+    printed: Option<&Printed>,
 ) -> Result<Option<Value>, Failure> {
     let sources: Vec<Value> =
         script.files.iter().map(|(name, text)| json!({ "name": **name, "text": **text })).collect();
-    let stdin = format!(r#"{{"sources":{},"context":{context}}}"#, Value::from(sources)).into_bytes();
+    let (sources, room) = (Value::from(sources), printed.map_or(0, |_| Printed::MAX_BYTES));
+    let stdin = format!(r#"{{"sources":{sources},"roomToPrint":{room},"context":{context}}}"#).into_bytes();
     let job = PythonJob { program: include_str!("python_harness.py"), stdin, time_limit, output_cap: MAX_RESULT_BYTES };
     let _turn = JAILS.acquire().await;
     let mut verdict: Value = match runner.run(job).await.map_err(Failure::CannotRun)? {
@@ -53,6 +55,9 @@ pub(super) async fn run(
         PythonEnding::TimedOut => return Err(Failure::OutOfTime),
         PythonEnding::OutputTooLarge => return Err(result_too_large()),
     };
+    if let (Some(printed), Some(text)) = (printed, verdict["printed"].as_str()) {
+        printed.add(text);
+    }
     match verdict.get("error").and_then(Value::as_str) {
         Some(cause) if verdict["raised"] == true => Err(Failure::Raised(cause.to_owned())),
         Some(cause) => Err(Failure::Bug(cause.to_owned())),

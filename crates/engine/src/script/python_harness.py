@@ -1,26 +1,49 @@
 """Runs one Python script step: the job comes on standard input and the verdict leaves on standard output."""
 
 import dis
+import io
 import json
 import os
 import sys
 import traceback
-from typing import Any
+from typing import Any, TextIO
+
+
+class Tee:
+    """A stream that keeps the start of what is written to it, and is otherwise the stream that it wraps."""
+
+    def __init__(self, stream: TextIO, kept: io.StringIO, room: int) -> None:
+        self.stream, self.kept, self.room = stream, kept, room
+
+    def write(self, text: str) -> int:
+        written = self.stream.write(text)
+        self.kept.write(text[: self.room - self.kept.tell()].encode(errors="replace").decode())
+        return written
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.stream, name)
 
 
 def run(job: dict[str, Any]) -> str:
     scope: dict[str, Any] = {"__name__": "__main__", "context": job["context"]}
+    printed = io.StringIO()
+    if room := job["roomToPrint"]:
+        sys.stdout, sys.stderr = Tee(sys.stdout, printed, room), Tee(sys.stderr, printed, room)
+
+    def verdict(**members: Any) -> str:
+        return json.dumps({**members, "printed": printed.getvalue()}, allow_nan=False)
+
     try:
         for source in job["sources"]:
             exec(compile(source["text"], source["name"], "exec"), scope)  # noqa: S102 Running the script is the job.
     except BaseException as error:  # noqa: BLE001 Whatever a script raises is reported.
         if not (isinstance(error, SystemExit) and not error.code):
             names = {source["name"] for source in job["sources"]}
-            return json.dumps({"error": describe(error, names), "raised": is_deliberate(error, names)})
+            return verdict(error=describe(error, names), raised=is_deliberate(error, names))
     try:
-        return json.dumps({"result": scope["result"]} if "result" in scope else {}, allow_nan=False)
+        return verdict(result=scope["result"]) if "result" in scope else verdict()
     except (TypeError, ValueError, RecursionError) as error:
-        return json.dumps({"error": f"`result` is not JSON: {error}"})
+        return verdict(error=f"`result` is not JSON: {error}")
 
 
 def is_deliberate(error: BaseException, names: set[str]) -> bool:

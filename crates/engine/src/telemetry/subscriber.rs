@@ -61,7 +61,7 @@ fn open(begun: &Event<'_>) -> Option<Arc<dyn Subscriber>> {
         Event::CallBegun { call, .. } if call.entrance == Entrance::Rest => Span::NONE,
         Event::CallBegun { operation, .. } => Span::part("mcp.tool", &operation.name),
         Event::FunctionBegun(function) => Span::part("aggregate.function", &function.name),
-        Event::StepBegun { operation, step } => Span::step(step.node.kind(), step.label(), &operation.namespace),
+        Event::StepBegun { operation, step, .. } => Span::step(step.node.kind(), step.label(), &operation.namespace),
         Event::RequestSent { invocation, request } => {
             Span::upstream(&request.method, || host(invocation), &mut headers)
         }

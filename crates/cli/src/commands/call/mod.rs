@@ -9,9 +9,10 @@ mod record;
 use std::io::IsTerminal;
 use std::path::PathBuf;
 
+use naftiko_console::Trace;
 use naftiko_engine::{Arguments, Call, Engine, Outcome, Payload, Progress};
 use naftiko_plan::{Operation, Purpose};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use self::questions::Answerer;
 use crate::engine::{UpstreamFlags, engine};
@@ -44,6 +45,9 @@ pub struct Args {
     /// Print the upstream request with secrets masked, and send nothing. Needs no secret
     #[arg(long)]
     dry_run: bool,
+    /// Print each step on stderr, with its request, its reply and what found nothing. Secrets are masked
+    #[arg(long, conflicts_with = "dry_run")]
+    trace: bool,
     /// Add the call, without secrets, to the cases that `test` runs: those beside the capability, or those in FILE
     #[arg(long, value_name = "FILE", require_equals = true, conflicts_with = "dry_run")]
     record: Option<Option<PathBuf>>,
@@ -63,18 +67,21 @@ pub async fn run(mut args: Args) -> Result<()> {
     let (loaded, operation) = lookup::find(&mut loading, (!args.dry_run).then_some(&sandboxes), &args.tool)?;
     let arguments = arguments::collect(&args.arguments, &operation)?;
     let mut answerer = Answerer::new(args.answers, &operation);
+    let trace = args.trace.then(|| Trace::new(loaded.secrets.redactor().clone()));
     if args.dry_run {
         return dry_run::run(&loaded, &operation, arguments, args.upstream.argument_check(), answerer).await;
     }
     answerer.check(&operation)?;
     let mut settings = args.upstream.settings()?;
     settings.connectors.push(sandboxes.connector());
+    settings.subscribers.extend(trace.iter().map(Trace::subscriber));
     let start = |file: Option<PathBuf>| {
         record::Recording::start(file.as_deref(), &operation, &arguments, &loaded.secrets, &mut settings)
     };
     let recording = args.record.map(start).transpose()?;
     let engine = engine(&loaded, settings.clone());
     let outcome = invoke(&engine, &operation, arguments, &mut answerer).await;
+    trace.iter().for_each(show_trace);
     engine.close().await;
     answerer.warn_of_unused();
     sandboxes.leave().await;
@@ -126,6 +133,10 @@ fn show_progress(piece: Progress) {
         Progress::Stdout(_) | Progress::Stderr(_) => {}
         Progress::Status(note) => logs::notice(&note),
     }
+}
+
+fn show_trace(trace: &Trace) {
+    print_aside(if logs::is_json() { format!("{}\n", json!({"trace": trace.parts()})) } else { trace.to_text() });
 }
 
 fn show(outcome: Outcome) -> Result<()> {
