@@ -10,6 +10,8 @@ use naftiko_plan::protocol::Protocol;
 pub const PROTOCOLS: &[&dyn Protocol] = &[
     #[cfg(feature = "graphql")]
     &naftiko_graphql::Compiler,
+    #[cfg(feature = "sql")]
+    &naftiko_sql::Compiler,
 ];
 
 /// The connectors that send everything through the engine's transport, so that tests and dry runs use them as they are.

@@ -49,6 +49,9 @@ impl UpstreamFlags {
         let mut settings = Settings { transport: Arc::new(self.network()?), ..Settings::default() };
         #[cfg(all(feature = "local-sandbox", target_os = "linux"))]
         settings.python.replace(Arc::new(crate::python_steps::FreshJail));
+        for path in &self.ca_files {
+            settings.extra_roots.extend([Disk::default().read_text(path)?.as_str(), "\n"]);
+        }
         settings.limits.max_reply_bytes = self.max_reply_size.unwrap_or(settings.limits.max_reply_bytes);
         settings.limits.max_requests = self.max_upstream_requests.unwrap_or(settings.limits.max_requests);
         settings.limits.argument_check = self.argument_check();
@@ -63,9 +66,11 @@ impl UpstreamFlags {
     }
 }
 
-/// An engine for what was loaded, with the connectors that use the transport beside those of `settings`.
+/// An engine for what was loaded, with the connectors that depend on it. Those of `settings` come first.
 pub fn engine(loaded: &Loaded, mut settings: Settings) -> Engine {
     let http = naftiko_http::Settings { allowed_hosts: loaded.allowed_hosts.clone() };
     settings.connectors.extend(crate::connectors::over_transport(&loaded.catalogue, http));
+    #[cfg(feature = "sql")]
+    settings.connectors.push(Arc::new(naftiko_sql::Sql::new(&loaded.catalogue, &settings.extra_roots)));
     Engine::new(loaded.catalogue.clone(), loaded.secrets.clone(), settings)
 }

@@ -2,12 +2,14 @@
 
 use async_trait::async_trait;
 use bytes::Bytes;
+use http::header::CONTENT_TYPE;
+use http::{HeaderMap, HeaderValue, StatusCode};
 use naftiko_plan::{Callee, Credential, Id, NamedRequest, Operation, Upstream};
 use naftiko_template::Secret;
 use serde_json::Value;
 use tokio::sync::mpsc;
 
-use crate::{Arguments, Call, CallError, Deadline, Engine, Frame, Outcome, Reply, RequestCount, Subscribers};
+use crate::{Arguments, Call, CallError, Deadline, Engine, Frame, HttpReply, Outcome, Reply, RequestCount, Subscribers};
 
 /// Runs the operations of every upstream of one protocol.
 #[async_trait]
@@ -56,6 +58,13 @@ impl Invocation<'_> {
             arguments.extend(self.arguments.given(value)?.map(|value| (name.to_string(), value.into_owned())));
         }
         Ok((named, arguments))
+    }
+
+    /// A reply of JSON text that a connector has put together. It is checked and compacted as an HTTP reply is.
+    pub fn json_reply(&self, json: String) -> Result<Reply, CallError> {
+        let headers = HeaderMap::from_iter([(CONTENT_TYPE, HeaderValue::from_static("application/json"))]);
+        let reply = Reply::of_bytes(self.callee_id, HttpReply { status: StatusCode::OK, headers, body: json.into() })?;
+        reply.into_outcome(self.engine).map(Reply::from)
     }
 
     pub fn credential(&self) -> Option<Credential<&Secret>> {

@@ -37,6 +37,8 @@ pub struct Settings {
     pub python: Option<Arc<dyn PythonRunner>>,
     pub limits: Limits,
     pub limiters: Limiters,
+    /// The PEM certificates that the transport trusts beside the system's, for connectors that do not use it.
+    pub extra_roots: String,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -61,6 +63,7 @@ impl Default for Settings {
             python: None,
             limits: Limits::default(),
             limiters: Limiters::default(),
+            extra_roots: String::new(),
         }
     }
 }

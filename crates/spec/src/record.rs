@@ -256,8 +256,8 @@ macro_rules! record {
 
 /// Declares an enum that is read from one of several words, in any case.
 macro_rules! choice {
-    ($(#[doc = $about:literal])* $name:ident $(else $code:ident)? { $($variant:ident = $word:literal $(| $other:literal)*,)* }) => {
-        $(#[doc = $about])*
+    ($(#[$attribute:meta])* $name:ident $(else $code:ident)? { $($variant:ident = $word:literal $(| $other:literal)*,)* }) => {
+        $(#[$attribute])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
         pub enum $name { $($variant,)* }
 

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Authentication, GraphqlOperation, Output, PagePart, Pagination, Parameter};
+use super::{Authentication, GraphqlOperation, Output, PagePart, Pagination, Parameter, SqlConnection, SqlPool, SqlProcedure};
 use crate::key::{Form, Key, extension, key, label, recent};
 use crate::reader::{Definitions, Read, Reader};
 use crate::record::{choice, record};
@@ -94,6 +94,12 @@ record! {
         graphql_schema: Option<Text> = recent("schema").only(&["graphql"]),
         /// Its queries and mutations.
         graphql_operations: Vec<GraphqlOperation> = recent("operations").only(&["graphql"]).keyed().demanded().filled(),
+        /// Where a database is, and who connects to it.
+        connection: Option<SqlConnection> = recent("connection").only(&["sql"]).demanded(),
+        /// The limits of the connections to a database.
+        pool: Option<SqlPool> = recent("pool").only(&["sql"]),
+        /// Its statements and stored procedures.
+        procedures: Vec<SqlProcedure> = recent("procedures").only(&["sql"]).keyed().demanded().filled(),
         /// The credential to send.
         authentication: Option<Authentication> = key("authentication"),
         /// Parameters that every operation has.

@@ -13,6 +13,7 @@ mod named;
 mod pagination;
 mod parameter;
 mod question;
+mod sql;
 mod step;
 
 pub use access::*;
@@ -28,4 +29,5 @@ pub use named::NAMED_OPERATIONS;
 pub use pagination::*;
 pub use parameter::*;
 pub use question::*;
+pub use sql::*;
 pub use step::*;

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::SqlType;
 use crate::key::{Form, Key, extension, key, label, recent};
 use crate::reader::{Definitions, Read, Reader};
 use crate::record::{choice, record};
@@ -21,6 +22,7 @@ choice! {
 }
 
 choice! {
+    #[derive(serde::Serialize, serde::Deserialize)]
     ValueType else UnknownType {
         String = "string",
         Number = "number" | "float" | "double",
@@ -104,6 +106,12 @@ record! {
         schema: Option<Node> = recent("schema").official_in(INPUTS),
         /// The name under which it is sent upstream, where that is not `name`.
         sent_as: Option<Text> = recent("sentAs").later("wireName").official_in(&["consumes", "operation"]),
+        /// The JDBC type as which a procedure's input is bound. Text is converted to it first.
+        sql_type: Option<SqlType> = recent("sqlType").official_in(NAMED),
+        /// Its place among the parameters of a stored procedure, from 1.
+        position: Option<u32> = recent("position").official_in(NAMED),
+        /// A name by which a statement may mention it as `:name`, as in beta10.
+        placeholder: Option<Text> = recent("placeholder").official_in(NAMED),
         /// How an array or object is written upstream. `json` sends it as JSON text.
         style: Option<Style> = recent("style").official_in(&["consumes"]).form(STYLES),
         /// Whether each member of an array or object gets its own `name=value`. True by default in a query.

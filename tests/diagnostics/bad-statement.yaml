@@ -1,0 +1,22 @@
+ikanos: 1.0.0-beta11
+capability:
+  consumes:
+    - type: sql
+      namespace: stock
+      description: The stock of a library
+      connection:
+        url: postgresql://localhost/stock
+      procedures:
+        copies:
+          description: Counts the copies of a book
+          statement: select count(*) from copies where isbn = '{{isbn}}' # <- here
+          inputParameters:
+            isbn: {type: string}
+  exposes:
+    - type: mcp
+      namespace: library
+      port: 9090
+      tools:
+        copies:
+          description: Counts the copies of a book
+          call: stock.copies
