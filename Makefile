@@ -34,8 +34,9 @@ dist:
 wheel: $(TOOLS)/python.stamp
 	$(TOOLS)/venv/bin/maturin build --profile $(PROFILE) --out $(DIST)
 
-# PARTS picks some of: calls published growth sandboxes code_mode soak.
+# PARTS picks some of: calls queries published growth sandboxes code_mode soak.
 bench: target/bench-tools/ready
+	scripts/system-packages postgresql
 	cargo build --release --locked
 	target/bench-tools/venv/bin/python -B bench/run.py $(PARTS)
 

@@ -13,6 +13,16 @@ from rig import BINARY, TOOLS, Request, free_port, nginx, report, running, tool_
 
 Server = tuple[list[Any], Callable[[], Request]]
 PEERS = ["rmcp-openapi", "MCP Toolbox"]
+TOOLBOX = TOOLS / "node_modules/@toolbox-sdk/server-linux-x64/bin/toolbox"
+
+
+def toolbox(port: int, source: dict[str, Any], tool: dict[str, Any]) -> list[Any]:
+    """The command that has MCP Toolbox serve `tool` as `records`."""
+    source = {"kind": "source", "name": "store", **source}
+    tool = {"kind": "tool", "name": "records", "source": "store", "description": "Reads a record.", **tool}
+    Path("toolbox.yaml").write_text(f"{json.dumps(source)}\n---\n{json.dumps(tool)}\n")
+    flags = ["--disable-version-check", "--config=toolbox.yaml", "--address=127.0.0.1", "--log-level=ERROR"]
+    return [TOOLBOX, *flags, f"--port={port}"]
 
 
 def servers(origin: int) -> dict[str, Server]:
@@ -28,13 +38,9 @@ def servers(origin: int) -> dict[str, Server]:
     read["parameters"] = [{"in": "path", "name": "id", "schema": {"type": "string"}, "required": True}]
     document = {"openapi": "3.1.0", "info": {"title": "Records", "version": "0"}}
     Path("records.json").write_text(json.dumps({**document, "paths": {"/records/{id}": {"get": read}}}))
-    source = {"kind": "source", "type": "http", "name": "store", "baseUrl": base, "allowedIpRanges": ["127.0.0.0/8"]}
-    tool = {"kind": "tool", "type": "http", "name": "records", "source": "store", "description": "Reads a record."}
+    source = {"type": "http", "baseUrl": base, "allowedIpRanges": ["127.0.0.0/8"]}
     argument = {"name": "id", "type": "string", "description": "Its name."}
-    tool_call_spec = {"method": "GET", "path": "/records/{{pathEscape .id}}", "pathParams": [argument]}
-    Path("toolbox.yaml").write_text(f"{json.dumps(source)}\n---\n{json.dumps(tool | tool_call_spec)}\n")
-    toolbox = [TOOLS / "node_modules/@toolbox-sdk/server-linux-x64/bin/toolbox", "--disable-version-check"]
-    toolbox_flags = ["--config=toolbox.yaml", "--address=127.0.0.1", f"--port={mcp}", "--log-level=ERROR"]
+    tool = {"type": "http", "method": "GET", "path": "/records/{{pathEscape .id}}", "pathParams": [argument]}
     rust_flags = ["records.json", f"--base-url={base}", "--bind-address=127.0.0.1", f"--port={mcp}"]
 
     def get() -> Request:
@@ -49,7 +55,7 @@ def servers(origin: int) -> dict[str, Server]:
         "MCP 2026": (ours, client("2026-07-28")),
         "MCP 2025": (ours, client("2025-06-18")),
         "rmcp-openapi": ([TOOLS / "bin/rmcp-openapi-server", *rust_flags], client("2025-06-18")),
-        "MCP Toolbox": ([*toolbox, *toolbox_flags], client("2025-06-18")),
+        "MCP Toolbox": (toolbox(mcp, source, tool), client("2025-06-18")),
     }
 
 

@@ -9,7 +9,9 @@ use naftiko_template::Secret;
 use serde_json::Value;
 use tokio::sync::mpsc;
 
-use crate::{Arguments, Call, CallError, Deadline, Engine, Frame, HttpReply, Outcome, Reply, RequestCount, Subscribers};
+use crate::{
+    Arguments, Call, CallError, Deadline, Engine, Frame, HttpReply, Outcome, Reply, RequestCount, Subscribers,
+};
 
 /// Runs the operations of every upstream of one protocol.
 #[async_trait]

@@ -68,9 +68,10 @@ fn as_sql_type(sql_type: SqlType, value: &Value) -> Converted {
             let time = time.or(Err("a date and time without an offset, such as 2030-01-31T14:30:00"))?;
             Ok(Argument::Text(time.format(TIMESTAMP_FORM).to_string()))
         }
-        SqlType::TimestampWithZone => {
-            written.parse().map(Argument::Instant).or(Err("a date and time with an offset, such as 2030-01-31T14:30:00Z"))
-        }
+        SqlType::TimestampWithZone => written
+            .parse()
+            .map(Argument::Instant)
+            .or(Err("a date and time with an offset, such as 2030-01-31T14:30:00Z")),
         SqlType::Binary => {
             value.as_str().and_then(|text| BASE64_STANDARD.decode(text).ok()).map(Argument::Bytes).ok_or("base64")
         }

@@ -8,7 +8,10 @@ use naftiko_engine::CallError;
 #[derive(Debug)]
 pub enum Failure {
     /// The database said no, and the connection is still good.
-    Refused { state: String, message: String },
+    Refused {
+        state: String,
+        message: String,
+    },
     NoConnection(String),
     /// The connection turned out to be dead before the statement was begun, so another one may be tried.
     Stale(String),

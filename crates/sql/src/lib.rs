@@ -50,12 +50,20 @@ impl Sql {
     /// `extra_roots` are PEM certificates to trust beside the system's.
     pub fn new(catalogue: &Catalogue, extra_roots: &str) -> Self {
         let tables = &catalogue.tables;
-        Sql { pools: tables.upstreams.map(|_| OnceLock::new()), procedures: tables.callees.map(|_| OnceLock::new()), extra_roots: extra_roots.to_owned() }
+        Sql {
+            pools: tables.upstreams.map(|_| OnceLock::new()),
+            procedures: tables.callees.map(|_| OnceLock::new()),
+            extra_roots: extra_roots.to_owned(),
+        }
     }
 
     fn pool(&self, id: Id<Upstream>, engine: &Engine) -> Option<&Arc<Pool>> {
         let upstream = &engine.catalogue().tables.upstreams[id];
-        self.pools[id].get_or_init(|| Database::deserialize(&upstream.settings).ok()?.pool(upstream, engine.secrets(), &self.extra_roots)).as_ref()
+        self.pools[id]
+            .get_or_init(|| {
+                Database::deserialize(&upstream.settings).ok()?.pool(upstream, engine.secrets(), &self.extra_roots)
+            })
+            .as_ref()
     }
 
     fn procedure(&self, id: Id<Callee>, callee: &Callee) -> Option<&Arc<Procedure>> {
@@ -90,7 +98,8 @@ impl Connector for Sql {
     async fn call(&self, invocation: &Invocation<'_>) -> Result<Reply, CallError> {
         let (Invocation { engine, callee, .. }, (named, given)) = (invocation, invocation.named()?);
         let found = self.pool(callee.upstream, engine).zip(self.procedure(invocation.callee_id, callee));
-        let (pool, procedure) = found.ok_or_else(|| CallError::internal(format!("`{}` has no database", callee.name)))?;
+        let (pool, procedure) =
+            found.ok_or_else(|| CallError::internal(format!("`{}` has no database", callee.name)))?;
         let arguments = procedure.inputs.iter().map(|input| Argument::new(input, given.get(&input.name)));
         let job = Arc::new(Job {
             arguments: arguments.collect::<Result<_, _>>()?,
@@ -100,7 +109,11 @@ impl Connector for Sql {
         let answer = transaction::run(pool, &job, named.timeout.unwrap_or(Duration::MAX)).await;
         let answer = answer.map_err(|Failed { failure, may_have_written }| {
             let mut error = failure.into_error(&callee.name, &invocation.upstream.origin);
-            error.writes.extend(may_have_written.then(|| Write { step: None, callee: callee.name.clone(), is_confirmed: false }));
+            error.writes.extend(may_have_written.then(|| Write {
+                step: None,
+                callee: callee.name.clone(),
+                is_confirmed: false,
+            }));
             error
         })?;
         let mut reply = invocation.json_reply(answer.document(procedure))?;

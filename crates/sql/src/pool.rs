@@ -70,7 +70,8 @@ impl Pool {
         let (patience, began) = (self.limits.connection_timeout, Instant::now());
         let Ok(Ok(place)) = timeout_at(began + patience, self.places.clone().acquire_owned()).await else {
             let (size, wait) = (self.limits.max_size, patience.as_millis());
-            let message = format!("no connection came free in {wait} ms; try again, or raise `pool.maxSize` from {size}");
+            let message =
+                format!("no connection came free in {wait} ms; try again, or raise `pool.maxSize` from {size}");
             return Err(Failure::Own(CallError::refused(StatusCode::SERVICE_UNAVAILABLE, message)));
         };
         let is_young = |idle: &Idle| began.duration_since(idle.opened) < self.limits.max_lifetime;
@@ -79,7 +80,8 @@ impl Pool {
         }
         self.sweeper.call_once(|| drop(tokio::spawn(sweep(Arc::downgrade(self)))));
         let session = timeout(patience, self.driver.connect()).await;
-        let session = session.unwrap_or_else(|_| Err(Failure::Lost(format!("no answer in {} ms", patience.as_millis()))));
+        let session =
+            session.unwrap_or_else(|_| Err(Failure::Lost(format!("no answer in {} ms", patience.as_millis()))));
         let session = session.map_err(Failure::while_connecting)?;
         Ok(Lease { pool: self, held: Some((session, place)), opened: Instant::now(), is_new: true })
     }
@@ -90,7 +92,11 @@ impl Pool {
         let Some(session) = lease.session() else { return Ok(()) };
         let silence = |_| Failure::Lost(format!("no answer in {} ms", time.as_millis()));
         let verdict = timeout(time, session.check(procedure)).await.map_err(silence)?;
-        if matches!(verdict, Err(Failure::Stale(_) | Failure::Lost(_))) { lease.discard() } else { lease.give_back() }
+        if matches!(verdict, Err(Failure::Stale(_) | Failure::Lost(_))) {
+            lease.discard()
+        } else {
+            lease.give_back()
+        }
         verdict
     }
 

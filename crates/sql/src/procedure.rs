@@ -28,8 +28,14 @@ pub struct Input {
 #[derive(Serialize, Deserialize)]
 pub enum Action {
     /// With the input that fills each placeholder.
-    Statement { statement: Statement, inputs: Vec<usize> },
-    Stored { name: String, positions: Vec<Position> },
+    Statement {
+        statement: Statement,
+        inputs: Vec<usize>,
+    },
+    Stored {
+        name: String,
+        positions: Vec<Position>,
+    },
 }
 
 /// One parameter of a stored procedure. `INOUT` has both.
@@ -88,7 +94,8 @@ impl Procedure {
             members["generatedKeys"] = rows;
         }
         if self.outs().next().is_some() {
-            members["out"] = json!({"type": "object", "properties": self.outs().map(|name| (name, json!({}))).collect::<Value>()});
+            members["out"] =
+                json!({"type": "object", "properties": self.outs().map(|name| (name, json!({}))).collect::<Value>()});
         }
         json!({"type": "object", "properties": members})
     }

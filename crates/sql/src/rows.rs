@@ -70,7 +70,11 @@ impl Answer {
 
     pub fn document(&self, procedure: &Procedure) -> String {
         let (mut json, has_keys) = (String::from(r#"{"rows":"#), !procedure.generated_keys.is_empty());
-        if has_keys { json.push_str("[]") } else { self.rows.write(&mut json) }
+        if has_keys {
+            json.push_str("[]")
+        } else {
+            self.rows.write(&mut json)
+        }
         json.extend([r#","rowCount":"#, &self.changed.unwrap_or(self.rows.kept() as u64).to_string()]);
         if has_keys {
             json.push_str(r#","generatedKeys":"#);

@@ -138,7 +138,8 @@ fn run(connection: &Connection, job: &Job) -> Result<Answer, Failure> {
             None => &*columns.insert((labels(row.as_ref())?, readings(row.as_ref(), procedure))),
         };
         rows.add(|json| {
-            labels.write(json, |at, json| row.get_ref(at).map(|it| write(json, it, readings[at])).map_err(Failure::from))
+            labels
+                .write(json, |at, json| row.get_ref(at).map(|it| write(json, it, readings[at])).map_err(Failure::from))
         })?;
         if rows.is_cut() && !procedure.writes {
             break;

@@ -58,7 +58,8 @@ impl Tls {
         let unusable = |error: &dyn std::error::Error| Failure::NoConnection(format!("TLS cannot be set up: {error}"));
         let (provider, mut store) = (Arc::new(aws_lc_rs::default_provider()), RootCertStore::empty());
         store.add_parsable_certificates(self.roots().await?);
-        let chain = self.verifies().then(|| WebPkiServerVerifier::builder_with_provider(store.into(), provider.clone()));
+        let chain =
+            self.verifies().then(|| WebPkiServerVerifier::builder_with_provider(store.into(), provider.clone()));
         let verifier = Verifier {
             chain: chain.map(|builder| builder.build()).transpose().map_err(|error| unusable(&error))?,
             checks_name: self.mode == TlsMode::VerifyFull,

@@ -70,7 +70,8 @@ async fn transact(session: &mut dyn Session, job: &Arc<Job>, is_committing: &mut
 fn within_limit(answer: Answer, job: &Job) -> Result<Answer, Failure> {
     match (answer.changed, job.procedure.max_affected_rows) {
         (Some(changed), Some(most)) if changed > most => {
-            let said = format!("it would change {changed} rows, and `maxAffectedRows` is {most}, so it was rolled back");
+            let said =
+                format!("it would change {changed} rows, and `maxAffectedRows` is {most}, so it was rolled back");
             Err(Failure::Own(CallError::reported(StatusCode::CONFLICT, "", said)))
         }
         _ => Ok(answer),

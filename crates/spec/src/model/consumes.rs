@@ -2,7 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::{Authentication, GraphqlOperation, Output, PagePart, Pagination, Parameter, SqlConnection, SqlPool, SqlProcedure};
+use super::{
+    Authentication, GraphqlOperation, Output, PagePart, Pagination, Parameter, SqlConnection, SqlPool, SqlProcedure,
+};
 use crate::key::{Form, Key, extension, key, label, recent};
 use crate::reader::{Definitions, Read, Reader};
 use crate::record::{choice, record};

@@ -112,7 +112,10 @@ impl Properties {
             ("mode", Sqlite) if matches!(&*word, "ro" | "rw" | "rwc") => self.read_only = word == "ro",
             (key, _) if WEIGHTY_PARTS.iter().any(|part| key.contains(part)) => {
                 let help = "remove it; TLS is set with `sslmode`, `sslrootcert`, `sslcert` and `sslkey`";
-                return Err(Mistake::new(format!("a property, {shown}, is not supported, and is not safe to ignore"), help));
+                return Err(Mistake::new(
+                    format!("a property, {shown}, is not supported, and is not safe to ignore"),
+                    help,
+                ));
             }
             _ => self.ignored.push(shown.to_owned()),
         }

@@ -69,7 +69,10 @@ pub fn compile(spec: &SqlConnection, patience: Duration, checker: &mut Checker<'
         }
     };
     let server = server(address, patience, span, &mut connection.secrets, checker)?;
-    let hosts = server.socket.clone().unwrap_or_else(|| server.hosts.iter().map(ToString::to_string).collect::<Vec<_>>().join(","));
+    let hosts = server
+        .socket
+        .clone()
+        .unwrap_or_else(|| server.hosts.iter().map(ToString::to_string).collect::<Vec<_>>().join(","));
     connection.shown = format!("{scheme}://{hosts}/{}", server.database);
     connection.place = Some(make(server));
     Ok(connection)
@@ -99,7 +102,12 @@ fn file(location: &Text, checker: &mut Checker<'_>) -> Checked<Place> {
     let real = checker.options().files.real_path(&path);
     if real.is_none() {
         let help = "a relative path is looked for beside the capability file, then in the working folder";
-        checker.report.warn(Code::MissingLocation, location.span, format!("there is nothing at {}", path.display()), help);
+        checker.report.warn(
+            Code::MissingLocation,
+            location.span,
+            format!("there is nothing at {}", path.display()),
+            help,
+        );
     }
     Ok(Place::Sqlite(real.unwrap_or(path)))
 }
@@ -123,7 +131,8 @@ fn server(
         let url = reported(url, span, checker)?;
         checker.check_host(&url, span)?;
         if tls_mode.is_none() && !is_loopback(&host.name) {
-            let message = format!("the connection to `{}` may be unencrypted, and its certificate is not checked", host.name);
+            let message =
+                format!("the connection to `{}` may be unencrypted, and its certificate is not checked", host.name);
             let help = "add the property `sslmode=verify-full`, or `sslmode=prefer` if you trust the network";
             checker.report.warn(Code::UnverifiedTls, span, message, help);
         }
@@ -167,7 +176,8 @@ fn pem(
     match checker.read(&Text::new(location, span))? {
         text if is_fit(&text) => Ok(Some(text)),
         _ => {
-            let mistake = Mistake::new(format!("{location} holds no {wanted} in PEM form"), "convert it with `openssl`");
+            let mistake =
+                Mistake::new(format!("{location} holds no {wanted} in PEM form"), "convert it with `openssl`");
             reported(Err(mistake), span, checker)
         }
     }

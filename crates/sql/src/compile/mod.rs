@@ -30,11 +30,17 @@ impl Protocol for Compiler {
         };
         if let Some(authentication) = &spec.authentication {
             let help = "give `username` and `password` under `connection`";
-            return checker.report.fail(Code::InvalidValue, authentication.span, "a database takes no `authentication`", help);
+            return checker.report.fail(
+                Code::InvalidValue,
+                authentication.span,
+                "a database takes no `authentication`",
+                help,
+            );
         }
         let limits = limits(&spec.pool.clone().unwrap_or_default(), checker)?;
         let connection = connection::compile(written, limits.connection_timeout, checker)?;
-        let database = Database { place: connection.place, limits, is_verified: spec.discovery != Some(Discovery::Off) };
+        let database =
+            Database { place: connection.place, limits, is_verified: spec.discovery != Some(Discovery::Off) };
         Ok(ProtocolUpstream {
             address: Some(connection.shown),
             settings: to_value(database).unwrap_or_default(),

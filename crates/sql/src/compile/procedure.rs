@@ -37,7 +37,12 @@ impl Operations for Procedures {
         let writes = spec.read_only == Some(false);
         if writes && self.read_only {
             let message = format!("`{}` writes, but the connection is read-only", spec.name);
-            return checker.report.fail(Code::NotReadOnly, spec.span, message, "remove that property of the connection");
+            return checker.report.fail(
+                Code::NotReadOnly,
+                spec.span,
+                message,
+                "remove that property of the connection",
+            );
         }
         let input = |(at, input): (usize, &ProtocolInput)| Input {
             name: input.sent_as.to_string(),
@@ -71,7 +76,10 @@ impl Procedures {
         let parse = |dialect: Dialect| Statement::parse(text, dialect, &colon_names);
         // Until the database is known, it is enough that one could take it.
         let parsed = self.dialect.map_or_else(
-            || parse(Dialect::Postgres).or_else(|first| parse(Dialect::MySql).or_else(|_| parse(Dialect::Sqlite)).or(Err(first))),
+            || {
+                parse(Dialect::Postgres)
+                    .or_else(|first| parse(Dialect::MySql).or_else(|_| parse(Dialect::Sqlite)).or(Err(first)))
+            },
             parse,
         );
         let statement = parsed.or_else(|mistake| fail(mistake, text, checker))?;
@@ -82,7 +90,8 @@ impl Procedures {
         let filling = all(statement.placeholders.iter().map(|it| self.input_for(it, text, spec, inputs, checker)))?;
         // A fixed value may be made of other inputs.
         let is_read = |name: &str| inputs.iter().flat_map(|it| it.fixed.as_ref()?.text()).any(|it| it.contains(name));
-        for (_, unused) in spec.inputs.iter().enumerate().filter(|(at, it)| !filling.contains(at) && !is_read(&it.name)) {
+        for (_, unused) in spec.inputs.iter().enumerate().filter(|(at, it)| !filling.contains(at) && !is_read(&it.name))
+        {
             let (name, help) = (&unused.name, "write it into the statement, or remove it");
             checker.report.warn(Code::NoEffect, name.span, format!("the statement has no `{{{{{name}}}}}`"), help);
         }
@@ -117,7 +126,11 @@ impl Procedures {
             Dialect::MySql => format!("write `json_contains({{{{{name}}}}}, json_array(column))`, or use `json_table`"),
             Dialect::Sqlite => format!("write `column in (select value from json_each({{{{{name}}}}}))`"),
         };
-        fail(Mistake::new(format!("the list `{name}` is one value, so `IN` would match nothing"), help).at(*start), text, checker)
+        fail(
+            Mistake::new(format!("the list `{name}` is one value, so `IN` would match nothing"), help).at(*start),
+            text,
+            checker,
+        )
     }
 }
 

@@ -14,7 +14,12 @@ pub fn is_plain_name(name: &str) -> bool {
         && name.chars().all(|c| c.is_ascii_alphanumeric() || "_$".contains(c))
 }
 
-pub fn compile(name: &Text, spec: &SqlProcedure, dialect: Option<Dialect>, checker: &mut Checker<'_>) -> Checked<Action> {
+pub fn compile(
+    name: &Text,
+    spec: &SqlProcedure,
+    dialect: Option<Dialect>,
+    checker: &mut Checker<'_>,
+) -> Checked<Action> {
     let report = &mut *checker.report;
     if dialect == Some(Dialect::Sqlite) {
         return report.fail(Code::Unsupported, name.span, "SQLite has no stored procedures", "write a `statement`");
@@ -46,7 +51,9 @@ pub fn compile(name: &Text, spec: &SqlProcedure, dialect: Option<Dialect>, check
     let is_free = |position: &Position| position.input.is_none() && position.out.is_none();
     while positions.pop_if(|position| is_free(position)).is_some() {}
     match positions.iter().position(is_free) {
-        Some(gap) => report.fail(Code::InvalidValue, name.span, format!("no parameter has the `position` {}", gap + 1), help),
+        Some(gap) => {
+            report.fail(Code::InvalidValue, name.span, format!("no parameter has the `position` {}", gap + 1), help)
+        }
         None => Ok(Action::Stored { name: name.to_string(), positions }),
     }
 }

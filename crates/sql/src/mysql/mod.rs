@@ -94,7 +94,9 @@ fn begin(procedure: &Procedure) -> String {
 impl MySqlSession {
     fn text<'m>(&self, procedure: &Procedure, marker: impl Fn(usize) -> &'m str) -> String {
         match &procedure.action {
-            Action::Statement { statement, .. } if self.is_mariadb => statement.text(marker) + &procedure.returning('`'),
+            Action::Statement { statement, .. } if self.is_mariadb => {
+                statement.text(marker) + &procedure.returning('`')
+            }
             Action::Statement { statement, .. } => statement.text(marker),
             Action::Stored { name, positions } => {
                 format!("CALL {name}({})", (0..positions.len()).map(marker).collect::<Vec<_>>().join(", "))
@@ -158,7 +160,8 @@ impl MySqlSession {
             }
         }
         answer.notice = (sets > 1).then(|| format!("the procedure gave {sets} results, and `rows` holds the first"));
-        answer.changed = procedure.counts_changes().then_some(if sets > 0 { answer.rows.count as u64 } else { changed });
+        answer.changed =
+            procedure.counts_changes().then_some(if sets > 0 { answer.rows.count as u64 } else { changed });
         // MySQL has no RETURNING, and tells only the first value that it gave to an AUTO_INCREMENT column.
         if let (Some(name), Some(key), 0) = (procedure.generated_keys.first(), first_key, sets) {
             answer.rows.add(|json| {

@@ -64,7 +64,10 @@ impl Reading {
             MYSQL_TYPE_TIMESTAMP | MYSQL_TYPE_TIMESTAMP2 => Reading::Instant,
             _ if column.character_set() == BINARY_CHARACTER_SET => Reading::Bytes,
             // MariaDB's JSON is another name for LONGTEXT with a binary collation.
-            _ if is_mariadb && column.column_length() == u32::MAX && column.flags().contains(ColumnFlags::BINARY_FLAG) => {
+            _ if is_mariadb
+                && column.column_length() == u32::MAX
+                && column.flags().contains(ColumnFlags::BINARY_FLAG) =>
+            {
                 Reading::Json
             }
             _ => Reading::Plain,

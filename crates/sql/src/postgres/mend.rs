@@ -37,7 +37,8 @@ impl Mended {
             json.push_str(&String::from_utf8_lossy(row));
             return Ok(());
         }
-        let mut row = naftiko_engine::parse_json(row).map_err(|it| Failure::bad_reply(format!("a row is unfit: {it}")))?;
+        let mut row =
+            naftiko_engine::parse_json(row).map_err(|it| Failure::bad_reply(format!("a row is unfit: {it}")))?;
         for (label, mend) in &self.0 {
             row.get_mut(label).into_iter().for_each(|value| mend_texts(value, *mend));
         }

@@ -126,7 +126,9 @@ async fn execute(client: &Client, prepared: &Prepared, job: &Job) -> Result<Answ
                 return Box::pin(stored::answer(client, &row, job)).await;
             }
             Output::Plain => {
-                return Err(Failure::bad_reply("the function gives several rows; remove `outParameters`, and read `rows`"));
+                return Err(Failure::bad_reply(
+                    "the function gives several rows; remove `outParameters`, and read `rows`",
+                ));
             }
         }
     }

@@ -73,7 +73,8 @@ impl ToSql for Argument {
 /// A list where an array is wanted is an array, and an object where a row is wanted is a row. Elsewhere they are JSON.
 fn literal(value: &Value, of: &Type) -> String {
     let is_json = |of: &Type| matches!(*base_of(of), Type::JSON | Type::JSONB);
-    let part = |value: &Value, of: &Type| format!("\"{}\"", literal(value, of).replace('\\', "\\\\").replace('"', "\\\""));
+    let part =
+        |value: &Value, of: &Type| format!("\"{}\"", literal(value, of).replace('\\', "\\\\").replace('"', "\\\""));
     match (value, base_of(of).kind()) {
         (Value::Array(items), Kind::Array(element)) => {
             let item = |item: &Value| match item {

@@ -94,7 +94,9 @@ fn with_markers_read<'s>(
         let follows = |signs: &str| read.last().is_some_and(|last| last.is_sign(signs));
         match (token.kind, joined, dialect) {
             (Kind::Sign('{'), ..) => {
-                return Err(Mistake::new("`{` starts a JDBC escape", "write the database's own SQL").at(token.range.start));
+                return Err(
+                    Mistake::new("`{` starts a JDBC escape", "write the database's own SQL").at(token.range.start)
+                );
             }
             (Kind::Sign(':'), Some(name), _) if colon_names.contains(&name) && !follows(":") => {
                 (token.kind, token.range.end) = (Kind::Placeholder(name), token.range.end + name.len());

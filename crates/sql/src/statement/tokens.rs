@@ -136,5 +136,8 @@ fn quoted_length(rest: &str, first: char, dialect: Dialect) -> Result<Option<usi
             None => at += 1 + usize::from(has_escapes && ahead.starts_with(b"\\")),
         }
     }
-    Err(Mistake::new(format!("the text after `{}` is never closed", &rest[..opening]), format!("end it with `{closing}`")))
+    Err(Mistake::new(
+        format!("the text after `{}` is never closed", &rest[..opening]),
+        format!("end it with `{closing}`"),
+    ))
 }
