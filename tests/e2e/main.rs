@@ -29,4 +29,5 @@ mod toolbox;
 mod trace;
 mod upstream_access;
 mod upstream_faults;
+mod upstream_types;
 mod url_properties;

@@ -44,6 +44,9 @@ pub enum Event<'e> {
         request: &'e HttpRequest,
     },
     ReplyReceived(Result<&'e HttpReply, &'e TransportError>),
+    /// All the work of a connector that does not use the transport, such as one SQL statement.
+    ExchangeBegun(&'e Invocation<'e>),
+    ExchangeEnded(Ending<'e>),
     /// A connector has done its work. An HTTP body is not read yet.
     Invoked {
         invocation: &'e Invocation<'e>,

@@ -10,7 +10,7 @@ use naftiko_plan::Rate;
 use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio::time::{Instant, timeout};
 
-use crate::{CallError, Clock, Connector, Invocation, Reply};
+use crate::{CallError, Clock, Connector, Ending, Event, Invocation, Reply};
 
 /// How long a call waits for its turn, where its operation has no timeout.
 const LONGEST_WAIT: Duration = Duration::from_secs(30);
@@ -57,7 +57,7 @@ impl<'i> Invocation<'i> {
     /// For a connector with no request stack, in which each invocation is one request.
     pub(crate) async fn call_in_turn(&self, connector: &dyn Connector) -> Result<Reply, CallError> {
         let _pending = self.count_pending()?;
-        let Some(limiter) = &self.load().limiter else { return connector.call(self).await };
+        let Some(limiter) = &self.load().limiter else { return self.exchange(connector).await };
         let (clock, name) = (self.engine.clock(), &self.upstream.namespace);
         let wait = self.callee.request.as_named().and_then(|named| named.timeout).unwrap_or(LONGEST_WAIT);
         let end = self.deadline.iter().fold(clock.now() + wait, |end, deadline| end.min(deadline.at));
@@ -66,7 +66,14 @@ impl<'i> Invocation<'i> {
             return Err(CallError::timed_out(format!("`{name}` stayed at its `maxConcurrency` for {wait}; try again")));
         };
         let _place = turn?.take(clock);
-        connector.call(self).await
+        self.exchange(connector).await
+    }
+
+    async fn exchange(&self, connector: &dyn Connector) -> Result<Reply, CallError> {
+        let subscribers = self.subscribers.begin(&Event::ExchangeBegun(self));
+        let reply = connector.call(self).await;
+        subscribers.tell(&Event::ExchangeEnded(Ending(reply.as_ref().map(|reply| &reply.outcome))));
+        reply
     }
 }
 

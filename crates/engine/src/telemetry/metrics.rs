@@ -45,6 +45,7 @@ pub(super) struct Metrics {
     step_durations: Durations,
     upstream_requests: Counters,
     upstream_durations: Durations,
+    exchange_durations: Durations,
     active: Family<Labels, Gauge>,
 }
 
@@ -67,6 +68,8 @@ impl Metrics {
         let request_durations = durations("request_duration_seconds", "Time to answer a call");
         let step_durations = durations("step_duration_seconds", "Time to run a step");
         let upstream_durations = durations("http_client_duration_seconds", "Time for an upstream to answer");
+        let exchange_durations =
+            durations("upstream_duration_seconds", "Time for a database, MCP server or sandbox to answer");
         let active = Family::default();
         registry.register("capability_active", "Capabilities being served", active.clone());
         let names = if prefix == "ikanos" { label_names!("ikanos") } else { label_names!("naftiko") };
@@ -79,6 +82,7 @@ impl Metrics {
             step_durations,
             upstream_requests,
             upstream_durations,
+            exchange_durations,
             active,
         }
     }
@@ -120,6 +124,14 @@ impl Metrics {
                 ];
                 self.upstream_requests.get_or_create(&labels).inc();
                 self.upstream_durations.get_or_create(&labels).observe(seconds);
+            }
+            Subject::Exchange { protocol, namespace, .. } => {
+                let labels = vec![
+                    ("upstream_type", (*protocol).to_owned()),
+                    (self.names.namespace, namespace.clone()),
+                    ("status", ending.word().to_owned()),
+                ];
+                self.exchange_durations.get_or_create(&labels).observe(seconds);
             }
             Subject::Part { .. } => {}
         }

@@ -82,6 +82,11 @@ impl Span {
         span
     }
 
+    /// One call of an upstream that is not spoken to in plain HTTP requests.
+    pub fn exchange(protocol: &'static str, namespace: &str, operation: &str) -> Self {
+        Self::child(|| Subject::Exchange { protocol, namespace: namespace.to_owned(), operation: operation.to_owned() })
+    }
+
     /// Whether a span that is opened now has a parent, and so is not empty. That holds in a call that is not sampled
     /// too, since its spans still feed the metrics.
     pub fn current_is_recording() -> bool {

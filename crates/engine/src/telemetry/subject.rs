@@ -8,6 +8,7 @@ pub(super) enum Subject {
     Part { name: &'static str, operation: String },
     Step { kind: &'static str, name: String, namespace: String },
     Upstream { method: &'static str, host: String },
+    Exchange { protocol: &'static str, namespace: String, operation: String },
 }
 
 impl Subject {
@@ -17,6 +18,7 @@ impl Subject {
             Self::Part { name, .. } => (*name).to_owned(),
             Self::Step { kind, .. } => format!("step.{kind}"),
             Self::Upstream { method, .. } => format!("http.client.{method}"),
+            Self::Exchange { protocol, .. } => format!("{protocol}.client"),
         }
     }
 
@@ -24,7 +26,7 @@ impl Subject {
         match self {
             Self::Part { .. } | Self::Step { .. } => SpanKind::Internal,
             Self::Request { .. } => SpanKind::Server,
-            Self::Upstream { .. } => SpanKind::Client,
+            Self::Upstream { .. } | Self::Exchange { .. } => SpanKind::Client,
         }
     }
 
@@ -33,6 +35,9 @@ impl Subject {
         match self {
             Self::Request { adapter, operation } => vec![own("adapter.type", adapter), own("operation.id", operation)],
             Self::Part { operation, .. } => vec![own("operation.id", operation)],
+            Self::Exchange { namespace, operation, .. } => {
+                vec![own("operation.id", operation), own("namespace", namespace)]
+            }
             Self::Step { name, namespace, .. } => vec![own("step.name", name), own("namespace", namespace)],
             Self::Upstream { method, host } => {
                 vec![KeyValue::new("http.request.method", *method), KeyValue::new("server.address", host.clone())]

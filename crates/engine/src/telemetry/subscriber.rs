@@ -32,9 +32,10 @@ impl Subscriber for Traced {
 
     fn hear(&self, event: &Event<'_>) {
         let (status, failure) = match event {
-            Event::CallEnded { ending, .. } | Event::FunctionEnded(ending) | Event::StepEnded(ending) => {
-                (None, ending.failure())
-            }
+            Event::CallEnded { ending, .. }
+            | Event::FunctionEnded(ending)
+            | Event::StepEnded(ending)
+            | Event::ExchangeEnded(ending) => (None, ending.failure()),
             Event::ReplyReceived(Ok(reply)) => {
                 (Some(reply.status.as_u16()), reply.is_error().then_some("upstream_error"))
             }
@@ -64,6 +65,9 @@ fn open(begun: &Event<'_>) -> Option<Arc<dyn Subscriber>> {
         Event::StepBegun { operation, step, .. } => Span::step(step.node.kind(), step.label(), &operation.namespace),
         Event::RequestSent { invocation, request } => {
             Span::upstream(&request.method, || host(invocation), &mut headers)
+        }
+        Event::ExchangeBegun(Invocation { upstream, callee, .. }) => {
+            Span::exchange(upstream.protocol, &upstream.namespace, &callee.name)
         }
         _ => return None,
     };
