@@ -10,9 +10,9 @@ DIST ?= dist
 # Without the packages, everything but the local sandbox still works, and that says what it lacks.
 run:
 	-scripts/system-packages bubblewrap python3-venv gcc libc6-dev
-	cargo build --release --locked
-	-[ -n "$$E2B_API_KEY" ] || $(or $(CARGO_TARGET_DIR),target)/release/naftiko-rs sandbox setup
-	$(or $(CARGO_TARGET_DIR),target)/release/naftiko-rs serve capabilities/*.yaml
+	cargo build --profile quick --locked
+	-[ -n "$$E2B_API_KEY" ] || $(or $(CARGO_TARGET_DIR),target)/quick/naftiko-rs sandbox setup
+	$(or $(CARGO_TARGET_DIR),target)/quick/naftiko-rs serve capabilities/*.yaml
 
 # The kernels come first, so that no test spends its time limit on their install.
 test: test-tools

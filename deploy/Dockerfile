@@ -3,7 +3,7 @@ FROM rust:1.95-bookworm AS build
 WORKDIR /source
 COPY . .
 # A container cannot make the local sandbox's jails without added privileges, so it is left out.
-RUN cargo build --release --locked --no-default-features --package naftiko-rs
+RUN cargo build --release --locked --no-default-features --features graphql,mcp-upstreams,sql --package naftiko-rs
 
 # The C library and CA certificates, with no shell.
 FROM gcr.io/distroless/cc-debian12:nonroot

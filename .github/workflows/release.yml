@@ -18,16 +18,29 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        # The oldest Ubuntu on offer, since the binary needs the glibc that it was built on.
-        os: [ubuntu-22.04, ubuntu-22.04-arm, macos-15, macos-15-intel, windows-2022]
+        # A Linux binary needs the glibc that it was built on, and these images have 2.28.
+        include:
+          - {os: ubuntu-24.04, image: quay.io/pypa/manylinux_2_28_x86_64}
+          - {os: ubuntu-24.04-arm, image: quay.io/pypa/manylinux_2_28_aarch64}
+          - {os: macos-15}
+          - {os: macos-15-intel}
+          - {os: windows-2022}
     runs-on: ${{ matrix.os }}
+    container: ${{ matrix.image }}
     steps:
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
-      - uses: actions/setup-python@v5
+      - if: ${{ !matrix.image }}
+        uses: actions/setup-python@v5
         with:
           python-version: "3.12"
+      - name: Prepare the image
+        if: matrix.image
+        run: |
+          curl --proto '=https' --fail --silent --show-error https://sh.rustup.rs | sh -s -- -y --default-toolchain none
+          printf '%s\n' "$HOME/.cargo/bin" /opt/python/cp312-cp312/bin >>"$GITHUB_PATH"
+          git config --global --add safe.directory '*'
       - name: Install the build tools
         run: |
           rustup toolchain install stable --profile minimal
@@ -38,7 +51,8 @@ jobs:
       - name: Pack the archive
         run: scripts/archive installed/bin/naftiko-rs dist
       - name: Build the wheel
-        run: maturin build --release --out dist
+        # With the tag, maturin refuses a binary that needs a newer glibc.
+        run: maturin build --release --out dist ${{ matrix.image && '--compatibility manylinux_2_28' || '' }}
       - name: Try the wheel
         run: |
           python -m pip install dist/*.whl
