@@ -28,7 +28,7 @@ runs:
       name: Build naftiko-rs
       if: steps.cache.outputs.cache-hit != 'true'
       shell: bash
-      run: cargo install --locked --no-default-features --path "$GITHUB_ACTION_PATH" --root "$RUNNER_TEMP/naftiko-rs"
+      run: cargo install --locked --no-default-features --features graphql,mcp-upstreams,sql --path "$GITHUB_ACTION_PATH" --root "$RUNNER_TEMP/naftiko-rs"
     - id: validate
       name: Validate
       shell: bash
