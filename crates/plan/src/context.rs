@@ -1,6 +1,6 @@
 //! What every pass over one file reads, and none changes.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -11,6 +11,7 @@ use naftiko_spec::{Code, Span};
 use crate::binds::BindFile;
 use crate::definitions::Definitions;
 use crate::report::{Deferred, non_empty_text};
+use crate::symbols::Recorder;
 use crate::{About, Line, Options};
 
 pub struct Context<'a> {
@@ -23,6 +24,8 @@ pub struct Context<'a> {
     /// By where each `location` is written. A file is read at most once, and only if a value in it is needed.
     pub bind_files: HashMap<Span, OnceCell<Deferred<Rc<BindFile>>>>,
     pub definitions: Definitions,
+    /// Present only when the language server asks for symbols.
+    pub recorder: Option<RefCell<Recorder>>,
 }
 
 impl<'a> Context<'a> {
@@ -40,7 +43,13 @@ impl<'a> Context<'a> {
         let locations = document.all_binds().filter_map(|bind| bind.location.as_ref());
         let bind_files = locations.map(|location| (location.span, OnceCell::new())).collect();
         let definitions = Definitions::read(document);
-        Context { capability, document, options, about: Arc::new(about), file, bind_files, definitions }
+        Context { capability, document, options, about: Arc::new(about), file, bind_files, definitions, recorder: None }
+    }
+
+    pub fn record(&self, note: impl FnOnce(&mut Recorder)) {
+        if let Some(recorder) = &self.recorder {
+            note(&mut recorder.borrow_mut());
+        }
     }
 
     /// Why `namespace` is missing, if that is because its import failed.

@@ -36,6 +36,7 @@ pub fn compile(context: &Context<'_>) -> CompiledFile {
     // 1. Which operation does each `call` name, and which functions are used?
     let adapters = exposes::served_adapters(context);
     let links = link::link(context, &adapters, &mut report);
+    context.record(|symbols| symbols.file(context, &links));
     // 2. Those operations, each with a signature and a request.
     let consumed = consumes::compile(context, &links, &mut report);
     // 3. The functions, which call them.

@@ -25,6 +25,7 @@ mod report;
 mod resolve;
 pub mod schema;
 mod secrets;
+mod symbols;
 
 pub use catalogue::*;
 pub use consumes::describes_a_token;
@@ -42,6 +43,7 @@ pub use options::*;
 use rayon::prelude::*;
 pub use report::{Checked, Report, all};
 pub use secrets::{SecretName, Secrets};
+pub use symbols::{Reader, Symbol, SymbolKind, Symbols, Visible, symbols};
 
 /// Compiles files together. What is broken is reported and left out; the rest is in the catalogue.
 /// A `port-clash` drops that listener, and should stop the caller.

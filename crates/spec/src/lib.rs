@@ -35,7 +35,7 @@ pub use media_type::MediaType;
 pub use node::{Entry, Node, NodeKind};
 pub use overlay::{Overlay, Overlays};
 pub use reader::Version;
-pub use schema::json_schema;
+pub use schema::{json_schema, records};
 pub use source::{Location, Source, Sources, Span};
 pub use units::{ByteSize, Kilobyte, Period, Rate, parse_size};
 pub use values::{Pairs, Spanned, Text};

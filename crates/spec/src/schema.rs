@@ -2,6 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
+use crate::Version;
 use crate::key::{Key, key};
 use crate::model::{Document, Import};
 use crate::reader::{Definitions, Read};
@@ -9,11 +10,30 @@ use crate::record::Shape;
 
 pub type FieldSchema = (&'static str, fn(&Key, &mut Definitions) -> Value);
 
-pub fn json_schema() -> Value {
+const IMPORTABLE: [&str; 4] = ["Bind", "Upstream", "Adapter", "Aggregate"];
+/// Where each definition holds its entry of [`records`], until that is taken out.
+const RECORD: &str = "x-record";
+
+/// The schema of each record, and the rules for its keys that a schema cannot state.
+fn define_all() -> (Definitions, Value) {
     let mut definitions = Definitions::new();
     Document::schema(&key(""), &mut definitions);
+    Import::schema(&key(""), &mut definitions);
+    let records =
+        definitions.iter_mut().filter_map(|(name, it)| Some((name, it.as_object_mut()?.shift_remove(RECORD)?)));
+    let records = records.collect();
+    (definitions, records)
+}
+
+/// Every record by name, with its keys and their help, for the language server.
+pub fn records() -> Value {
+    define_all().1
+}
+
+pub fn json_schema() -> Value {
+    let (mut definitions, _) = define_all();
     let import = Import::schema(&key(""), &mut definitions);
-    for importable in ["Bind", "Upstream", "Adapter", "Aggregate"] {
+    for importable in IMPORTABLE {
         if let Some(own) = definitions.get_mut(importable) {
             *own = json!({"if": {"required": ["import"]}, "then": import, "else": own.take()});
         }
@@ -51,9 +71,25 @@ pub fn define(shape: &Shape, about: &str, fields: &[FieldSchema], definitions: &
         } else {
             schema["additionalProperties"] = false.into();
         }
+        schema[RECORD] = record(shape, fields, definitions);
         definitions.insert(shape.name.to_owned(), schema);
     }
     json!({"$ref": format!("#/$defs/{}", shape.name)})
+}
+
+fn record(shape: &Shape, fields: &[FieldSchema], definitions: &mut Definitions) -> Value {
+    let keys = shape.keys.iter().zip(fields).map(|(key, (about, describe))| {
+        let names: Vec<&str> = [Some(key.name), key.later_name, key.latest_name].into_iter().flatten().collect();
+        let since = Version::NAMES.iter().find(|(_, version)| Some(*version) == key.official.since);
+        let official_in = [key.official.allowed_in, key.official.later_in].concat();
+        json!({
+            "names": names, "later": key.name_in(Version::Alpha3), "help": about.trim(), "required": key.required,
+            "types": key.types, "role": key.role, "since": since.map(|(name, _)| name), "official_in": official_in,
+            "schema": describe(key, definitions),
+        })
+    });
+    let (keys, importable) = (keys.collect::<Value>(), IMPORTABLE.contains(&shape.name));
+    json!({"name": shape.name, "types": shape.types, "importable": importable, "keys": keys})
 }
 
 fn object(shape: &Shape, record_type: &str, fields: &[FieldSchema], definitions: &mut Definitions) -> Value {

@@ -48,6 +48,7 @@ fn likely_slip<'k>(name: &str, known: impl IntoIterator<Item = &'k str>) -> Opti
 
 /// None if `name` is no bind, and so may be a caller's input. Later binds win.
 pub fn find<'a>(context: &Context<'a>, name: &str, span: Span, report: &mut Report) -> Checked<Option<BindKey<'a>>> {
+    context.record(|symbols| symbols.bind(name, span));
     let binds = context.document.all_binds();
     let Some((namespace, key)) = name.split_once('.') else {
         return Ok(binds.filter_map(|bind| entry(bind, name)).last());

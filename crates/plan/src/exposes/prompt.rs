@@ -11,6 +11,7 @@ use crate::resolve::{Names, look_up, numbered};
 use crate::{Expr, Prompt, PromptArgument, PromptMessage, Role, locations};
 
 pub fn prompt(context: &Context<'_>, spec: &model::Prompt, adapter: &Adapter, report: &mut Report) -> Checked<Prompt> {
+    context.record(|symbols| symbols.prompt(spec));
     fail_if_broken(spec.fault)?;
     let names = numbered(spec.arguments.iter().map(|argument| &argument.name.value));
     let messages = match (&spec.location, spec.template.as_slice()) {

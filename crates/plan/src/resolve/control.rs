@@ -29,6 +29,7 @@ impl Steps<'_, '_> {
         }?;
         let (outside, item) = (self.scope.steps.len(), self.scope.new_id());
         self.scope.items.push(item);
+        self.scope.context.record(|symbols| symbols.item(item, spec));
         self.scope.steps.push((name, Expr::Step(item)));
         let turn = self.turn(spec, item.0);
         self.scope.steps.truncate(outside);

@@ -7,11 +7,12 @@ use naftiko_template::{Cel, Variable};
 
 use super::{Reference, Scope};
 use crate::report::{Checked, Report, all};
-use crate::{Expr, Formula, Operand, StepOutcome, binds};
+use crate::{Expr, Formula, Operand, Reader, StepOutcome, binds};
 
 const DEFAULT_MAX_TURNS: u32 = 100_000;
 
 pub fn formula(scope: &mut Scope<'_>, text: &Text, report: &mut Report) -> Checked<Formula> {
+    scope.context.record(|symbols| symbols.scope(scope, text.span, Reader::Condition));
     let names = scope.readable_names();
     let cel = report.parsed(Cel::parse(text), Code::BadCondition, text.span)?;
     let cel = cel.without_types(|written| names.iter().all(|name| !is_spelt(name, written)));
@@ -98,7 +99,8 @@ fn outcomes(scope: &Scope<'_>, variable: &Variable, span: Span, report: &mut Rep
         Some(keys) => keys,
         None => steps.iter().map(|name| in_cel(name).into()).collect(),
     };
-    let members = keys.into_iter().map(|key| match find(&steps, &key, span, report)?.and_then(|it| scope.step(it)) {
+    let step = |name: &Arc<str>| scope.step(name).inspect(|step| scope.record(name, span, step));
+    let members = keys.into_iter().map(|key| match find(&steps, &key, span, report)?.and_then(step) {
         Some(Expr::Step(id)) => Ok((key, id)),
         _ => match scope.later_steps.iter().find(|later| is_spelt(later, &key)) {
             Some(later) => scope.unknown_step(later, span, report),

@@ -115,7 +115,7 @@ impl<'c> Callables<'c> {
         is_function: bool,
         report: &mut Report,
     ) -> Checked<(Target, &'c Signature)> {
-        Ok(match self.functions.filter(|_| is_function) {
+        let (target, signature) = match self.functions.filter(|_| is_function) {
             Some(functions) => {
                 let id = functions.find(context, name, report)?;
                 (Target::Function(id), &functions.rows[id].signature)
@@ -124,7 +124,9 @@ impl<'c> Callables<'c> {
                 let id = self.consumed.find(name, report)?;
                 (Target::Callee(id), &self.consumed.callees[id].signature)
             }
-        })
+        };
+        context.record(|symbols| symbols.call(name, signature, self.function(target)));
+        Ok((target, signature))
     }
 
     /// Whether a step may ask the caller: itself, through a step within it, or through a function.
@@ -163,6 +165,7 @@ pub fn action<'a>(
     callables: Callables<'_>,
     report: &mut Report,
 ) -> Checked<OpenFlow> {
+    context.record(|symbols| symbols.begin_action(&owner.scope(context), spec));
     check_form(spec, report)?;
     let mut inner = owner.scope(context);
     inner.declared.extend(spec.with.0.iter().map(|(key, _)| key.value.clone()));
@@ -181,6 +184,7 @@ pub fn action<'a>(
         },
         None => (None, steps::steps(&mut inner, &spec.steps, callables, report)),
     };
+    context.record(|symbols| symbols.end_action(&inner, spec));
     let shape = shape::shape(&mut inner, spec, report);
 
     let mut outer = owner.scope(context);

@@ -94,6 +94,16 @@ impl<'s> Scope<'s> {
     /// A name that the action writes, as in `{{order.id}}`. An earlier step wins over an input, unless a prefix such
     /// as `tools.` says that the input is meant.
     pub fn resolve_name(&mut self, reference: Reference, span: Span, report: &mut Report) -> Checked<Expr> {
+        let name = reference.name().clone();
+        self.step_or_reference(reference, span, report).inspect(|value| self.record(&name, span, value))
+    }
+
+    /// Tells the language server what a name was resolved to.
+    pub fn record(&self, name: &str, span: Span, value: &Expr) {
+        self.context.record(|symbols| symbols.name(self, name, span, value));
+    }
+
+    fn step_or_reference(&mut self, reference: Reference, span: Span, report: &mut Report) -> Checked<Expr> {
         let name = reference.name();
         let means_input = match reference.spelling {
             Spelling::Plain => false,
@@ -160,7 +170,7 @@ impl<'s> Scope<'s> {
             let message = format!("`{text}` does not start at a step");
             return report.fail(Code::UnknownStep, text.span, message, "write `$.step-name.key`");
         };
-        match self.step(first) {
+        let value = match self.step(first) {
             Some(Expr::Step(id)) if self.xml_steps.contains(&id) => Ok(Expr::Step(id).path(rest.over_xml())),
             Some(step) => Ok(step.path(rest)),
             None if self.declared.contains(first) => Ok(self.refer(Reference::named(first)).path(rest)),
@@ -170,7 +180,8 @@ impl<'s> Scope<'s> {
                 report.fail(Code::UnknownStep, text.span, message, help)
             }
             None => self.unknown_step(first, text.span, report),
-        }
+        };
+        value.inspect(|value| self.record(first, text.span, value))
     }
 
     pub fn step(&self, name: &str) -> Option<Expr> {

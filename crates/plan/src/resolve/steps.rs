@@ -8,7 +8,7 @@ use super::function::CALLERS_NAMES;
 use super::with::{self, Needs};
 use super::{Callables, Reference, Scope, script};
 use crate::report::{Checked, Report, all, fail_if_broken};
-use crate::{Argument, Expr, Formula, Invoke, Lookup, Node, Parameter, RawFormat, Step, StepId, link};
+use crate::{Argument, Expr, Formula, Invoke, Lookup, Node, Parameter, RawFormat, Reader, Step, StepId, link};
 
 /// Deeper than this, steps are hard to follow.
 const READABLE_DEPTH: usize = 3;
@@ -100,7 +100,9 @@ impl Steps<'_, '_> {
 
     pub fn step(&mut self, spec: &model::Step, id: StepId, within: Within) -> Checked<Step> {
         let (outer_span, known) = (self.scope.step_span.replace(spec.span), self.scope.steps.len());
+        self.scope.context.record(|symbols| symbols.scope(self.scope, spec.span, Reader::ShownTemplate));
         let node = self.node(spec, id, within).and_then(|node| self.check_asks_alone(node, spec));
+        self.scope.context.record(|symbols| symbols.step(id, spec));
         // A condition may name an input that only this step's `with` makes, but none of the step's own tracks.
         let tracks = self.scope.steps.split_off(known);
         let only_if = spec.only_if.as_ref().map(|text| formula(self.scope, text, self.report)).transpose();
@@ -208,6 +210,7 @@ pub fn with_default(argument: Argument, parameter: &Parameter) -> Argument {
 
 fn lookup(scope: &mut Scope<'_>, spec: &model::Step, report: &mut Report) -> Checked<Lookup> {
     let index = scope.step(&spec.index).map_or_else(|| scope.unknown_step(&spec.index, spec.index.span, report), Ok);
+    index.iter().for_each(|step| scope.record(&spec.index, spec.index.span, step));
     let (written, need) = (YamlNode::from_text(&spec.lookup_value), Reference::named(&spec.field.value));
     let value = with::resolve_value(scope, &spec.field, &written, &need, report)?;
     if !scope.mark_shown(&value) {

@@ -9,7 +9,7 @@ use naftiko_template::JsonPath;
 use super::reference::join_by_name;
 use super::{Reference, Scope, Spelling, input_in, look_up};
 use crate::report::{Checked, Report, all};
-use crate::{Argument, Expr, InputId, Parameter, Step, binds};
+use crate::{Argument, Expr, InputId, Parameter, Reader, Step, binds};
 
 /// What a `with` is there to fill: the parameters of a callee, or the references of an action's steps and outputs.
 #[derive(Default)]
@@ -70,6 +70,8 @@ impl Needs<'_> {
 
 /// The keys of one `with` do not see each other. A need that no key names takes the value of its own name.
 pub fn arguments(scope: &mut Scope<'_>, with: &Pairs<Node>, needs: &Needs<'_>, report: &mut Report) -> Checked<Filled> {
+    let filled = with.0.iter().map(|(key, _)| (key, needs.find(key).map(|need| need.parameter.name)));
+    scope.context.record(|symbols| symbols.with(filled, needs.listed(), needs.callee));
     let entries = all(with.0.iter().filter_map(|(key, value)| {
         let need = needs.find(key);
         if needs.reserves(key) && !needs.listed().any(|need| need.reads(key)) {
@@ -131,6 +133,7 @@ pub fn resolve_value(
     need: &Reference,
     report: &mut Report,
 ) -> Checked<Expr> {
+    scope.context.record(|symbols| symbols.scope(scope, value.span, Reader::Template));
     let text = value.text().unwrap_or_default();
     if let Some(input) = input_in(scope.namespace, &text).filter(|_| !text.contains("{{")) {
         warn_if_meant_as_text(scope, key, &text, input, report);
