@@ -34,7 +34,7 @@ dist:
 wheel: $(TOOLS)/python.stamp
 	$(TOOLS)/venv/bin/maturin build --profile $(PROFILE) --out $(DIST)
 
-# PARTS picks some of: calls queries published growth sandboxes code_mode soak.
+# PARTS picks some of: calls queries published growth sandboxes code_mode editing soak.
 bench: target/bench-tools/ready
 	scripts/system-packages postgresql
 	cargo build --release --locked

@@ -8,11 +8,12 @@ import tempfile
 
 from calls import calls, soak
 from code_mode import code_mode
+from editing import editing
 from queries import queries
 from sandboxes import sandboxes
 from scale import growth, published
 
-PARTS = {part.__name__: part for part in [calls, queries, published, growth, sandboxes, code_mode, soak]}
+PARTS = {part.__name__: part for part in [calls, queries, published, growth, sandboxes, code_mode, editing, soak]}
 
 
 def main() -> None:

@@ -10,6 +10,7 @@ mod diagnostics;
 mod fences;
 mod formats;
 mod import;
+mod lsp;
 mod oauth;
 mod planted_secret;
 #[cfg(all(feature = "local-sandbox", target_os = "linux"))]

@@ -6,6 +6,7 @@ mod control;
 mod export;
 mod import;
 mod list;
+mod lsp;
 mod new;
 #[cfg(all(feature = "local-sandbox", target_os = "linux"))]
 pub mod sandbox;
@@ -51,6 +52,8 @@ pub enum Command {
     Traces(control::TracesArgs),
     /// Show or change how a running server runs script steps
     Scripting(control::ScriptingArgs),
+    /// Run the language server, for an editor
+    Lsp(lsp::Args),
     /// Print the JSON Schema of capability files, for editors
     Schema(schema::Args),
     /// Print a completion script for a shell
@@ -74,6 +77,7 @@ pub fn run(command: Command) -> Result<()> {
         Command::Metrics(args) => control::metrics(args),
         Command::Traces(args) => control::traces(args),
         Command::Scripting(args) => control::scripting(args),
+        Command::Lsp(args) => lsp::run(&args),
         Command::Schema(args) => schema::run(args),
         Command::Completions(args) => completions::run(args),
     }

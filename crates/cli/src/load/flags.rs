@@ -63,7 +63,7 @@ impl CheckFlags {
     }
 }
 
-fn parse_code(name: &str) -> Result<Code, String> {
+pub fn parse_code(name: &str) -> Result<Code, String> {
     Code::parse(name).ok_or_else(|| match closest(name, Code::ALL.iter().map(|code| code.name())) {
         Some(meant) => format!("no such code; did you mean `{meant}`?"),
         None => "no such code; `naftiko-rs validate --codes` lists them".to_owned(),

@@ -13,11 +13,11 @@ use std::sync::Arc;
 use globset::{Glob, GlobSet};
 use naftiko_plan::{AdapterKind, AllowedHosts, BuiltInTools, Fence, Filter, Options, Purpose, StandIn, UpstreamFacts};
 use naftiko_spec::model::Capability;
-use naftiko_spec::{Diagnostics, Sources};
+use naftiko_spec::{Diagnostics, Files, Sources};
 
 pub use disk::Disk;
 pub use environment::Environment;
-pub use flags::{CheckFlags, LoadFlags};
+pub use flags::{CheckFlags, LoadFlags, parse_code};
 pub use loaded::Loaded;
 
 use crate::error::{Error, Result};
@@ -74,15 +74,43 @@ impl<'a> Loading<'a> {
 
     /// As `run`, with `stand_in` to say where E2B's upstreams go.
     pub fn run_with(&self, stand_in: ChooseStandIn<'_>) -> Result<Loaded> {
+        let (flags, sources) = (self.flags, Sources::default());
+        let reading = read::read(self.paths, &flags.check, self.strict, &sources, &self.disk)?;
+        let mut diagnostics = Diagnostics(reading.diagnostics);
+        let ((catalogue, secrets), allowed_hosts) = self.with_options(&sources, &self.disk, stand_in, |options| {
+            (naftiko_plan::compile(&reading.capabilities, &options, &mut diagnostics), options.fence.hosts)
+        })?;
+        discard(reading.capabilities);
+        Ok(Loaded {
+            catalogue: Arc::new(catalogue),
+            secrets: Arc::new(secrets),
+            allowed_hosts,
+            is_focused: false,
+            diagnostics: diagnostics.0,
+            sources,
+            files: reading.files,
+            passed_over: reading.passed_over,
+            bad_overlay: reading.bad_overlay,
+            flags: flags.clone(),
+        })
+    }
+
+    /// Gives `work` the options for compiling. The language server reads its own `files` with them.
+    pub fn with_options<T>(
+        &self,
+        sources: &Sources,
+        files: &dyn Files,
+        stand_in: ChooseStandIn<'_>,
+        work: impl FnOnce(Options<'_>) -> T,
+    ) -> Result<T> {
         let stand_in = &|facts: &UpstreamFacts<'_>| match self.purpose {
             Purpose::Describe => stand_in(facts).or_else(|| crate::sandboxes::described(facts, &self.environment)),
             Purpose::Run | Purpose::Validate => stand_in(facts),
         };
-        let (flags, sources) = (self.flags, Sources::default());
-        let reading = read::read(self.paths, &flags.check, self.strict, &sources, &self.disk)?;
+        let flags = self.flags;
         let options = Options {
-            sources: &sources,
-            files: &self.disk,
+            sources,
+            files,
             environment: &|name| self.environment.get(name),
             purpose: self.purpose,
             offered: &|_| naftiko_e2b::operations(),
@@ -102,21 +130,7 @@ impl<'a> Loading<'a> {
             stdio: self.stdio,
             strict: self.strict,
         };
-        let mut diagnostics = Diagnostics(reading.diagnostics);
-        let (catalogue, secrets) = naftiko_plan::compile(&reading.capabilities, &options, &mut diagnostics);
-        discard(reading.capabilities);
-        Ok(Loaded {
-            catalogue: Arc::new(catalogue),
-            secrets: Arc::new(secrets),
-            allowed_hosts: options.fence.hosts,
-            is_focused: false,
-            diagnostics: diagnostics.0,
-            sources,
-            files: reading.files,
-            passed_over: reading.passed_over,
-            bad_overlay: reading.bad_overlay,
-            flags: flags.clone(),
-        })
+        Ok(work(options))
     }
 }
 
