@@ -1,10 +1,12 @@
 // A real authorization server on loopback. It prints its URL, and ends when stdin closes.
 // The resource that a client asks for decides the token: `opaque` in it gives no JWT, `brief` one second of life,
 // and `ec` an ES256 signature. `POST /sign` signs any claims with the server's RSA key, and `POST /rotate` replaces it.
+// The client `relay` may exchange a signed token, and use a refresh token from `POST /consent`.
 const { generateKeyPairSync, randomUUID, sign } = require("node:crypto");
 const { createServer } = require("node:http");
 const { json } = require("node:stream/consumers");
 const { pathToFileURL } = require("node:url");
+const { RELAY, allowExchange, consent } = require("./grants.cjs");
 
 const client = (client_id, client_secret) => ({
   client_id,
@@ -23,12 +25,19 @@ async function main() {
   const issuer = `http://127.0.0.1:${server.address().port}`;
   let rsa, kid, provider;
 
+  function signed(claims) {
+    const text = `${encode({ alg: "RS256", kid })}.${encode(claims)}`;
+    return `${text}.${sign("sha256", Buffer.from(text), rsa).toString("base64url")}`;
+  }
+
   function rotate() {
     rsa = generateKeyPairSync("rsa", { modulusLength: 2048 }).privateKey;
     kid = randomUUID();
     const ec = generateKeyPairSync("ec", { namedCurve: "P-256" }).privateKey;
     provider = new Provider(issuer, {
-      clients: [client("agent", "agent-secret"), client("gate", "gate secret:+%")],
+      clients: [client("agent", "agent-secret"), client("gate", "gate secret:+%"), RELAY],
+      rotateRefreshToken: true,
+      scopes: ["openid", "offline_access", "read", "write"],
       jwks: { keys: [jwk(ec, randomUUID()), jwk(rsa, kid)] },
       ttl: { ClientCredentials: (_, token) => token.resourceServer.accessTokenTTL },
       features: {
@@ -47,7 +56,8 @@ async function main() {
           }),
         },
       },
-    }).callback();
+    });
+    allowExchange(provider, rsa, signed);
   }
 
   rotate();
@@ -56,10 +66,11 @@ async function main() {
       rotate();
       response.end();
     } else if (request.url === "/sign") {
-      const signed = `${encode({ alg: "RS256", kid })}.${encode(await json(request))}`;
-      response.end(`${signed}.${sign("sha256", Buffer.from(signed), rsa).toString("base64url")}`);
+      response.end(signed(await json(request)));
+    } else if (request.url === "/consent") {
+      response.end(await consent(provider));
     } else {
-      provider(request, response);
+      provider.callback()(request, response);
     }
   });
   console.log(issuer);

@@ -6,6 +6,8 @@ mod authoring;
 mod cli;
 mod code;
 mod control;
+#[cfg(unix)]
+mod credentials;
 mod diagnostics;
 mod fences;
 mod formats;

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
-const RESOURCE: &str = "https://tools.example/mcp";
+pub const RESOURCE: &str = "https://tools.example/mcp";
 const GUARDED: &str = r#"
 naftiko: 1.0.0-alpha2
 binds: [{namespace: env, keys: {GATE_SECRET: GATE_SECRET}}]
@@ -36,13 +36,13 @@ capability:
 const INTROSPECTION: &str =
     "tokenValidation: introspection\n        clientId: gate\n        clientSecret: '{{GATE_SECRET}}'";
 
-struct Issuer {
-    url: String,
+pub struct Issuer {
+    pub url: String,
     _process: Server,
 }
 
 impl Issuer {
-    fn start() -> Issuer {
+    pub fn start() -> Issuer {
         let mut node = Command::new("node");
         node.arg(repository("tests/clients/authorization_server.cjs")).stdin(Stdio::piped()).stdout(Stdio::piped());
         node.env("NODE_PATH", repository("target/test-tools/node_modules"));
@@ -54,7 +54,7 @@ impl Issuer {
         Issuer { url: url.trim().to_owned(), _process: process }
     }
 
-    fn post(&self, path: &str, body: String) -> String {
+    pub fn post(&self, path: &str, body: String) -> String {
         let request = client().post(format!("{}{path}", self.url)).basic_auth("agent", Some("agent-secret"));
         let reply = request.header("content-type", "application/x-www-form-urlencoded").body(body).send().unwrap();
         reply.error_for_status().unwrap().text().unwrap()
@@ -66,7 +66,7 @@ impl Issuer {
     }
 
     /// A good token but for `changes`, where null takes a claim away.
-    fn sign(&self, changes: Value) -> String {
+    pub fn sign(&self, changes: Value) -> String {
         let good = json!({"iss": self.url, "aud": RESOURCE, "scope": "read", "exp": 4_000_000_000_u64});
         let mut claims = good.as_object().unwrap().clone();
         claims.extend(changes.as_object().unwrap().clone());

@@ -7,6 +7,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value, json};
 
 use crate::answers::{self, Answers};
+use crate::caller::CaseCaller;
 
 #[derive(Debug, Default)]
 pub struct Suite {
@@ -23,6 +24,8 @@ pub struct Case {
     pub tool: String,
     #[serde(default, skip_serializing_if = "Map::is_empty")]
     pub(crate) arguments: Arguments,
+    #[serde(default, skip_serializing_if = "CaseCaller::is_empty")]
+    pub(crate) caller: CaseCaller,
     /// The messages that questions must have, by key.
     #[serde(default, skip_serializing_if = "Map::is_empty")]
     pub(crate) questions: Map<String, Value>,
@@ -125,6 +128,7 @@ impl Case {
         if case.result.is_some() && case.error.is_some() {
             return Err("it has both `result` and `error`; keep one".to_owned());
         }
+        case.caller.header_map()?;
         case.answers.values().try_for_each(|answer| answers::read(answer).map(drop))?;
         for Exchange { request, reply } in &mut case.upstream {
             if request.status.is_some() || reply.call.is_some() || reply.method.is_some() || reply.path.is_some() {

@@ -3,6 +3,7 @@
 //! This crate is internal to naftiko-rs: its interface may change in any release.
 
 mod answers;
+mod caller;
 mod compare;
 mod file;
 mod record;

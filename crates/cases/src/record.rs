@@ -6,11 +6,12 @@
 use std::borrow::Cow;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use naftiko_engine::{Arguments, ErrorReply, Event, HttpReply, Invocation, Journal, Subscriber};
+use naftiko_engine::{Arguments, Call, ErrorReply, Event, HttpReply, Invocation, Journal, Subscriber, mask_header};
 use naftiko_template::Redactor;
 use serde_json::Value;
 
 use crate::answers::{self, Answers, Respondent};
+use crate::caller::CaseCaller;
 use crate::file::{Case, Exchange, Message, result_of};
 use crate::replay::{Script, Sent, Subject, header_texts};
 
@@ -25,6 +26,7 @@ pub struct Recorder(Arc<Mutex<Tape>>);
 struct Tape {
     heard: Vec<(Sent, Message)>,
     redactor: Redactor,
+    caller: CaseCaller,
 }
 
 /// Follows one request, to pair it with its reply.
@@ -35,8 +37,10 @@ struct Request {
 
 impl Recorder {
     /// It hears a call once it is among the engine's subscribers.
-    pub fn new(redactor: Redactor) -> Recorder {
-        Recorder(Arc::new(Mutex::new(Tape { heard: Vec::new(), redactor })))
+    pub fn new(mut redactor: Redactor, call: &Call) -> Recorder {
+        call.headers.values().for_each(|value| mask_header(value, &mut redactor));
+        call.token().into_iter().for_each(|token| redactor.add(token));
+        Recorder(Arc::new(Mutex::new(Tape { heard: Vec::new(), redactor, caller: CaseCaller::of(call) })))
     }
 
     fn tape(&self) -> MutexGuard<'_, Tape> {
@@ -65,11 +69,12 @@ impl Recorder {
             (tape.heard.iter().map(masked).collect::<Vec<_>>(), mask_members(arguments, &tape.redactor))
         };
         let answers = mask_members(&journal.map(answers::given_to).unwrap_or_default(), &self.tape().redactor);
+        let caller = self.tape().caller.clone();
         let mut lean = heard.clone();
         lean.iter_mut().for_each(|(_, reply)| reply.headers.retain(|name, _| USUAL_HEADERS.contains(&name.as_str())));
         let (full, lean) = (
-            play(subject, tool, &arguments, &answers, heard).await?,
-            play(subject, tool, &arguments, &answers, lean).await?,
+            play(subject, tool, (&arguments, &caller), &answers, heard).await?,
+            play(subject, tool, (&arguments, &caller), &answers, lean).await?,
         );
         let requests = |case: &Case| case.upstream.iter().map(|exchange| exchange.request.clone()).collect::<Vec<_>>();
         let is_alike = full.result == lean.result && full.error == lean.error && requests(&full) == requests(&lean);
@@ -84,7 +89,7 @@ impl Recorder {
 async fn play(
     subject: &Subject,
     tool: &str,
-    arguments: &Arguments,
+    (arguments, caller): (&Arguments, &CaseCaller),
     answers: &Answers,
     heard: Vec<(Sent, Message)>,
 ) -> Result<Case, String> {
@@ -92,7 +97,7 @@ async fn play(
     let (ending, playback) = subject
         .replay(
             subject.operation(tool)?,
-            arguments,
+            (arguments, caller),
             Playback { heard, ..Playback::default() },
             &mut respondent,
             Vec::new(),
@@ -108,6 +113,7 @@ async fn play(
         name: format!("{tool}{}", words.collect::<String>()).replace(char::is_control, " "),
         tool: tool.to_owned(),
         arguments: arguments.clone(),
+        caller: caller.clone(),
         questions: respondent.asked,
         answers: answers.clone(),
         upstream: playback.played,

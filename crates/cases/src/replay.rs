@@ -6,14 +6,15 @@ use async_trait::async_trait;
 use http::HeaderMap;
 use naftiko_engine::script::PythonRunner;
 use naftiko_engine::{
-    Arguments, Call, CallError, Clock, Connector, Engine, Entrance, ErrorReply, HttpReply, HttpRequest, Invocation,
-    Outcome, Reply, RequestPurpose, Settings, Subscriber, Transport, TransportError,
+    Arguments, Call, CallError, Clock, Connector, Engine, ErrorReply, HttpReply, HttpRequest, Invocation, Outcome,
+    Reply, RequestPurpose, Settings, Subscriber, Transport, TransportError,
 };
 use naftiko_plan::{Catalogue, Operation, Secrets};
 use naftiko_spec::suggest;
 use serde_json::{Map, Value};
 
 use crate::answers::Respondent;
+use crate::caller::CaseCaller;
 use crate::file::Message;
 
 const NO_REPLY: &str = "the case has no reply for this request";
@@ -73,7 +74,7 @@ impl Subject {
     pub(crate) async fn replay<S: Script + Default>(
         &self,
         operation: &Operation,
-        arguments: &Arguments,
+        (arguments, caller): (&Arguments, &CaseCaller),
         script: S,
         respondent: &mut Respondent,
         subscribers: Vec<Arc<dyn Subscriber>>,
@@ -86,8 +87,7 @@ impl Subject {
         let (transport, clock, python) = (stage.clone(), Arc::new(Clock::skipping()), self.python.clone());
         let settings = Settings { transport, clock, connectors, python, subscribers, ..Settings::default() };
         let engine = Engine::new(self.catalogue.clone(), self.secrets.clone(), settings);
-        let call =
-            Call { journal: operation.asks.then(Arc::default), ..Call::new(Entrance::Test, HeaderMap::new(), None) };
+        let call = Call { journal: operation.asks.then(Arc::default), ..caller.call(operation) };
         let ending = loop {
             let ending = engine.invoke(operation, arguments.clone(), &call).await;
             if !call.journal.as_ref().is_some_and(|journal| respondent.answer_next(journal)) {

@@ -38,8 +38,9 @@ impl Subject {
         let expectations = Expectations { waiting: case.upstream.clone(), unexpected: Vec::new() };
         let operation = self.operation(&case.tool)?;
         let mut respondent = Respondent::new(&case.answers);
-        let (ending, left) =
-            self.replay(operation, &case.arguments, expectations, &mut respondent, vec![subscriber]).await;
+        let (ending, left) = self
+            .replay(operation, (&case.arguments, &case.caller), expectations, &mut respondent, vec![subscriber])
+            .await;
         respondent.judge(&case.questions)?;
         let likeness = |sent: &Message, Exchange { request, .. }: &Exchange| {
             (request.path != sent.path || request.call != sent.call, request.method != sent.method)

@@ -8,7 +8,7 @@ use naftiko_plan::{Expr, InputId, Secrets, StepId, StepOutcome};
 use naftiko_template::{Escape, Template, Values};
 use serde_json::{Map, Value};
 
-use crate::CallError;
+use crate::{Call, CallError, Caller, claims};
 
 /// An argument is borrowed from the caller's frame wherever it can be, so a large value is not copied from step to step.
 pub(crate) type Inputs<'f> = Vec<Option<Cow<'f, Value>>>;
@@ -21,6 +21,7 @@ pub struct Frame<'f> {
     /// In a turn of a loop, the frame that has all other steps.
     outer: Option<&'f Frame<'f>>,
     secrets: &'f Secrets,
+    caller: Option<&'f Caller>,
 }
 
 #[derive(Clone)]
@@ -32,7 +33,12 @@ struct Finished {
 
 impl<'f> Frame<'f> {
     pub fn new(inputs: Inputs<'f>, secrets: &'f Secrets) -> Self {
-        Frame { inputs, steps: Vec::new(), first_id: 0, outer: None, secrets }
+        Frame { inputs, steps: Vec::new(), first_id: 0, outer: None, secrets, caller: None }
+    }
+
+    /// Lets its expressions read the claims of that call's caller.
+    pub fn of_call(self, call: &'f Call) -> Self {
+        Frame { caller: call.caller.as_deref(), ..self }
     }
 
     pub(crate) fn with_steps(self, count: usize) -> Self {
@@ -42,7 +48,7 @@ impl<'f> Frame<'f> {
     /// A frame in which the steps with these ids can run once more.
     pub(crate) fn for_turn(&self, ids: Range<usize>) -> Frame<'_> {
         let frame = Frame { first_id: ids.start, outer: Some(self), ..Frame::new(self.lent_inputs(), self.secrets) };
-        frame.with_steps(ids.len())
+        Frame { caller: self.caller, ..frame }.with_steps(ids.len())
     }
 
     fn lent_inputs(&self) -> Inputs<'_> {
@@ -55,7 +61,7 @@ impl<'f> Frame<'f> {
         if let Some(input) = inputs.get_mut(index) {
             *input = Some(Cow::Owned(value));
         }
-        Frame::new(inputs, self.secrets)
+        Frame { caller: self.caller, ..Frame::new(inputs, self.secrets) }
     }
 
     pub fn input(&self, InputId(index): InputId) -> Option<&Value> {
@@ -114,6 +120,7 @@ impl Values<Expr> for Frame<'_> {
             Expr::Input(id) => self.input(*id).map(Cow::Borrowed),
             Expr::Step(id) => self.result(*id).map(Cow::Borrowed),
             Expr::Bind(name) => Some(Cow::Owned(self.secrets.get(name).reveal().into())),
+            Expr::Claim(claim) => claims::value(claim, self.caller)?.map(Cow::Owned),
             Expr::Path(whole, path) => match self.value(whole)? {
                 Some(Cow::Borrowed(whole)) => path.find(Some(whole), false),
                 Some(Cow::Owned(whole)) => path.find(Some(&whole), false).map(|part| Cow::Owned(part.into_owned())),

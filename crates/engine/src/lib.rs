@@ -5,6 +5,7 @@
 mod arguments;
 mod call;
 mod call_log;
+mod claims;
 mod clock;
 mod connector;
 mod cut;
@@ -42,7 +43,7 @@ pub use events::{Detail, Ending, Event, Subscriber, Subscribers, Unmet};
 pub use frame::Frame;
 pub use journal::{Journal, Keeper, Notes};
 pub use json_text::parse as parse_json;
-pub use masking::mask_body;
+pub use masking::{mask_body, mask_header};
 pub use network::Network;
 pub use next_page::next_link;
 pub use outcome::*;

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use bytes::Bytes;
 use naftiko_spec::to_text_lossy;
-use naftiko_template::Redactor;
+use naftiko_template::{Redactor, Secret};
 
 use crate::CallError;
 
@@ -19,6 +19,12 @@ pub(crate) fn mask_error(mut error: CallError, redactor: &Redactor) -> CallError
         reply.body = mask_body(std::mem::take(&mut reply.body), redactor);
     }
     error
+}
+
+/// Has `redactor` mask a header that may be a key. Of `Bearer abc` an upstream may echo the last word alone.
+pub fn mask_header(value: &http::HeaderValue, redactor: &mut Redactor) {
+    let text = String::from_utf8_lossy(value.as_bytes());
+    redactor.add(&Secret::new(text.split_once(' ').map_or(&*text, |(_, key)| key)));
 }
 
 /// Masks and bounds an error's body. A short one with no secret in it stays as it is, byte for byte.

@@ -1,82 +1,120 @@
 //! The transport that reaches real servers.
 
+mod tls;
+
 use std::error::Error;
+use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
 use bytes::Bytes;
-use reqwest::{Certificate, Client, redirect};
+use naftiko_template::Secret;
+use reqwest::{Client, redirect};
 use tokio::sync::OnceCell;
 use url::Url;
 
+use self::tls::Tls;
 use crate::{HttpReply, HttpRequest, Transport, TransportError};
 
 /// Its clients are made on first use, since reading the system's certificates takes longer than all of start-up.
 #[derive(Default)]
 pub struct Network {
-    extra_roots: Vec<Certificate>,
-    loopback_plain: OnceCell<Client>,
-    loopback_tls: OnceCell<Client>,
-    remote: OnceCell<Client>,
+    tls: Tls,
+    /// Without it, TLS agrees on the version, and plain HTTP is 1.1.
+    http2: Option<bool>,
+    /// By [`Reach`].
+    clients: [OnceCell<Client>; 3],
+    http1_clients: [OnceCell<Client>; 3],
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Reach {
+    LoopbackPlain,
+    LoopbackTls,
+    Remote,
 }
 
 impl Network {
     /// Trusts the certificates of a PEM bundle, beside the system's.
     pub fn trust(&mut self, pem: &[u8]) -> Result<(), String> {
-        let roots = Certificate::from_pem_bundle(pem).map_err(|error| cause(&error))?;
-        if roots.is_empty() {
-            return Err("it holds no PEM certificate".to_owned());
-        }
-        self.extra_roots.extend(roots);
-        Ok(())
+        self.tls.trust(pem)
     }
 
     /// A client that follows no redirect, and honours the proxy variables unless `url` is loopback.
     pub async fn client_for(&self, url: &Url) -> Result<&Client, String> {
-        let (cell, is_remote, needs_roots) = match (naftiko_plan::is_this_machine(url), url.scheme()) {
-            (true, "http") => (&self.loopback_plain, false, false),
-            (true, _) => (&self.loopback_tls, false, true),
-            (false, _) => (&self.remote, true, true),
+        self.client(url, self.http2).await
+    }
+
+    async fn client(&self, url: &Url, http2: Option<bool>) -> Result<&Client, String> {
+        let reach = match (naftiko_plan::is_this_machine(url), url.scheme()) {
+            (true, "http") => Reach::LoopbackPlain,
+            (true, _) => Reach::LoopbackTls,
+            (false, _) => Reach::Remote,
         };
+        let cells = if http2 == Some(false) { &self.http1_clients } else { &self.clients };
+        let cell = &cells[reach as usize];
         if let Some(client) = cell.get() {
             return Ok(client);
         }
         let make = || async {
-            let roots = self.extra_roots.clone();
-            let made = tokio::task::spawn_blocking(move || make_client(is_remote, needs_roots, roots)).await;
-            made.map_err(|error| error.to_string())?.map_err(|error| cause(&error))
+            let tls = self.tls.clone();
+            tokio::task::spawn_blocking(move || make_client(reach, http2, &tls)).await.map_err(|it| it.to_string())?
         };
         Box::pin(cell.get_or_try_init(make)).await
     }
 }
 
-fn make_client(is_remote: bool, needs_roots: bool, roots: Vec<Certificate>) -> reqwest::Result<Client> {
-    let builder = || {
-        let builder = Client::builder()
-            .redirect(redirect::Policy::none())
-            .retry(reqwest::retry::never())
-            .pool_idle_timeout(Duration::from_secs(50));
-        if is_remote { builder } else { builder.no_proxy() }
+fn make_client(reach: Reach, http2: Option<bool>, tls: &Tls) -> Result<Client, String> {
+    let mut tls = tls.config(reach != Reach::LoopbackPlain).map_err(|error| error.to_string())?;
+    // All calls share an HTTP/2 connection, so pings find one that has died without a word.
+    let mut builder = Client::builder()
+        .redirect(redirect::Policy::none())
+        .pool_idle_timeout(Duration::from_secs(50))
+        .http2_keep_alive_interval(Duration::from_secs(60));
+    (builder, tls.alpn_protocols) = match http2 {
+        Some(true) => (builder.http2_prior_knowledge(), vec!["h2".into()]),
+        Some(false) => (builder.http1_only(), vec!["http/1.1".into()]),
+        None => (builder, vec!["h2".into(), "http/1.1".into()]),
     };
-    // A container without system certificates can still reach plain HTTP and a private CA.
-    if needs_roots && let Ok(client) = builder().tls_certs_merge(roots.clone()).build() {
-        return Ok(client);
+    // reqwest repeats only what an HTTP/2 server says that it has not read. For that it copies each request.
+    if !http2.unwrap_or(reach != Reach::LoopbackPlain) {
+        builder = builder.retry(reqwest::retry::never());
     }
-    builder().tls_certs_only(roots).build()
+    if reach != Reach::Remote {
+        builder = builder.no_proxy();
+    }
+    builder.tls_backend_preconfigured(tls).build().map_err(|error| cause(&error))
 }
 
 #[async_trait]
 impl Transport for Network {
+    fn connecting_with(
+        &self,
+        certificate: Option<&Secret>,
+        http2: Option<bool>,
+    ) -> Result<Option<Arc<dyn Transport>>, String> {
+        let mut tls = self.tls.clone();
+        certificate.map_or(Ok(()), |pem| tls.show(pem.reveal().as_bytes()))?;
+        Ok(Some(Arc::new(Network { tls, http2, ..Network::default() })))
+    }
+
     async fn send(&self, request: HttpRequest, max_reply_bytes: usize) -> Result<HttpReply, TransportError> {
-        let client = self.client_for(&request.url).await.map_err(TransportError::NoConnection)?;
+        // In HTTP/2 the URL names the host, and a `Host` that differs from it is an error.
+        let http2 = self.http2.or(request.headers.contains_key(http::header::HOST).then_some(false));
+        let client = self.client(&request.url, http2).await.map_err(TransportError::NoConnection)?;
         let mut outgoing = reqwest::Request::new(request.method, request.url);
         *outgoing.headers_mut() = request.headers;
         *outgoing.body_mut() = (!request.body.is_empty()).then(|| request.body.into());
         let mut response = client.execute(outgoing).await.map_err(|error| match cause(&error) {
             cause if error.is_builder() => TransportError::Declined(format!("the request cannot be sent: {cause}")),
+            cause if cause.contains("CertificateRequired") => {
+                TransportError::NoConnection(format!("{cause}; give the upstream a `clientCertificate`"))
+            }
             cause if !error.is_connect() => TransportError::NoReply(cause),
-            cause if cause.contains("UnknownIssuer") => {
-                TransportError::NoConnection(format!("{cause}; name a private CA with `--ca-file`"))
+            cause if cause.contains("UnknownIssuer") || cause.contains("CaUsedAsEndEntity") => {
+                TransportError::NoConnection(format!(
+                    "{cause}; name a private CA, or a server's own certificate, with `--ca-file`"
+                ))
             }
             cause => TransportError::NoConnection(cause),
         })?;

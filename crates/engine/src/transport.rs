@@ -6,13 +6,23 @@ use std::time::{Duration, SystemTime};
 use async_trait::async_trait;
 use bytes::Bytes;
 use http::{HeaderMap, Method, StatusCode, header};
-use naftiko_template::MASK;
+use naftiko_template::{MASK, Secret};
 use url::Url;
 
 #[async_trait]
 pub trait Transport: Send + Sync {
     /// Sends one request, and follows no redirect. The future may be dropped at any point.
     async fn send(&self, request: HttpRequest, max_reply_bytes: usize) -> Result<HttpReply, TransportError>;
+
+    /// Another like it, for an upstream that has a client certificate (with its key, as PEM) or sets `http2`.
+    /// None from a transport that makes no connections.
+    fn connecting_with(
+        &self,
+        _certificate: Option<&Secret>,
+        _http2: Option<bool>,
+    ) -> Result<Option<Arc<dyn Transport>>, String> {
+        Ok(None)
+    }
 }
 
 /// It carries credentials, so it has no `Debug`.

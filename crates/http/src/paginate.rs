@@ -149,12 +149,14 @@ impl Exchange<'_> {
 
     fn linked(&self, current: &HttpRequest, link: &str) -> Result<HttpRequest, CallError> {
         let mut url =
-            current.url.join(link).ok().filter(|url| url.origin() == current.url.origin()).ok_or_else(|| {
-                let name = self.name();
-                CallError::unreachable(format!(
-                    "the next page of `{name}` is on another origin, where we do not follow"
-                ))
-            })?;
+            current.url.join(link).ok().filter(|url| naftiko_plan::keeps_origin(&current.url, url)).ok_or_else(
+                || {
+                    let name = self.name();
+                    CallError::unreachable(format!(
+                        "the next page of `{name}` is on another origin, where we do not follow"
+                    ))
+                },
+            )?;
         add_key(&mut url, self);
         Ok(HttpRequest { url, ..current.clone() })
     }

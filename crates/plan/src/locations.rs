@@ -16,11 +16,27 @@ pub fn locate(context: &Context<'_>, location: &Text, report: &mut Report) -> Ch
     let fence = &context.options.fence;
     let folder = Path::new(".").join(context.capability.path.parent().unwrap_or(Path::new("")));
     if (fence.variables.is_some() || fence.hosts.0.is_some()) && !is_inside(context, &folder, &path) {
-        let message = format!("`{location}` is not inside the capability's folder");
-        let help = "with `--allow-env` or `--allow-host`, keep it beside the file";
-        return report.fail(Code::Fenced, location.span, message, help);
+        return refuse_outside(location, report);
     }
     Ok(path)
+}
+
+/// A file that need not exist yet. A relative path starts at the capability's folder, wherever the process runs.
+pub fn locate_to_write(context: &Context<'_>, location: &Text, report: &mut Report) -> Checked<PathBuf> {
+    let path = Path::new(".").join(context.options.sources.get(location.span).folder()).join(&**location);
+    let (fence, files) = (&context.options.fence, context.options.files);
+    let folder = Path::new(".").join(context.capability.path.parent().unwrap_or(Path::new("")));
+    let nearest = if files.real_path(&path).is_some() { &path } else { path.parent().unwrap_or(&path) };
+    if (fence.variables.is_some() || fence.hosts.0.is_some()) && !is_inside(context, &folder, nearest) {
+        return refuse_outside(location, report);
+    }
+    Ok(path)
+}
+
+fn refuse_outside<T>(location: &Text, report: &mut Report) -> Checked<T> {
+    let message = format!("`{location}` is not inside the capability's folder");
+    let help = "with `--allow-env` or `--allow-host`, keep it beside the file";
+    report.fail(Code::Fenced, location.span, message, help)
 }
 
 fn is_inside(context: &Context<'_>, folder: &Path, path: &Path) -> bool {

@@ -55,6 +55,8 @@ codes! {
     DuplicateName "duplicate-name" Error "Two tools, steps, inputs or functions of one list share a name",
     AmbiguousOperation "ambiguous-operation" Warning "An upstream defines one operation name twice",
     AmbiguousParameter "ambiguous-parameter" Warning "One name stands for two parameters, or for a step too",
+    HeaderAsArgument "header-as-argument" Warning "`rest.header.X` in a tool is an argument that the model sees, and no header",
+    UnknownCaller "unknown-caller" Warning "An operation needs claims or a token, and its adapter's guard gives none",
     BadTemplate "bad-template" Error "A `{{…}}` template does not parse",
     ForeignTemplate "foreign-template" Warning "`${…}`, or a bind's name with no braces, is sent as it stands",
     SuspectBody "suspect-body" Warning "A body that is sent as JSON is not JSON around its variables",

@@ -48,7 +48,6 @@ impl<'n> Fields<'n> {
         let Some((key, Some(entry))) = self.slots.next() else { return T::default() };
         let outer = (reader.key, reader.role);
         (reader.key, reader.role) = (key, key.role.unwrap_or(reader.role));
-        unsupported::refuse_claims(entry, reader);
         let value = T::read(&entry.value, reader);
         (reader.key, reader.role) = outer;
         value.unwrap_or_default()

@@ -1,7 +1,7 @@
 //! Parts of the official language that we know and do not run. Each gets its own words, and whatever guards fails closed.
 
 use crate::reader::Reader;
-use crate::{Code, Entry, Node, NodeKind, Text, Version};
+use crate::{Code, Text, Version};
 
 const FILE_TRANSFER: &str = "file transfer is not supported";
 const AS_BASE64: &str = "remove it, and pass files as base64 in arguments and results";
@@ -20,11 +20,6 @@ pub fn report_key(shape: &str, key: &Text, reader: &mut Reader<'_>) -> bool {
             "it would not be enforced, so the adapter stays closed",
             "remove it, and guard the adapter with `authentication`",
         ),
-        ("Forward", "identityHeaders") => (
-            Code::Unsupported,
-            "the upstream would not learn who calls, so the route is left out",
-            "remove it, or put a proxy that sets those headers in front",
-        ),
         ("Action", "upload") if is_recent => (Code::Unsupported, FILE_TRANSFER, AS_BASE64),
         ("Adapter", "files") | ("Action", "download") | ("Parameter", "accept" | "maxSize") if is_recent => {
             (Code::NoEffect, FILE_TRANSFER, AS_BASE64)
@@ -39,13 +34,12 @@ pub fn report_key(shape: &str, key: &Text, reader: &mut Reader<'_>) -> bool {
     true
 }
 
-/// The message and the help for the `type` of an upstream or a credential.
+/// The message and the help for the `type` of an upstream.
 pub fn kind(role: &str, written: &str) -> Option<(String, &'static str)> {
     let (noun, help) = match (role, written) {
         ("consumes", "grpc" | "smithy") => {
             ("upstreams", "describe its HTTP interface with `type: http`; until then its callers are left out")
         }
-        ("authentication", "awsSigV4") => ("credentials", "put a proxy that signs requests in front of the upstream"),
         _ => return None,
     };
     Some((format!("{noun} of `type: {written}` are not supported"), help))
@@ -54,31 +48,4 @@ pub fn kind(role: &str, written: &str) -> Option<(String, &'static str)> {
 pub fn refuse_file_input(name: &Text, reader: &mut Reader<'_>) {
     let message = format!("`{name}` has `type: file`, and {FILE_TRANSFER}");
     reader.fail::<()>(Code::Unsupported, name.span, message, "take the file as base64, with `type: string`");
-}
-
-/// `{{auth.claims.sub}}` would otherwise become an input, and a caller could claim to be anyone.
-pub fn refuse_claims(Entry { key, value }: &Entry, reader: &mut Reader<'_>) {
-    if **key == *"description" || reader.version_at(key.span) < Version::Beta6 {
-        return;
-    }
-    // Records are checked as they are read. These keys hold trees of templates.
-    let is_tree = matches!(&**key, "with" | "data" | "headers" | "value" | "template");
-    if let Some(node) = reads_claims(value, is_tree) {
-        let message = "`{{auth.claims…}}` is not supported, so this is left out".to_owned();
-        reader.fail::<()>(
-            Code::Unsupported,
-            node.span,
-            message,
-            "pass the caller's own token on with `forwardHeaders`",
-        );
-    }
-}
-
-fn reads_claims(node: &Node, is_tree: bool) -> Option<&Node> {
-    if let NodeKind::Text(text) = &node.kind {
-        let mut tags = text.split("{{").skip(1).map(|rest| rest.split("}}").next().unwrap_or(rest));
-        return tags.any(|tag| tag.contains("auth.claims")).then_some(node);
-    }
-    let children = node.items().iter().chain(node.entries().iter().map(|entry| &entry.value));
-    children.filter(|_| is_tree).find_map(|child| reads_claims(child, true))
 }

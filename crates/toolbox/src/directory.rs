@@ -112,14 +112,14 @@ impl Directory {
             operation.flow.invokes().flat_map(|invoke| callee.signature.parameters.iter().zip(&invoke.arguments));
         let given = given.map(|(parameter, argument)| (&parameter.name, &argument.value));
         let is_fixed = |(_, value): &(&Arc<str>, &Expr)| {
-            matches!(value, Expr::Const(_) | Expr::Bind(_) | Expr::Template(_) | Expr::Tree(_))
+            matches!(value, Expr::Const(_) | Expr::Bind(_) | Expr::Claim(_) | Expr::Template(_) | Expr::Tree(_))
         };
         let fixed: Vec<_> =
             given.chain(request.fields().map(|field| (&field.name, &field.value))).filter(is_fixed).collect();
         let upstream = &self.shared.catalogue.tables.upstreams[callee.upstream];
         let account =
             upstream.credential.as_ref().map(|credential| credential.map(|name| self.shared.secrets.get(name)));
-        Some(format!("{:?}", (&upstream.origin, account, line, fixed, &operation.flow.shape)))
+        Some(format!("{:?}", (&upstream.origin, account, &upstream.connection, line, fixed, &operation.flow.shape)))
     }
 
     /// Published files repeat one operation under many names and slightly different words. Copies would crowd out

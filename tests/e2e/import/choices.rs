@@ -82,6 +82,27 @@ fn the_chosen_scheme_is_named_and_a_user_name_is_no_secret() {
 }
 
 #[test]
+fn signatures_certificates_and_refresh_tokens_are_used_where_the_document_names_them() {
+    let paths = "{/boats: {get: {operationId: list, security: [{Aws: []}], parameters: [{name: X-Amz-Date, in: header}]},
+        post: {operationId: add, security: [{Card: [], Key: []}]}, put: {operationId: set, security: [{User: [read]}]}}}";
+    let schemes = "{securitySchemes: {
+        Aws: {type: apiKey, name: Authorization, in: header, x-amazon-apigateway-authtype: awsSigv4},
+        Card: {type: mutualTLS}, Key: {type: apiKey, name: X-Key, in: header},
+        User: {type: oauth2, flows: {authorizationCode: {tokenUrl: /token, refreshUrl: /renew}}}}}";
+    let folder = Folder::with(&[("api.yaml", &document(paths, schemes))]);
+    let tools = import(&folder, &["--base-uri", "https://a1.execute-api.eu-west-3.amazonaws.com/live"]);
+    assert!(!json!(tools).to_string().contains("X-Amz-Date"));
+    let dry_run = |tool: &str| folder.run(&["call", "out.yaml", tool, "--dry-run"]).exits(0);
+    dry_run("list").says("/eu-west-3/execute-api/aws4_request");
+    dry_run("add").says("x-key: ***");
+    dry_run("set").says("authorization: Bearer ***");
+    for part in ["flow: refresh_token", "amazonaws.com/renew", "tokenFile:", "clientCertificate:", "QUAY_CARD_KEY_FILE"]
+    {
+        assert_contains(&folder.read("out.yaml"), part);
+    }
+}
+
+#[test]
 fn each_operation_asks_only_for_its_own_scopes() {
     let upstream = Upstream::start(|request| match (request.path(), request.text()) {
         ("/token", form) if form.ends_with("scope=read") => Reply::json(json!({"access_token": "token-1"})),

@@ -242,8 +242,8 @@ fn destinations(upstream: &Upstream, callee: &Callee) -> Vec<String> {
     let connector = callee.request.as_named().filter(|_| upstream.origin.is_empty());
     let mut places =
         vec![connector.map_or_else(|| upstream.origin.clone(), |it| format!("the {} connector", it.resource))];
-    if let Some(Credential::ClientCredentials { grant, .. }) = &upstream.credential {
-        places.extend(url::Url::parse(&grant.token_url).map(|url| url.origin().ascii_serialization()));
+    if let Some(Credential::OAuth(client)) = &upstream.credential {
+        places.extend(url::Url::parse(&client.grant.token_url).map(|url| url.origin().ascii_serialization()));
     }
     places
 }

@@ -29,7 +29,8 @@ impl<'r> Run<'r> {
             journal.check_not_paused()?;
         }
         let callee = &tables.callees[callee_id];
-        let (upstream, arguments) = (&tables.upstreams[callee.upstream], &Frame::new(inputs, engine.secrets()));
+        let (upstream, arguments) =
+            (&tables.upstreams[callee.upstream], &Frame::new(inputs, engine.secrets()).of_call(call));
         let connector = engine.connectors[callee.upstream].as_ref();
         let connector = connector.ok_or_else(|| CallError::internal(format!("no connector runs `{name}` here")))?;
         let invocation = &Invocation {

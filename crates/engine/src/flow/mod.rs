@@ -44,6 +44,7 @@ impl Run<'_> {
     /// `remark` joins the result's notice.
     pub async fn operation(self, inputs: Inputs<'_>, remark: Option<String>) -> Result<Outcome, CallError> {
         let (Operation { flow, attach, kind, .. }, entrance) = (self.operation, self.call.entrance);
+        crate::claims::check_needs(&self.operation.caller_needs, self.call)?;
         let frame = self.frame(flow, inputs);
         let attachments = frame.uris(attach)?;
         let reply = self.flow(flow, &frame, entrance.is_for_model()).await?;
@@ -80,7 +81,7 @@ impl Run<'_> {
     }
 
     fn frame<'f>(&'f self, flow: &Flow, inputs: Inputs<'f>) -> Frame<'f> {
-        Frame::new(inputs, self.engine.secrets()).with_steps(flow.ids)
+        Frame::new(inputs, self.engine.secrets()).of_call(self.call).with_steps(flow.ids)
     }
 
     fn step_name(self) -> Option<Arc<str>> {

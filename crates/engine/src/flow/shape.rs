@@ -92,7 +92,7 @@ pub(super) fn step_result(
     // Templates in the outputs read the callee's own parameters.
     let arguments =
         invoke.arguments.iter().map(|argument| caller.evaluate(&argument.value)).collect::<Result<_, _>>()?;
-    let frame = &Frame::new(arguments, run.engine.secrets());
+    let frame = &Frame::new(arguments, run.engine.secrets()).of_call(run.call);
     let extractor = Extractor {
         headers: &reply.headers,
         from_xml: reply.from_xml,

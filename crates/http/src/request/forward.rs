@@ -2,6 +2,7 @@
 
 use http::{HeaderMap, HeaderName, header};
 use naftiko_engine::{CallError, Forwarded, HttpRequest, RequestPurpose};
+use naftiko_plan::Credential;
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 
 use super::{headers, url};
@@ -25,6 +26,10 @@ pub fn build(exchange: &Exchange<'_>, sent: &Forwarded, trusted: &[HeaderName]) 
     let own = url::query(exchange, frame)?;
     let mut url = url::join(exchange, &target, &own)?;
     if let Some(theirs) = sent.query.as_ref().filter(|query| !query.is_empty()) {
+        // To S3 a query such as `?acl` or `?policy` is another operation, which our key would sign.
+        if matches!(exchange.credential, Some(Credential::AwsSigV4(_))) {
+            return Err(CallError::bad_arguments("this route signs what it forwards, and so takes no query"));
+        }
         // The file's parameters are not the caller's to replace.
         let is_ours = |pair: &str| own.split('&').any(|ours| url::name_of(ours) == url::name_of(pair));
         let pairs = own.split('&').chain(theirs.split('&').filter(|pair| !is_ours(pair)));

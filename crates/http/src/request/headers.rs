@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use bytes::Bytes;
 use http::{HeaderMap, HeaderName, HeaderValue, Method, header};
 use naftiko_engine::{CallError, Frame};
-use naftiko_plan::{Credential, Expr, Field, Placement, RawFormat, Style};
+use naftiko_plan::{Credential, Expr, Field, ForwardHeader, Placement, RawFormat, Style};
 use naftiko_spec::MediaType;
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use serde_json::Value;
@@ -30,7 +30,7 @@ pub(super) fn build(
     if let Some(value) = content_type.and_then(value_of) {
         headers.insert(header::CONTENT_TYPE, value);
     }
-    pass_on(&mut headers, caller, trusted);
+    trusted.iter().for_each(|name| pass_on(&mut headers, caller, (name, name), ""));
     for field in &exchange.template.headers {
         let Some(value) = value_to_send(field, frame)? else { continue };
         let name = name_of(&field.name)?;
@@ -67,7 +67,9 @@ pub(super) fn build(
         cookies.splice(..0, written.map(str::to_owned));
         headers.insert(header::COOKIE, secret_value(exchange, &cookies.join("; "))?);
     }
-    pass_on(&mut headers, caller, &exchange.template.forward_headers);
+    for ForwardHeader { from, to, prefix, .. } in &exchange.template.forward_headers {
+        pass_on(&mut headers, caller, (from, to), prefix);
+    }
     if let Some(name) = exchange.template.idempotency_header.as_ref().filter(|name| !headers.contains_key(*name)) {
         headers.extend(value_of(&random_uuid()?).map(|key| (name.clone(), key)));
     }
@@ -110,12 +112,13 @@ pub(super) fn state_empty_body(headers: &mut HeaderMap, method: &Method, body: &
     }
 }
 
-fn pass_on(headers: &mut HeaderMap, caller: &HeaderMap, names: &[HeaderName]) {
-    for name in names {
-        if caller.contains_key(name) && !frames_the_message(name) && name != header::HOST {
-            headers.remove(name);
-            for value in caller.get_all(name) {
-                headers.append(name, value.clone());
+fn pass_on(headers: &mut HeaderMap, caller: &HeaderMap, (from, to): (&HeaderName, &HeaderName), prefix: &str) {
+    if caller.contains_key(from) && !frames_the_message(to) && to != header::HOST {
+        headers.remove(to);
+        for value in caller.get_all(from) {
+            if let Ok(mut value) = HeaderValue::from_bytes(&[prefix.as_bytes(), value.as_bytes()].concat()) {
+                value.set_sensitive(true);
+                headers.append(to, value);
             }
         }
     }

@@ -55,7 +55,7 @@ fn path_value(field: &Field, frame: &Frame<'_>) -> Result<String, CallError> {
     }
 }
 
-pub(super) fn has_dot_segment(path: &str) -> bool {
+pub fn has_dot_segment(path: &str) -> bool {
     // Servlet containers read `..;x` as `..`.
     path.split(['/', '\\']).any(|segment| matches!(segment.split(';').next(), Some("." | "..")))
 }

@@ -1,31 +1,37 @@
 //! The layer for credentials that take a round trip. A key that never changes is put in when the request is built.
 
 use http::{HeaderValue, StatusCode, header};
-use naftiko_engine::{Event, HttpReply, HttpRequest, RequestPurpose, mask_body};
-use naftiko_plan::Credential;
+use naftiko_engine::{Event, HttpReply, HttpRequest, Invocation, RequestPurpose, mask_body, mask_header};
+use naftiko_plan::{Credential, ForwardHeader};
 use naftiko_template::Secret;
 
-use super::oauth::Client;
 use super::{Failure, Layer, Trip};
+use crate::Exchange;
 
 pub(super) struct Authenticate<L>(pub L);
 
 impl<L: Layer> Layer for Authenticate<L> {
     async fn send(&self, trip: Trip<'_>, request: &HttpRequest) -> Result<HttpReply, Failure> {
-        // A caller's own credential, passed on through `forwardHeaders`, stands in for ours.
-        let has_callers = || {
-            trip.exchange.template.forward_headers.contains(&header::AUTHORIZATION)
-                && request.headers.contains_key(header::AUTHORIZATION)
-        };
         match &trip.exchange.credential {
-            Some(Credential::Digest { .. } | Credential::ClientCredentials { .. })
-                if !trip.left_origin && !has_callers() =>
-            {
+            Some(Credential::Digest { .. } | Credential::OAuth(_)) if trip.takes_our_credential() => {
                 Box::pin(self.send_signed(trip, request)).await
             }
             _ => self.0.send(trip, request).await,
         }
     }
+}
+
+/// A key that a caller brought may be echoed in an error, which a model reads and a task's store keeps.
+pub(super) fn mask_callers_keys(exchange: &Exchange<'_>, mut reply: HttpReply) -> HttpReply {
+    let is_key = |it: &&ForwardHeader| it.to == header::AUTHORIZATION || it.from != it.to || !it.is_optional;
+    let mut keys = exchange.template.forward_headers.iter().filter(is_key).peekable();
+    if reply.is_error() && keys.peek().is_some() {
+        let Invocation { engine, call, .. } = exchange.invocation;
+        let mut redactor = engine.secrets().redactor().clone();
+        keys.flat_map(|it| call.headers.get_all(&it.from)).for_each(|key| mask_header(key, &mut redactor));
+        reply.body = mask_body(reply.body, &redactor);
+    }
+    reply
 }
 
 impl<L: Layer> Authenticate<L> {
@@ -36,8 +42,8 @@ impl<L: Layer> Authenticate<L> {
         loop {
             let authorization = match &exchange.credential {
                 Some(Credential::Digest { username, password }) => state.challenge.answer(username, password, request),
-                Some(Credential::ClientCredentials { client_id: id, client_secret: secret, grant }) => {
-                    let fresh = state.token.get(exchange, &Client { id, secret, grant }, token.as_ref()).await;
+                Some(Credential::OAuth(client)) => {
+                    let fresh = state.tokens.get(trip, client, token.as_ref()).await;
                     let token: &Secret = token.insert(fresh.map_err(Failure::Call)?);
                     exchange.invocation.subscribers.tell(&Event::TokenUsed(token));
                     Some(format!("Bearer {}", token.reveal()))

@@ -1,19 +1,24 @@
-//! The stack around a request: redirect, credential, retry, throttle, transport.
+//! The stack around a request: redirect, credential, retry, throttle, signature, transport.
 
 mod credential;
 mod digest;
 mod oauth;
 mod redirect;
 mod retry;
+mod sign;
 mod throttle;
+mod transports;
 
-use naftiko_engine::{CallError, Event, HttpReply, HttpRequest, Invocation, TransportError};
+use std::sync::Arc;
+
+use naftiko_engine::{CallError, Event, HttpReply, HttpRequest, Invocation, Transport, TransportError};
 use naftiko_plan::RawFormat;
 use tokio::time::{Instant, timeout};
 
 use self::credential::Authenticate;
 use self::redirect::Redirect;
 use self::retry::Retry;
+use self::sign::Sign;
 use self::throttle::Throttle;
 use crate::Exchange;
 
@@ -22,7 +27,8 @@ const DEFAULT_MAX_BINARY_BYTES: usize = 10 << 20;
 /// What the calls to one upstream share.
 #[derive(Default)]
 pub struct UpstreamState {
-    token: oauth::TokenCache,
+    tokens: oauth::Tokens,
+    transports: transports::Transports,
     challenge: digest::ChallengeCache,
 }
 
@@ -36,6 +42,27 @@ struct Trip<'t> {
     /// A redirect has led to another origin. Once set it stays, so that this origin cannot aim our credential back at
     /// a path of its choice.
     left_origin: bool,
+}
+
+impl<'t> Trip<'t> {
+    /// A caller's own credential, passed on through `forwardHeaders`, stands in for ours.
+    fn takes_our_credential(&self) -> bool {
+        let Exchange { template, invocation, .. } = self.exchange;
+        let mut forwarded = template.forward_headers.iter();
+        !self.left_origin
+            && !forwarded
+                .any(|it| it.to == http::header::AUTHORIZATION && invocation.call.headers.contains_key(&it.from))
+    }
+
+    /// Another origin is not shown our certificate.
+    fn transport(&self) -> Result<&'t Arc<dyn Transport>, CallError> {
+        let invocation = self.exchange.invocation;
+        if self.left_origin {
+            Ok(invocation.engine.transport())
+        } else {
+            self.state.transports.for_requests(invocation)
+        }
+    }
 }
 
 /// One layer, with all those below it.
@@ -52,8 +79,9 @@ enum Failure {
 
 /// Redirects are outermost, since each hop decides afresh whether it gets the credential. The credential is above the
 /// retries, so that they reuse one token, and a 401 that brings a new one starts them over. The throttle is below
-/// them, so that every attempt counts against a limit, and a pause holds no place.
-const STACK: Redirect<Authenticate<Retry<Throttle<Wire>>>> = Redirect(Authenticate(Retry(Throttle(Wire))));
+/// them, so that every attempt counts against a limit, and a pause holds no place. A signature is last,
+/// since it covers the final request and the time at which that leaves.
+const STACK: Redirect<Authenticate<Retry<Throttle<Sign<Wire>>>>> = Redirect(Authenticate(Retry(Throttle(Sign(Wire)))));
 
 impl Exchange<'_> {
     /// One `timeout` covers the whole stack, so that all attempts share it.
@@ -109,13 +137,13 @@ impl Exchange<'_> {
 struct Wire;
 
 impl Layer for Wire {
-    async fn send(&self, Trip { exchange, .. }: Trip<'_>, request: &HttpRequest) -> Result<HttpReply, Failure> {
-        let invocation = exchange.invocation;
+    async fn send(&self, trip @ Trip { exchange, .. }: Trip<'_>, request: &HttpRequest) -> Result<HttpReply, Failure> {
+        let (invocation, transport) = (exchange.invocation, trip.transport().map_err(Failure::Call)?);
         invocation.requests.add().map_err(Failure::Call)?;
         let subscribers = invocation.subscribers.begin(&Event::RequestSent { invocation, request });
         let mut request = request.clone();
         subscribers.add_headers(&mut request.headers);
-        let result = invocation.engine.transport().send(request, exchange.reply_limit().0).await;
+        let result = transport.send(request, exchange.reply_limit().0).await;
         subscribers.tell(&Event::ReplyReceived(result.as_ref()));
         result.map_err(Failure::Transport)
     }

@@ -5,9 +5,10 @@ use std::borrow::Cow;
 use bytes::Bytes;
 use http::{Method, StatusCode, header};
 use naftiko_engine::{CallError, HttpReply, HttpRequest};
-use naftiko_plan::{is_link_local, is_this_machine};
+use naftiko_plan::{is_link_local, is_this_machine, keeps_origin};
 use url::Url;
 
+use super::credential::mask_callers_keys;
 use super::{Layer, Trip};
 use crate::request::url::{add_key, remove_key};
 
@@ -28,7 +29,7 @@ impl<L: Layer> Redirect<L> {
                 }
                 error
             })?;
-            let Some(location) = location(&reply) else { return Ok(reply) };
+            let Some(location) = location(&reply) else { return Ok(mask_callers_keys(exchange, reply)) };
             redirected = Some(reply.status);
             turn(&mut trip, &mut request, reply.status, &location).map_err(|why| refuse(&why))?;
         }
@@ -56,7 +57,7 @@ fn turn(trip: &mut Trip<'_>, request: &mut HttpRequest, status: StatusCode, loca
             request.headers.remove(name);
         }
     }
-    if next.origin() != request.url.origin() {
+    if !keeps_origin(&request.url, &next) {
         admit(trip, request, &next)?;
         trip.left_origin = true;
         // Any header that a file sets may hold a secret, so only these few go along.

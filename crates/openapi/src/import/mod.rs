@@ -1,6 +1,7 @@
 //! Swagger 2.0 and OpenAPI 3 documents to capability files.
 
 mod adapters;
+mod aws;
 mod binds;
 mod body;
 mod bundle;

@@ -8,6 +8,7 @@ use naftiko_plan::describes_a_token;
 use naftiko_spec::suggest;
 use serde_json::{Value, json};
 
+use super::aws;
 use super::binds::Binds;
 use super::document::{Document, Endpoint};
 use super::parameter::Parameter;
@@ -34,10 +35,24 @@ pub struct Security<'a> {
 }
 
 enum Kind<'a> {
-    Key { name: &'a str, place: &'static str },
+    Key {
+        name: &'a str,
+        place: &'static str,
+    },
     Bearer,
     Password(&'static str),
+    /// Each with its token endpoint.
     ClientCredentials(&'a str),
+    RefreshToken(&'a str),
+    AwsSignature,
+    Certificate,
+}
+
+impl Kind<'_> {
+    /// Whether it can be sent beside the one scheme that `authentication` has room for.
+    fn can_stand_beside(&self) -> bool {
+        matches!(self, Kind::Key { .. } | Kind::Certificate)
+    }
 }
 
 impl<'a> Security<'a> {
@@ -72,7 +87,7 @@ impl<'a> Security<'a> {
         }
         let (usable, unusable): (Vec<_>, Vec<_>) = listed.elements().map(|it| self.credential(it)).partition(|it| {
             let kinds: Option<Vec<Kind>> = it.schemes.iter().map(|name| self.kind(name)).collect();
-            kinds.is_some_and(|kinds| kinds.iter().filter(|kind| !matches!(kind, Kind::Key { .. })).count() <= 1)
+            kinds.is_some_and(|kinds| kinds.iter().filter(|kind| !kind.can_stand_beside()).count() <= 1)
         });
         let rank = |Credential { schemes, scopes }: &Credential| {
             let is_named =
@@ -93,7 +108,9 @@ impl<'a> Security<'a> {
     fn credential(&self, requirement: Part<'a>) -> Credential<'a> {
         let is_ours_to_fetch = |name: &str| matches!(self.kind(name), Some(Kind::ClientCredentials(_)));
         // Google demands two OAuth flows at once, and means one token from either.
-        let is_token = |name: &str| matches!(self.kind(name), Some(Kind::Bearer | Kind::ClientCredentials(_)));
+        let is_token = |name: &str| {
+            matches!(self.kind(name), Some(Kind::Bearer | Kind::ClientCredentials(_) | Kind::RefreshToken(_)))
+        };
         let mut schemes: Vec<&str> = requirement.members().map(|(name, _)| name).collect();
         let token = schemes.iter().copied().find(|name| is_token(name));
         schemes.retain(|name| !is_token(name) || Some(*name) == token);
@@ -129,6 +146,9 @@ impl<'a> Security<'a> {
             Some(Kind::Bearer) => format!("`{name}` (bearer token)"),
             Some(Kind::Password(kind)) => format!("`{name}` ({kind})"),
             Some(Kind::ClientCredentials(_)) => format!("`{name}` (client credentials)"),
+            Some(Kind::RefreshToken(_)) => format!("`{name}` (refresh token)"),
+            Some(Kind::AwsSignature) => format!("`{name}` (AWS signature)"),
+            Some(Kind::Certificate) => format!("`{name}` (client certificate)"),
             None => format!("`{name}` (not supported)"),
         }
     }
@@ -136,7 +156,7 @@ impl<'a> Security<'a> {
     /// Writes the credentials into an upstream. It has room for one; further keys become fixed parameters.
     pub fn apply(&self, credential: &Credential<'_>, upstream: &mut Value, binds: &mut Binds) {
         let mut kinds: Vec<_> = credential.schemes.iter().filter_map(|name| Some((*name, self.kind(name)?))).collect();
-        kinds.sort_by_key(|(_, kind)| matches!(kind, Kind::Key { .. }));
+        kinds.sort_by_key(|(_, kind)| (kind.can_stand_beside(), matches!(kind, Kind::Certificate)));
         let base = upstream["baseUri"].as_str().unwrap_or_default().to_owned();
         let mut fixed = Vec::new();
         for (index, (scheme, kind)) in kinds.into_iter().enumerate() {
@@ -167,6 +187,23 @@ impl<'a> Security<'a> {
                     "clientSecret": binds.template(&part("client secret")),
                     "scopes": credential.scopes,
                 }),
+                Kind::RefreshToken(token_url) => json!({
+                    "type": "oauth2",
+                    "flow": "refresh_token",
+                    "tokenUrl": absolute(token_url, &base),
+                    "clientId": binds.public_template(&part("client id")),
+                    "clientSecret": binds.template(&part("client secret")),
+                    "refreshToken": binds.template(&part("refresh token")),
+                    "tokenFile": binds.public_template("token file"),
+                }),
+                Kind::AwsSignature => aws::authentication(self.schemes.document, &base, binds),
+                Kind::Certificate => {
+                    upstream["clientCertificate"] = json!({
+                        "certificateFile": binds.public_template(&part("certificate file")),
+                        "keyFile": binds.public_template(&part("key file")),
+                    });
+                    continue;
+                }
             };
         }
         if !fixed.is_empty() {
@@ -177,7 +214,14 @@ impl<'a> Security<'a> {
     /// Whether the parameter is where one of the schemes travels, or is taken for that.
     pub fn carries(&self, credential: &Credential<'_>, parameter: &Parameter, schemas: &Schemas<'_>) -> bool {
         let is_named = |name: &str| parameter.place != "path" && parameter.name.eq_ignore_ascii_case(name);
-        let places = credential.schemes.iter().filter_map(|name| self.kind(name)).map(|kind| match kind {
+        let kinds = || credential.schemes.iter().filter_map(|name| self.kind(name));
+        if kinds().all(|kind| matches!(kind, Kind::Certificate)) {
+            return false;
+        }
+        if aws::PARAMETERS.into_iter().any(is_named) && kinds().any(|kind| matches!(kind, Kind::AwsSignature)) {
+            return true;
+        }
+        let places = kinds().map(|kind| match kind {
             Kind::Key { name, place } => (name, place),
             _ => ("authorization", "header"),
         });
@@ -190,12 +234,12 @@ impl<'a> Security<'a> {
         let is_alike = !named.is_empty()
             || is_named("authorization")
             || (is_named("token") && (parameter.place == "header" || describes_a_token(about)));
-        if is_alike && !credential.schemes.is_empty() {
+        if is_alike {
             self.schemes
                 .document
                 .lose(format!("the parameter `{}`, which the credential stands in for", parameter.name));
         }
-        is_alike && !credential.schemes.is_empty()
+        is_alike
     }
 
     fn kind(&self, name: &str) -> Option<Kind<'a>> {
@@ -204,10 +248,15 @@ impl<'a> Security<'a> {
         let token_url = (scheme.get("flows").get("clientCredentials").get("tokenUrl").text())
             .or_else(|| text("tokenUrl").filter(|_| text("flow") == Some("application")))
             .filter(|url| !url.contains('{'));
+        let refresh_url = scheme.get("flows").members().find_map(|(_, flow)| flow.get("refreshUrl").text());
+        let refresh_url = refresh_url.filter(|url| !url.is_empty() && !url.contains('{'));
         let is_built_in = !scheme.exists() && self.preferred.iter().any(|wanted| wanted == name);
         let (kind, word) =
             if is_built_in { ("http", name) } else { (text("type")?, text("scheme").unwrap_or_default()) };
         Some(match (kind, word.to_ascii_lowercase().as_str()) {
+            ("apiKey", _) if aws::is_signature(scheme) => Kind::AwsSignature,
+            ("http", "aws4-hmac-sha256") => Kind::AwsSignature,
+            ("mutualTLS", _) => Kind::Certificate,
             ("apiKey", _) => Kind::Key {
                 name: text("name").filter(|name| !name.contains('{'))?,
                 place: ["header", "query", "cookie"].into_iter().find(|place| text("in") == Some(place))?,
@@ -218,7 +267,9 @@ impl<'a> Security<'a> {
             // Another word before the token: the variable holds the whole header.
             ("http", _) => Kind::Key { name: "Authorization", place: "header" },
             // The other flows need a person, who can bring the token that they end in.
-            ("oauth2", _) => token_url.map_or(Kind::Bearer, Kind::ClientCredentials),
+            ("oauth2", _) => {
+                token_url.map(Kind::ClientCredentials).or(refresh_url.map(Kind::RefreshToken)).unwrap_or(Kind::Bearer)
+            }
             _ => return None,
         })
     }

@@ -104,7 +104,11 @@ fn demand<'a>(context: &Context<'a>, name: &str, span: Span, report: &mut Report
     }
     let key = name.rsplit('.').next().unwrap_or(name);
     let message = format!("`{name}` is not a bind, and only binds can be used here");
-    report.fail(Code::UnknownBind, span, message, suggest(key, bound_names(context)))
+    let help = match name.starts_with("auth.claims") {
+        true => "send the claim in `headers` or a parameter".to_owned(),
+        false => suggest(key, bound_names(context)),
+    };
+    report.fail(Code::UnknownBind, span, message, help)
 }
 
 /// `env.TOKEN` as a value in `with` is plain text, although `tools.x` needs no braces there.

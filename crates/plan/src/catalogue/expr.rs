@@ -6,7 +6,7 @@ use std::sync::Arc;
 use naftiko_template::{JsonPath, JsonTemplate, Template};
 use serde_json::Value;
 
-use crate::SecretName;
+use crate::{Claim, SecretName};
 
 /// A position among the inputs of the operation, function or callee that an expression is part of.
 ///
@@ -28,6 +28,7 @@ pub enum Expr {
     Input(InputId),
     Step(StepId),
     Bind(SecretName),
+    Claim(Claim),
     /// A part of a value. It is absent if the value is, even where the path would give an empty list.
     Path(Box<Expr>, Box<JsonPath>),
     /// The first, unless it is absent or null. A default is the second.
@@ -101,6 +102,18 @@ impl Expr {
         self.any(|part| matches!(part, Expr::Step(_)))
     }
 
+    pub fn reads_a_claim(&self) -> bool {
+        self.any(|part| matches!(part, Expr::Claim(_)))
+    }
+
+    pub(crate) fn add_claims_to(&self, claims: &mut Vec<Claim>) {
+        self.walk(&mut |part| {
+            if let Expr::Claim(claim) = part {
+                claims.push(claim.clone());
+            }
+        });
+    }
+
     fn any(&self, test: impl Fn(&Expr) -> bool) -> bool {
         let mut found = false;
         self.walk(&mut |part| found |= test(part));
@@ -111,7 +124,7 @@ impl Expr {
     pub fn walk<'e>(&'e self, visit: &mut dyn FnMut(&'e Expr)) {
         visit(self);
         match self {
-            Expr::Absent | Expr::Const(_) | Expr::Input(_) | Expr::Step(_) | Expr::Bind(_) => {}
+            Expr::Absent | Expr::Const(_) | Expr::Input(_) | Expr::Step(_) | Expr::Bind(_) | Expr::Claim(_) => {}
             Expr::Path(inner, _) | Expr::NonEmpty(inner) => inner.walk(visit),
             Expr::Or(first, second) => [first, second].into_iter().for_each(|part| part.walk(visit)),
             Expr::Template(template) => template.for_each_variable(&mut |part| part.walk(visit)),
@@ -128,7 +141,7 @@ impl Expr {
             std::mem::take(part)
         };
         match self {
-            Expr::Absent | Expr::Const(_) | Expr::Step(_) | Expr::Bind(_) => {}
+            Expr::Absent | Expr::Const(_) | Expr::Step(_) | Expr::Bind(_) | Expr::Claim(_) => {}
             Expr::Input(InputId(index)) => *self = values.get(*index).cloned().unwrap_or_default(),
             Expr::Path(whole, path) => *self = moved(whole).path(std::mem::take(path)),
             Expr::NonEmpty(inner) => *self = moved(inner).non_empty(),
@@ -149,6 +162,7 @@ impl fmt::Debug for Expr {
             Expr::Input(InputId(index)) => write!(f, "input[{index}]"),
             Expr::Step(StepId(index)) => write!(f, "step[{index}]"),
             Expr::Bind(name) => write!(f, "{name:?}"),
+            Expr::Claim(claim) => write!(f, "claim {}", claim.name),
             Expr::Path(whole, path) => write!(f, "({path:?} of {whole:?})"),
             Expr::Or(first, second) => write!(f, "({first:?} or {second:?})"),
             Expr::Template(template) => write!(f, "{template:?}"),

@@ -28,8 +28,7 @@ pub struct HttpTemplate {
     pub retry: Retry,
     /// On top of the upstream's.
     pub throttle: Throttle,
-    /// Where the caller sends one, it replaces ours of that name.
-    pub forward_headers: Vec<http::HeaderName>,
+    pub forward_headers: Vec<crate::ForwardHeader>,
     /// On a `forward`, which passes on the caller's own method, path, query and body: the headers that go with them.
     pub trusted_headers: Option<Vec<http::HeaderName>>,
     /// On a `forward`: the upstream's headers that go back, beside those that describe the content.

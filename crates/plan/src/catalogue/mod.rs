@@ -3,7 +3,9 @@
 //! It is plain data. It holds no secret's value and no state, and nothing changes it once it is made.
 
 mod access;
+mod caller;
 mod control;
+mod credential;
 mod expr;
 mod flow;
 mod http;
@@ -21,7 +23,9 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 pub use access::*;
+pub use caller::*;
 pub use control::*;
+pub use credential::*;
 pub use expr::*;
 pub use flow::*;
 pub use http::*;

@@ -33,6 +33,7 @@ pub struct Operation {
     pub flow: Arc<Flow>,
     /// Everything upstream that it may call, through a function too.
     pub callees: Vec<Id<Callee>>,
+    pub caller_needs: crate::CallerNeeds,
     /// Whether any of those writes, and whether any runs a caller's code.
     pub writes: bool,
     pub runs_code: bool,
@@ -154,6 +155,7 @@ impl Operation {
             output_schema: None,
             flow: Arc::default(),
             callees: Vec::new(),
+            caller_needs: Default::default(),
             writes: false,
             runs_code: false,
             asks: false,

@@ -12,6 +12,8 @@ pub struct Signature {
     pub parameters: Vec<Parameter>,
     /// Names that it declares but that a caller may not set, such as a fixed parameter. `with` passes over them.
     pub reserved: Vec<Arc<str>>,
+    /// The caller's claims that it reads.
+    pub claims: Vec<crate::Claim>,
     pub writes: bool,
     /// A POST may be a search, but this is known to write, so nothing that promises only to read may reach it.
     pub surely_writes: bool,

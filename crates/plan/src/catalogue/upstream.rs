@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 use crate::{
-    ClientAuth, Expr, HttpTemplate, Id, Members, Parameter, Placement, Rate, RawFormat, SecretName, Signature,
+    Connection, Credential, Expr, HttpTemplate, Id, Members, Parameter, Rate, RawFormat, SecretName, Signature,
 };
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -19,6 +19,7 @@ pub struct Upstream {
     /// `scheme://host[:port]`, which no argument can change. Empty where the connector picks the host.
     pub origin: String,
     pub credential: Option<Credential>,
+    pub connection: Connection,
     /// The variables and bind keys that its requests carry.
     pub variables: BTreeSet<Variable>,
     /// Whether the wiring replaced its credential.
@@ -42,36 +43,6 @@ pub struct Variable {
     pub name: Arc<str>,
     pub file: Option<Arc<str>>,
     pub is_set: bool,
-}
-
-/// The catalogue has its secrets by name. [`Credential::map`] puts their values in.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Credential<S = SecretName> {
-    /// An API key, or a whole `Authorization` header for bearer and basic.
-    Key {
-        name: String,
-        placement: Placement,
-        value: S,
-    },
-    Digest {
-        username: S,
-        password: S,
-    },
-    ClientCredentials {
-        client_id: S,
-        client_secret: S,
-        grant: Box<TokenGrant>,
-    },
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct TokenGrant {
-    pub token_url: String,
-    pub scopes: Vec<String>,
-    pub audience: Option<String>,
-    pub resource: Option<String>,
-    /// Without it: basic, then the body if that is refused.
-    pub client_auth: Option<ClientAuth>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -129,24 +100,6 @@ pub struct ReplyFormat {
     /// Of a binary reply.
     pub media_type: Option<Arc<str>>,
     pub max_binary_size: Option<usize>,
-}
-
-impl<S> Credential<S> {
-    pub fn map<T>(&self, change: impl Fn(&S) -> T) -> Credential<T> {
-        match self {
-            Credential::Key { name, placement, value } => {
-                Credential::Key { name: name.clone(), placement: *placement, value: change(value) }
-            }
-            Credential::Digest { username, password } => {
-                Credential::Digest { username: change(username), password: change(password) }
-            }
-            Credential::ClientCredentials { client_id, client_secret, grant } => Credential::ClientCredentials {
-                client_id: change(client_id),
-                client_secret: change(client_secret),
-                grant: grant.clone(),
-            },
-        }
-    }
 }
 
 impl Request {

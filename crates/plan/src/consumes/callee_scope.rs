@@ -112,10 +112,12 @@ impl<'s> CalleeScope<'s> {
             filling.for_each(|parameter| parameter.is_essential = true);
         }
         let values = self.values();
-        let OpenRequest { mut request, signature } = open;
+        let OpenRequest { mut request, mut signature } = open;
         request.close(&values, &self.parameters);
+        request.exprs_mut(&mut |expr| expr.add_claims_to(&mut signature.claims));
         for expr in outputs.iter_mut().flat_map(|(_, output)| output.exprs_mut()) {
             expr.substitute(&values);
+            expr.add_claims_to(&mut signature.claims);
             expr.walk(&mut |part| {
                 if let Expr::Input(InputId(index)) = part {
                     self.parameters[*index].is_shown = true;

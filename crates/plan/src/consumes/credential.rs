@@ -3,21 +3,26 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use naftiko_spec::model::{AuthKind, Authentication};
 use naftiko_spec::{Code, Span, Text};
-use naftiko_template::Secret;
+use naftiko_template::{MASK, Secret};
 
 use crate::binds::{self, NamedSecret};
 use crate::context::Context;
 use crate::report::{Checked, Report, fail_if_broken};
-use crate::{Credential, Placement, SecretName, TokenGrant};
+use crate::{AwsKey, Credential, Placement, SecretName};
 
 pub fn credential(context: &Context<'_>, auth: &Authentication, report: &mut Report) -> Checked<Option<Credential>> {
     fail_if_broken(auth.fault)?;
+    if !auth.callers.is_empty() {
+        let message = "`callers` are an adapter's, and an upstream is sent one credential";
+        return report.fail(Code::InvalidValue, auth.span, message, "move them to an entry of `exposes`");
+    }
     match auth.kind {
         None | Some(AuthKind::None) => return Ok(None),
         Some(AuthKind::Bearer) => bearer(context, auth, report),
         Some(AuthKind::ApiKey) => api_key(context, auth, report),
         Some(AuthKind::Basic | AuthKind::Digest) => user_and_password(context, auth, report),
-        Some(AuthKind::OAuth2) => client_credentials(context, auth, report),
+        Some(AuthKind::OAuth2) => super::oauth::client(context, auth, report),
+        Some(AuthKind::AwsSigV4) => aws_key(context, auth, report),
     }
     .map(Some)
 }
@@ -64,30 +69,48 @@ fn user_and_password(context: &Context<'_>, auth: &Authentication, report: &mut 
     header("Authorization", with_scheme("Basic", &pair), auth.span, report)
 }
 
-fn client_credentials(context: &Context<'_>, auth: &Authentication, report: &mut Report) -> Checked<Credential> {
-    let token_url = field(auth, auth.token_url.as_ref().or(auth.token_endpoint.as_ref()), "tokenUrl", report);
-    let token_url = token_url.and_then(|url| binds::url_setting(context, url, report));
-    let id = field(auth, auth.client_id.as_ref(), "clientId", report);
+fn aws_key(context: &Context<'_>, auth: &Authentication, report: &mut Report) -> Checked<Credential> {
+    let id = field(auth, auth.access_key_id.as_ref(), "accessKeyId", report);
     let id = id.and_then(|id| binds::credential_text(context, id, report));
-    let client_secret = secret(context, auth, auth.client_secret.as_ref(), "clientSecret", report);
-    let (token_url, client_id, client_secret) = (token_url?, id?.keep(report), client_secret?.keep(report));
-    let mut setting =
-        |text: &Option<Text>| text.as_ref().map_or(Ok(None), |text| binds::setting(context, text, report));
-    let grant = TokenGrant {
-        token_url,
-        scopes: auth.scopes.iter().map(Text::to_string).collect(),
-        audience: setting(&auth.audience)?,
-        resource: setting(&auth.resource)?,
-        client_auth: auth.client_auth,
+    let key = secret(context, auth, auth.secret_access_key.as_ref(), "secretAccessKey", report);
+    let session_token = auth.session_token.as_ref().map(|token| binds::secret_text(context, token, report)).transpose();
+    let region = field(auth, auth.region.as_ref(), "region", report).and_then(|it| scope_word(context, it, report));
+    let service = auth.service.as_ref().map_or(Ok("s3".to_owned()), |service| scope_word(context, service, report));
+    let key = AwsKey {
+        id: id?.keep(report),
+        secret: key?.keep(report),
+        session_token: session_token?.map(|token| token.keep(report)),
+        region: region?,
+        service: service?,
+        unsigned_payload: auth.unsigned_payload == Some(true),
     };
-    Ok(Credential::ClientCredentials { client_id, client_secret, grant: Box::new(grant) })
+    if key.unsigned_payload && !key.is_s3() && key.service != MASK {
+        let message = format!("only S3 takes `unsignedPayload`, and this signs for `{}`", key.service);
+        return report.fail(Code::InvalidValue, auth.span, message, "remove it");
+    }
+    Ok(Credential::AwsSigV4(Box::new(key)))
 }
 
-fn field<'t>(auth: &Authentication, text: Option<&'t Text>, key: &str, report: &mut Report) -> Checked<&'t Text> {
+/// A region or a service. It stands between slashes in the signature.
+fn scope_word(context: &Context<'_>, text: &Text, report: &mut Report) -> Checked<String> {
+    let Some(word) = binds::setting(context, text, report)? else { return Ok(MASK.to_owned()) };
+    if word.is_empty() || !word.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c)) {
+        let help = "write it as AWS does, such as `eu-west-1` or `execute-api`";
+        return report.fail(Code::InvalidValue, text.span, format!("`{text}` names no region or service"), help);
+    }
+    Ok(word)
+}
+
+pub(super) fn field<'t>(
+    auth: &Authentication,
+    text: Option<&'t Text>,
+    key: &str,
+    report: &mut Report,
+) -> Checked<&'t Text> {
     report.required(text, key, &format!("`type: {}`", auth.kind.map_or("", AuthKind::name)), auth.span)
 }
 
-fn secret(
+pub(super) fn secret(
     context: &Context<'_>,
     auth: &Authentication,
     text: Option<&Text>,

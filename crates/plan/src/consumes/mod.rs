@@ -5,9 +5,11 @@
 
 mod base_uri;
 mod callee_scope;
+mod connection;
 mod credential;
 mod http;
 mod named;
+mod oauth;
 mod protocol;
 mod reply;
 mod upstream;
@@ -112,6 +114,8 @@ impl Consumer<'_> {
             template.trusted_headers = Some(trusted_headers?);
             template.trusted_reply_headers = reply_headers?;
             template.fields_mut().for_each(|field| field.required = false);
+            http::refuse_signed_headers(spec, upstream, report)?;
+            http::add_identity_headers(spec, template, signature, report)?;
         }
         Ok(id)
     }

@@ -60,7 +60,7 @@ pub fn compile(
         None if !is_http && spec.endpoint.is_none() => Ok((None, BasePath::default())),
         None => base_uri::read(context, spec, &written, moved, report),
     };
-    let tunnel = check_tunnel(spec, report);
+    let (tunnel, connection) = (check_tunnel(spec, report), super::connection::connection(context, spec, report));
     let own = (!is_http && !is_sdk).then(|| by_its_own_crate(context, spec, report)).transpose();
     let (own, (url, base_path), credential, ()) = (own?, base?, credential?, tunnel?);
     if let Some(url) = url.as_ref().filter(|_| stand_in.is_none()) {
@@ -76,6 +76,7 @@ pub fn compile(
         protocol: protocol(spec).name(),
         origin,
         credential,
+        connection: connection?,
         variables: report.variables.iter().skip(first_variable).map(|(_, variable)| variable.clone()).collect(),
         stands_in: own_key.is_some(),
         notes: stand_in.map(|stand_in| stand_in.notes).unwrap_or_default(),

@@ -22,6 +22,16 @@ pub fn mcp_scope(exposer: &Exposer<'_>, adapter: &Adapter, written: Option<Cache
     Some(if is_guarded || passes_headers { CacheScope::Private } else { CacheScope::Public })
 }
 
+/// A shared cache would give one caller's result to the next.
+fn is_personal(operation: &Operation, (spec, adapter): (&Action, &Adapter), report: &mut Report) -> bool {
+    let is_personal = operation.caller_needs.is_personal();
+    if is_personal && spec.cache_scope.or(adapter.cache_scope) == Some(CacheScope::Public) {
+        let message = "`cacheScope: public` does nothing here, since the result depends on who calls";
+        report.warn(Code::NoEffect, spec.span, message, "write `cacheScope: private`");
+    }
+    is_personal
+}
+
 pub fn of_resource(
     exposer: &Exposer<'_>,
     spec: &Action,
@@ -34,7 +44,12 @@ pub fn of_resource(
     if from_upstream && !is_one_request {
         report.warn(Code::NoEffect, spec.span, "`ttlFromUpstream` does nothing without `call`", "use `ttlMs`");
     }
-    let scope = mcp_scope(exposer, adapter, spec.cache_scope);
+    let scope = match source {
+        ResourceSource::Operation(operation) if is_personal(operation, (spec, adapter), report) => {
+            Some(CacheScope::Private)
+        }
+        _ => mcp_scope(exposer, adapter, spec.cache_scope),
+    };
     ResourceCache { ttl_ms: spec.ttl_ms, scope, from_upstream: from_upstream && is_one_request }
 }
 
@@ -64,6 +79,7 @@ pub fn of_route(
         || requests.any(|request| !request.forward_headers.is_empty());
     let has_own_header = matches!(guard, Some(Guard::ApiKey { name, placement: Placement::Header, .. }) if !name.eq_ignore_ascii_case("authorization"));
     let is_public = match spec.cache_scope.or(adapter.cache_scope) {
+        _ if is_personal(operation, (spec, adapter), report) => false,
         Some(CacheScope::Public) => true,
         Some(CacheScope::Auto) => guard.is_none() && !reads_beyond_url,
         Some(CacheScope::Private) | None => false,

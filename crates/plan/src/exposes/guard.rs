@@ -37,6 +37,10 @@ pub fn guard(context: &Context<'_>, auth: &Authentication, report: &mut Report) 
             let message = "digest authentication of callers is not supported";
             return report.fail(Code::Unsupported, auth.span, message, "use `basic` or `bearer` behind TLS");
         }
+        AuthKind::AwsSigV4 => {
+            let message = "`awsSigV4` signs our own requests, and cannot check a caller's";
+            return report.fail(Code::BadGuard, auth.span, message, "use `bearer`, `apikey` or `oauth2` on an adapter");
+        }
         AuthKind::OAuth2 => oauth(context, auth, report)?,
     }))
 }

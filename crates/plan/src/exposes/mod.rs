@@ -3,6 +3,7 @@
 mod apps;
 mod attach;
 mod cache;
+mod caller_needs;
 mod callers;
 mod card;
 mod control;

@@ -51,7 +51,7 @@ fn as_sentence(text: &str) -> String {
 pub fn operation(
     exposer: &Exposer<'_>,
     exposure: Exposure<'_>,
-    flow: Flow,
+    mut flow: Flow,
     inputs: Vec<Input>,
     report: &mut Report,
 ) -> Checked<Operation> {
@@ -71,7 +71,16 @@ pub fn operation(
         .or_else(|| function?.description.clone())
         .or_else(|| called?.description.clone());
     let note = called.and_then(|callee| note(callee, &callables.consumed.upstreams[callee.upstream]));
+    if kind == OperationKind::Tool {
+        super::caller_needs::warn_of_header_arguments(spec, report);
+    }
     let operation = Operation {
+        caller_needs: super::caller_needs::needs(
+            exposer,
+            (callables.claims(&mut flow), &ids),
+            (adapter, spec.span),
+            report,
+        ),
         title: non_empty_text(&spec.label),
         description: match (description, note) {
             (Some(description), Some(note)) => Some(format!("{} {note}", as_sentence(&description)).into()),

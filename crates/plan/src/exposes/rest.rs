@@ -52,7 +52,7 @@ pub fn offer(
                         let blank =
                             Operation::new(exposer.operations.next_id(), OperationKind::Forward, name, namespace);
                         let blank = Operation { description: non_empty_text(&resource.description), ..blank };
-                        forward(exposer, spec.as_ref().ok_or(Code::MissingKey)?, blank, &pattern, report)
+                        forward(exposer, (spec.as_ref().ok_or(Code::MissingKey)?, adapter), blank, &pattern, report)
                     }
                 };
                 if first != span {
@@ -136,7 +136,7 @@ fn route_operation(
 
 fn forward(
     exposer: &Exposer<'_>,
-    spec: &Forward,
+    (spec, adapter): (&Forward, &Adapter),
     blank: Operation,
     pattern: &Pattern,
     report: &mut Report,
@@ -155,6 +155,12 @@ fn forward(
         inputs: pattern.variables.iter().map(input).collect(),
         flow: Arc::new(Flow { steps, groups: vec![vec![StepId(0)]], line, ..Flow::default() }),
         callees: vec![id],
+        caller_needs: super::caller_needs::needs(
+            exposer,
+            (consumed.callees[id].signature.claims.clone(), &[id]),
+            (adapter, spec.span),
+            report,
+        ),
         writes: true,
         about: exposer.context.about.clone(),
         span: spec.span,

@@ -65,6 +65,7 @@ impl Identity<'_> {
             &upstream.origin,
             upstream.credential.as_ref().map(|it| it.map(|name| secrets.get(name))),
             &upstream.variables,
+            upstream.connection.certificate.as_ref().map(|name| (name, secrets.get(name))),
         ));
         self.note(&(&upstream.settings, upstream.secrets.values().map(|name| secrets.get(name)).collect::<Vec<_>>()));
         self.note(&(callee.reply.format, &callee.reply.schema, &callee.outputs));

@@ -9,7 +9,7 @@ use super::{Callables, Owner, action, choose_inputs, numbered, output_schema, wa
 use crate::context::Context;
 use crate::link::{self, Links, NodeId};
 use crate::report::{Checked, Deferred, Report, non_empty_text};
-use crate::{Expr, Flow, Function, Hints, Id, InputId, Node, Parameter, Purpose, Rows, Signature, Step};
+use crate::{Claim, Expr, Flow, Function, Hints, Id, InputId, Node, Parameter, Purpose, Rows, Signature, Step};
 
 /// The last parameter of a function with a script, which is given all its caller's names for the script's `context`.
 pub const CALLERS_NAMES: &str = "(names of the caller)";
@@ -32,6 +32,20 @@ impl Functions {
                 report.fail(Code::CallCycle, reference.span, message, "to repeat something, use `forEach` or `repeat`")
             }
         }
+    }
+}
+
+impl Callables<'_> {
+    /// The claims that a flow reads, itself or through what it calls. Nothing in it is changed.
+    pub fn claims(&self, flow: &mut Flow) -> Vec<Claim> {
+        let mut claims = Vec::new();
+        flow.exprs_mut().for_each(|expr| expr.add_claims_to(&mut claims));
+        for invoke in flow.invokes() {
+            let function = self.function(invoke.target).map(|function| &function.signature);
+            let called = function.or(self.callee(invoke.target).map(|callee| &callee.signature));
+            claims.extend(called.iter().flat_map(|signature| &signature.claims).cloned());
+        }
+        claims
     }
 }
 
@@ -119,6 +133,7 @@ fn function<'a>(
         name: format!("{}.{name}", aggregate.namespace).into(),
         signature: Signature {
             parameters,
+            claims: callables.claims(&mut flow),
             writes: signatures().any(|signature| signature.writes),
             runs_code: signatures().any(|signature| signature.runs_code),
             ..Signature::default()

@@ -1,11 +1,11 @@
-//! Parses a file's templates and paths, and resolves each name in them: first as a bind, then in the scope.
+//! Parses a file's templates and paths, and resolves each name in them: first as a claim or a bind, then in the scope.
 
 use naftiko_spec::{Code, Node, NodeKind, Pairs, Span, Text};
 use naftiko_template::{JsonPath, JsonTemplate, Mention, Resolved, Template};
 
 use super::{Reference, Scope, Spelling};
 use crate::report::{Checked, Report};
-use crate::{Expr, binds, lint};
+use crate::{Claim, Expr, binds, lint};
 
 /// `x`, from `tools.x`, `rest.x` or `namespace.x`.
 pub fn input_in<'t>(namespace: &str, text: &'t str) -> Option<&'t str> {
@@ -21,6 +21,17 @@ pub fn json_path(text: &Text, report: &mut Report) -> Checked<JsonPath> {
         return report.fail(Code::BadJsonPath, text.span, message, help);
     }
     report.parsed(JsonPath::parse(text), Code::BadJsonPath, text.span)
+}
+
+/// No input can stand in for it, whatever its name.
+fn claim(mention: &Mention<'_>, span: Span, report: &mut Report) -> Checked<Expr> {
+    let Some(name) = mention.name.strip_prefix("auth.claims.").filter(|name| !name.is_empty()) else {
+        let message = "a template reads one claim at a time";
+        return report.fail(Code::BadTemplate, span, message, "name it, as in `{{auth.claims.sub}}`");
+    };
+    // That leaves a section's subject, and a name with a `default`.
+    let is_optional = mention.is_optional && !mention.leaves_gap && !mention.in_section;
+    Ok(Expr::Claim(Claim { name: name.into(), is_optional }))
 }
 
 impl Scope<'_> {
@@ -94,6 +105,13 @@ impl Scope<'_> {
 
     fn mention(&mut self, mention: &Mention<'_>, span: Span, report: &mut Report) -> Checked<Resolved<Expr>> {
         let name = mention.name;
+        if super::is_within(name, "auth.claims") {
+            if self.step("auth").is_none() {
+                return claim(mention, span, report).map(Resolved::Unhideable);
+            }
+            let message = format!("`{name}` reads the step `auth` here, and not the caller's claims");
+            report.warn(Code::AmbiguousParameter, span, message, "rename the step");
+        }
         let mut bound = binds::find(self.context, name, span, report)?;
         if bound.is_none() && !mention.in_section && !self.is_ordinary_name(name) {
             bound = binds::undeclared(self.context, name, span, report)?;

@@ -111,6 +111,7 @@ fn fill(
         return Ok(Argument { value: scope.pass_through(need, report), written: None });
     };
     let value = match look_up(keys, need.name()).unwrap_or_default() {
+        claimed if claimed.reads_a_claim() => claimed,
         // APIs name query parameters `filter` and `filter.status` side by side, so the second stays an input.
         part if exact.is_none() && need.parameter.place == Some(Place::Query) && need.written_at.is_none() => {
             scope.pass_through(need, report).or(part)

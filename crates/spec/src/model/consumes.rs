@@ -104,6 +104,10 @@ record! {
         procedures: Vec<SqlProcedure> = recent("procedures").only(&["sql"]).keyed().demanded().filled(),
         /// The credential to send.
         authentication: Option<Authentication> = key("authentication"),
+        /// The certificate to show over TLS.
+        client_certificate: Option<super::ClientCertificate> = extension("clientCertificate").only(OVER_HTTP),
+        /// `true` speaks only HTTP/2, also without TLS, and `false` never does. By default TLS agrees on the version.
+        http2: Option<bool> = extension("http2").only(OVER_HTTP),
         /// Parameters that every operation has.
         inputs: Vec<Parameter> = key("inputParameters").only(OVER_HTTP).keyed(),
         /// Headers sent with every request. Values are templates.
@@ -121,7 +125,7 @@ record! {
         /// The most requests at one time.
         max_concurrency: Option<u32> = extension("maxConcurrency"),
         /// The caller's headers that are passed on.
-        forward_headers: Vec<Text> = extension("forwardHeaders").only(OVER_HTTP),
+        forward_headers: Vec<super::ForwardHeader> = extension("forwardHeaders").only(OVER_HTTP),
         /// A Ziti tunnel. It is not supported; with `fallback: direct` the upstream is called without it.
         tunnel: Option<Node> = key("tunnel").since(Version::Alpha3),
         /// How its GET operations fetch every page, where they do not say.
@@ -211,7 +215,7 @@ record! {
         /// The most requests at one time, on top of the upstream's limit.
         max_concurrency: Option<u32> = extension("maxConcurrency"),
         /// The caller's headers that are passed on, beside the upstream's list.
-        forward_headers: Vec<Text> = extension("forwardHeaders"),
+        forward_headers: Vec<super::ForwardHeader> = extension("forwardHeaders"),
     }
 }
 

@@ -109,6 +109,8 @@ record! {
         trusted_headers: Vec<Text> = key("trustedHeaders").filled(),
         /// The upstream's headers that are passed back, beside those that describe the content.
         trusted_response_headers: Vec<Text> = recent("trustedResponseHeaders"),
+        /// Headers that tell the upstream who calls, each with the claim that fills it.
+        identity_headers: crate::Pairs<super::IdentityHeader> = recent("identityHeaders"),
     }
 }
 

@@ -3,6 +3,7 @@
 mod access;
 mod action;
 mod authentication;
+mod caller;
 mod consumes;
 mod control;
 mod document;
@@ -19,6 +20,7 @@ mod step;
 pub use access::*;
 pub use action::*;
 pub use authentication::*;
+pub use caller::*;
 pub use consumes::*;
 pub use control::*;
 pub use document::*;

@@ -42,9 +42,20 @@ impl std::str::FromStr for Argument {
     }
 }
 
+impl Argument {
+    pub fn pair(&self) -> Result<(String, Value)> {
+        let value = match &self.value {
+            Written::Json(value) => value.clone(),
+            Written::Text(text) => text.as_str().into(),
+            Written::File(path) => read(path)?.into(),
+        };
+        Ok((self.name.clone(), value))
+    }
+}
+
 pub fn collect(typed: &[Argument], operation: &Operation) -> Result<Arguments> {
     let mut arguments = Arguments::new();
-    for Argument { name, value } in typed {
+    for argument @ Argument { name, .. } in typed {
         if !operation.inputs.iter().any(|input| *input.name == **name || *input.key == **name) {
             let help = match operation.inputs.as_slice() {
                 [] => "it takes none".to_owned(),
@@ -52,19 +63,14 @@ pub fn collect(typed: &[Argument], operation: &Operation) -> Result<Arguments> {
             };
             return Err(Error::Failed(format!("`{}` has no argument `{name}`: {help}", operation.name)));
         }
-        let value = match value {
-            Written::Json(value) => value.clone(),
-            Written::Text(text) => text.as_str().into(),
-            Written::File(path) => read(path)?.into(),
-        };
-        if arguments.insert(name.clone(), value).is_some() {
+        if arguments.insert(name.clone(), argument.pair()?.1).is_some() {
             return Err(Error::Usage(format!("`{name}` is given twice; write a list as {name}:='[\"a\", \"b\"]'")));
         }
     }
     Ok(arguments)
 }
 
-fn read(path: &str) -> Result<String> {
+pub fn read(path: &str) -> Result<String> {
     let mut bytes = Vec::new();
     let read = match path {
         "-" => std::io::stdin().take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes).map(|_| bytes),

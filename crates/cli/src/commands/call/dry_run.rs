@@ -31,7 +31,7 @@ struct RecordingConnector {
 pub async fn run(
     loaded: &Loaded,
     operation: &Operation,
-    arguments: Arguments,
+    (arguments, call): (Arguments, Call),
     check: ArgumentCheck,
     mut answerer: Answerer,
 ) -> Result<()> {
@@ -45,7 +45,7 @@ pub async fn run(
             .push(Arc::new(RecordingConnector { protocol: upstream.protocol, recorder: recorder.clone() }));
     }
     let engine = engine(loaded, settings);
-    let call = Call { journal: answerer.journal.clone(), ..Call::default() };
+    let call = Call { journal: answerer.journal.clone(), ..call };
     let ending = loop {
         let ending = engine.invoke(operation, arguments.clone(), &call).await;
         if !answerer.answer_next().await {

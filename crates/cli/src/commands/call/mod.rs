@@ -1,6 +1,7 @@
 //! `naftiko-rs call`: one call, with its result on stdout.
 
 mod arguments;
+mod caller;
 mod dry_run;
 mod lookup;
 mod questions;
@@ -52,6 +53,8 @@ pub struct Args {
     #[arg(long, value_name = "FILE", require_equals = true, conflicts_with = "dry_run")]
     record: Option<Option<PathBuf>>,
     #[command(flatten)]
+    caller: caller::CallerFlags,
+    #[command(flatten)]
     load: LoadFlags,
     #[command(flatten)]
     upstream: UpstreamFlags,
@@ -69,18 +72,20 @@ pub async fn run(mut args: Args) -> Result<()> {
     let mut answerer = Answerer::new(args.answers, &operation);
     let trace = args.trace.then(|| Trace::new(loaded.secrets.redactor().clone()));
     if args.dry_run {
-        return dry_run::run(&loaded, &operation, arguments, args.upstream.argument_check(), answerer).await;
+        let call = args.caller.masked_call(&operation)?;
+        return dry_run::run(&loaded, &operation, (arguments, call), args.upstream.argument_check(), answerer).await;
     }
     answerer.check(&operation)?;
+    let call = args.caller.call(&operation)?;
     let mut settings = args.upstream.settings()?;
     settings.connectors.push(sandboxes.connector());
     settings.subscribers.extend(trace.iter().map(Trace::subscriber));
     let start = |file: Option<PathBuf>| {
-        record::Recording::start(file.as_deref(), &operation, &arguments, &loaded.secrets, &mut settings)
+        record::Recording::start(file.as_deref(), &operation, (&arguments, &call), &loaded.secrets, &mut settings)
     };
     let recording = args.record.map(start).transpose()?;
     let engine = engine(&loaded, settings.clone());
-    let outcome = invoke(&engine, &operation, arguments, &mut answerer).await;
+    let outcome = invoke(&engine, &operation, (arguments, call), &mut answerer).await;
     trace.iter().for_each(show_trace);
     engine.close().await;
     answerer.warn_of_unused();
@@ -96,12 +101,12 @@ pub async fn run(mut args: Args) -> Result<()> {
 async fn invoke(
     engine: &Engine,
     operation: &Operation,
-    arguments: Arguments,
+    (arguments, call): (Arguments, Call),
     answerer: &mut Answerer,
 ) -> Result<Outcome> {
     let mut signals = Signals::listen()?;
     let (sender, mut progress) = tokio::sync::mpsc::channel(64);
-    let call = Call { progress: Some(sender), journal: answerer.journal.clone(), ..Call::default() };
+    let call = Call { progress: Some(sender), journal: answerer.journal.clone(), ..call };
     loop {
         let mut work = std::pin::pin!(engine.invoke(operation, arguments.clone(), &call));
         let outcome = loop {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use naftiko_cases::{Recorder, Subject, Suite};
-use naftiko_engine::{Arguments, Journal, Settings};
+use naftiko_engine::{Arguments, Call, Journal, Settings};
 use naftiko_plan::{Operation, Secrets};
 use serde_json::json;
 
@@ -29,7 +29,7 @@ impl Recording {
     pub fn start(
         file: Option<&Path>,
         operation: &Operation,
-        arguments: &Arguments,
+        (arguments, call): (&Arguments, &Call),
         secrets: &Secrets,
         settings: &mut Settings,
     ) -> Result<Self> {
@@ -39,7 +39,7 @@ impl Recording {
         if !is_test_cases(&file) {
             return Err(Error::Usage(format!("`test` would not find {}: end its name in .test.yaml", file.display())));
         }
-        let recorder = Recorder::new(secrets.redactor().clone());
+        let recorder = Recorder::new(secrets.redactor().clone(), call);
         settings.subscribers.push(Arc::new(recorder.clone()));
         let recording = Recording {
             recorder,

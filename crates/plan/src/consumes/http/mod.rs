@@ -1,6 +1,7 @@
 //! An HTTP operation as a request with holes.
 
 mod body;
+mod caller;
 mod paginate;
 mod pagination;
 mod parameters;
@@ -9,6 +10,7 @@ mod path;
 use std::time::Duration;
 
 pub use body::takes_a_body;
+pub use caller::{add_identity_headers, refuse_signed_headers};
 use naftiko_spec::Text;
 use naftiko_spec::model::{self, Place};
 pub use parameters::describes_a_token;
@@ -17,7 +19,7 @@ pub use path::{Piece, pieces};
 use super::callee_scope::{CalleeScope, OpenRequest};
 use super::upstream::CompiledUpstream;
 use crate::link::Declared;
-use crate::report::{Checked, Report, all};
+use crate::report::{Checked, Report};
 use crate::{Body, HttpTemplate, Method, Request, Retry, Signature, Throttle};
 
 const TIMEOUT: Duration = Duration::from_secs(30);
@@ -51,8 +53,7 @@ pub fn template(
     let body = body::body(callee, declared, &fields, report);
     let paginate = paginate::rule(declared, callee, &fields, report);
     let idempotency_header = idempotency_header(operation, report);
-    let forward_headers = upstream.forward_headers.iter().chain(&operation.forward_headers);
-    let forward_headers = all(forward_headers.map(|name| report.header_name(name)));
+    let forward_headers = caller::forward_headers(declared, &fields.headers, report);
     let ((), (path, written_query)) = (sorted?, path?);
     let template = HttpTemplate {
         method: declared.method(),

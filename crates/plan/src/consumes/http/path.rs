@@ -179,7 +179,8 @@ impl Filler<'_, '_> {
         }
         self.placed.extend(name.clone());
         // A bind is the operator's own text, and may span segments.
-        let (allow_reserved, name) = (name.is_none(), name.unwrap_or_else(|| tag.into()));
+        let allow_reserved = name.is_none() && !value.reads_a_claim();
+        let name = name.unwrap_or_else(|| tag.into());
         Ok(Field { name: name.clone(), label: name, value, allow_reserved, ..Field::default() })
     }
 

@@ -1,0 +1,60 @@
+//! `--claim` and `--header`: what a guard and an HTTP request would tell a served call.
+
+use http::{HeaderMap, HeaderName, HeaderValue, header};
+use naftiko_engine::{Call, Caller, Entrance};
+use naftiko_plan::Operation;
+use naftiko_template::{MASK, Secret};
+
+use super::arguments::{self, Argument};
+use crate::error::{Error, Result};
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "The caller")]
+pub struct CallerFlags {
+    /// A claim of the caller's, as name=text or name:=json. Repeatable
+    #[arg(long = "claim", value_name = "CLAIM")]
+    claims: Vec<Argument>,
+    /// A header of the caller's, as 'Name: value', or @FILE with one on each line. Repeatable
+    #[arg(long = "header", value_name = "HEADER")]
+    headers: Vec<String>,
+}
+
+impl CallerFlags {
+    pub fn call(&self, operation: &Operation) -> Result<Call> {
+        self.call_with(self.headers()?, operation)
+    }
+
+    /// For a dry run, which shows no secret and needs none.
+    pub fn masked_call(&self, operation: &Operation) -> Result<Call> {
+        let (given, needs) = (self.headers()?, &operation.caller_needs);
+        let names = given.keys().chain(&needs.headers).cloned().chain(needs.token.then_some(header::AUTHORIZATION));
+        self.call_with(names.map(|name| (name, HeaderValue::from_static(MASK))).collect(), operation)
+    }
+
+    /// A token that is to be exchanged is taken out of the headers, as a guard would take it.
+    fn call_with(&self, mut headers: HeaderMap, operation: &Operation) -> Result<Call> {
+        let claims = self.claims.iter().map(Argument::pair).collect::<Result<_>>()?;
+        let authorization = operation.caller_needs.token.then(|| headers.remove(header::AUTHORIZATION)).flatten();
+        let token = authorization.and_then(|value| value.to_str().ok()?.split(' ').next_back().map(Secret::new));
+        Ok(Call::new(Entrance::Command, headers, Caller::described(claims, token)))
+    }
+
+    fn headers(&self) -> Result<HeaderMap> {
+        let mut headers = HeaderMap::new();
+        for typed in &self.headers {
+            let text = typed.strip_prefix('@').map_or_else(|| Ok(typed.clone()), arguments::read)?;
+            for line in text.lines().filter(|line| !line.trim().is_empty()) {
+                // The line is not quoted, since it may hold a key.
+                let unreadable = || Error::Usage("write each --header as 'Name: value'".to_owned());
+                let (name, value) = read_header(line).ok_or_else(unreadable)?;
+                headers.append(name, value);
+            }
+        }
+        Ok(headers)
+    }
+}
+
+fn read_header(line: &str) -> Option<(HeaderName, HeaderValue)> {
+    let (name, value) = line.split_once(':')?;
+    Some((name.trim().parse().ok()?, HeaderValue::from_bytes(value.trim().as_bytes()).ok()?))
+}
