@@ -34,6 +34,7 @@ HALF_WRITTEN = {
     "an open brace": ("{name: greeting, type: string}", "{name: greeting, ty", "yaml-syntax"),
     "a template with no quotes": ('imo: "{{vessel}}"', "imo: {{vessel}}", "unquoted-template"),
     "a key twice": ("      port: 8000", "      port: 8000\n      port: 8001", "duplicate-key"),
+    "a tab": ("      port: 8000", "      port: 8000\n\taddress: localhost", "yaml-syntax"),
 }
 
 
@@ -43,6 +44,17 @@ async def test_a_half_written_line_hides_no_other_mistake_and_adds_none(harbour,
     marked = await harbour.edit(*SLIP).edit(old, new).marked()
     assert sorted(code for code, _ in marked) == sorted([code, "unknown-operation"])
     assert ("unknown-operation", "desk.fnid") in marked
+
+
+async def test_several_lines_may_be_half_written(harbour):
+    harbour.edit(*SLIP).edit("label: Desk", 'label: "Des').edit("      port: 8000", "      port: 8000\n      addr")
+    harbour.edit("{name: greeting, type: string}", "{name: greeting, ty")
+    assert await harbour.marked() == [
+        ("yaml-syntax", 'label: "Des'),
+        ("yaml-syntax", "addr"),
+        ("unknown-operation", "desk.fnid"),
+        ("yaml-syntax", "{name: greeting, ty"),
+    ]
 
 
 async def test_an_unsaved_edit_of_an_import_reaches_its_importer(editor, harbour):
@@ -130,8 +142,10 @@ async def test_it_reports_what_validate_does(editor):
         }
         expected = {(it["code"], it["line"], it["column"]) for it in own}
         # `validate` stops at a mistake in the YAML itself, and names a mistake in an import only where it stands.
-        goes_further = {"yaml-syntax", "duplicate-key", "unquoted-template"} & {it["code"] for it in own}
-        assert expected <= shown if goes_further or "import:" in text else expected == shown, path.name
+        if syntax := {"yaml-syntax", "duplicate-key", "unquoted-template"} & {it["code"] for it in own}:
+            assert syntax <= {code for code, *_ in shown}, path.name
+        else:
+            assert expected <= shown if "import:" in text else expected == shown, path.name
         document.close()
         compared += 1
     assert compared > 40

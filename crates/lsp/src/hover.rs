@@ -52,7 +52,7 @@ fn meaning(target: &Target<'_>) -> Option<Meaning> {
 
     let view = target.workspace.view(None);
     let written = cursor.levels.last().and_then(|level| level.mapping.text_at(level.key)).unwrap_or_default();
-    if cursor.known_key().1 == "location" {
+    if matches!(cursor.known_key(), (_, "location" | "outputSchema") | ("Upstream", "schema")) {
         let path = view.locate(buffer.path.parent()?, &written).ok().filter(|path| path.is_file())?;
         return Some(Meaning { definition: Some((identity(&path), Range::default())), ..Meaning::default() });
     }

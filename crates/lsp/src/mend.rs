@@ -29,29 +29,37 @@ pub fn mend(text: &str, kept: Option<usize>) -> Mended {
     let mut mended = Mended { text: text.to_owned(), ..Mended::default() };
     let (mut found, mut tries) = (first_mistake(text), 0..MAX_TRIES);
     while let Some((range, mistake)) = found {
-        let lines: Vec<&str> = mended.text.split('\n').collect();
-        // The best change is the first after which the text parses, or else the one that gets furthest.
-        let mut best: Option<(usize, Change, String, _)> = None;
-        for (change, _) in changes(&lines, range.start.line, &mistake, kept).into_iter().zip(&mut tries) {
+        let (lines, at): (Vec<&str>, _) = (mended.text.split('\n').collect(), range.start.line);
+        let mut candidates = changes(&lines, at, &mistake, kept).into_iter().zip(&mut tries);
+        let cure = candidates.find_map(|(change, _)| {
             let mut changed = lines.clone();
             changed[change.line] = &change.text;
             let changed = changed.join("\n");
             let next = first_mistake(&changed);
-            let reach = next.as_ref().map_or(usize::MAX, |(range, _)| range.start.line);
-            if reach > best.as_ref().map_or(range.start.line + 1, |(furthest, ..)| *furthest) {
-                best = Some((reach, change, changed, next));
-            }
-            if reach == usize::MAX {
-                break;
-            }
-        }
-        mended.mistakes.push((range, mistake));
-        let Some((_, change, text, next)) = best else { return mended };
+            // To empty the wrong line often just moves the mistake to the next.
+            let passed = if change.ending.is_some() { at } else { at + 1 };
+            next.as_ref().is_none_or(|(range, _)| range.start.line > passed).then_some((change, changed, next))
+        });
+        let Some((change, text, next)) = cure else {
+            mended.mistakes.push((range, mistake));
+            return mended;
+        };
+        let lacking = change.ending.as_ref().filter(|_| mistake.code == Code::YamlSyntax);
+        let mistake = lacking.map_or((range, mistake), |ending| unfinished(change.line, lines[change.line], ending));
+        mended.mistakes.push(mistake);
         mended.lines.push(change.line);
-        mended.lost_a_line |= change.empties;
+        mended.lost_a_line |= change.ending.is_none();
         (mended.text, found) = (text, next);
     }
     Mended { parses: true, ..mended }
+}
+
+/// The parser complains wherever it gave up, which may be far below the line that is being typed.
+fn unfinished(number: usize, line: &str, ending: &str) -> (Range, Diagnostic) {
+    let at = |before: &str| Position { line: number, character: width(before) };
+    let range = Range { start: at(&line[..line.len() - content(line).len()]), end: at(line.trim_end()) };
+    let help = format!("it lacks `{ending}`");
+    (range, Diagnostic::new(Code::YamlSyntax, Span::default(), "this line is not finished", help))
 }
 
 fn first_mistake(text: &str) -> Option<(Range, Diagnostic)> {
@@ -68,7 +76,8 @@ fn first_mistake(text: &str) -> Option<(Range, Diagnostic)> {
 struct Change {
     line: usize,
     text: String,
-    empties: bool,
+    /// What was added to it. Without that, it was emptied.
+    ending: Option<String>,
 }
 
 /// What might cure a mistake that the parser met on line `at`, the gentlest first.
@@ -80,12 +89,14 @@ fn changes(lines: &[&str], at: usize, mistake: &Diagnostic, kept: Option<usize>)
     let open = written.skip(near.len()).find(|line| !closers(lines[*line]).is_empty());
     let finished = near.iter().copied().chain(open).filter(|_| !is_certain).filter_map(|line| {
         let ending = if is_bare_word(lines[line]) { ":".to_owned() } else { closers(lines[line]) };
-        (!ending.is_empty()).then(|| Change { line, text: format!("{}{ending}", lines[line]), empties: false })
+        (!ending.is_empty()).then(|| Change { line, text: format!("{}{ending}", lines[line]), ending: Some(ending) })
     });
-    let emptied = near.iter().copied().filter(|line| Some(*line) != kept).map(|line| {
+    // A tab is reported at the value before it.
+    let tabbed = Some(at + 1).filter(|next| lines.get(*next).is_some_and(|line| line.starts_with('\t')));
+    let emptied = tabbed.into_iter().chain(near.iter().copied()).filter(|line| Some(*line) != kept).map(|line| {
         // The dash stays, or the keys below would join the item above.
         let dashes = lines[line].strip_suffix(content(lines[line])).unwrap_or_default();
-        Change { line, text: dashes.replace('\t', "").trim_end().to_owned(), empties: true }
+        Change { line, text: dashes.replace('\t', "").trim_end().to_owned(), ending: None }
     });
     finished.chain(emptied).collect()
 }

@@ -40,6 +40,7 @@ pub fn serve(settings: Settings<'_>) -> Result<(), String> {
     let workspace = Workspace { settings, buffers: BTreeMap::new() };
     let (checked, changed, shown) = Default::default();
     let result = Server { connection: &connection, workspace, checked, changed, shown }.run();
+    // After a message that breaks the protocol, the reading thread may wait for the next for ever.
     let is_reading = result.is_err() && connection.receiver.try_recv().is_err_and(|cause| cause.is_empty());
     drop(connection);
     if !is_reading {

@@ -47,6 +47,8 @@ pub fn complete(place: &Place<'_>, typed: &str, symbols: &Symbols, is_condition:
         (_, "call") => listed(&[&symbols.operations]),
         (_, "ref") => listed(&[&symbols.functions]),
         (_, "targetNamespace") => listed(&[&symbols.upstreams]),
+        // That of a GraphQL upstream is a file.
+        ("Upstream", "schema") => Vec::new(),
         (_, "schema" | "returns") if cursor.levels.last().is_some_and(|it| it.known.is_some()) => {
             listed(&[&symbols.schemas])
         }
