@@ -12,6 +12,8 @@ import pytest_lsp
 from lsprotocol import types
 
 CURSOR = "‸"
+CAPABILITIES = pytest_lsp.client_capabilities("visual-studio-code")
+both_endings = pytest.mark.parametrize("newline", ["\n", "\r\n"], ids=["LF", "CRLF"])
 
 
 class Document:
@@ -116,9 +118,10 @@ class Editor:
         return Document(self, path.as_uri(), path.read_text("utf-8") if text is None else text)
 
 
-@pytest.fixture(params=["\n", "\r\n"], ids=["LF", "CRLF"])
-def newline(request):
-    return request.param
+@pytest.fixture
+def newline():
+    """The ending that is the more likely to move a position. Tests that are marked `both_endings` try both."""
+    return "\r\n"
 
 
 @pytest.fixture
@@ -137,8 +140,7 @@ async def editor(tmp_path, newline, flags):
     client.registered = []
     # With no variable at all, so that it has no secret to read and no program to find.
     await client.start_io(os.path.abspath(os.environ["NAFTIKO_RS"]), "lsp", *flags, env={}, cwd=tmp_path)
-    capabilities = pytest_lsp.client_capabilities("visual-studio-code")
-    await client.initialize_session(types.InitializeParams(capabilities=capabilities, root_uri=folder.as_uri()))
+    await client.initialize_session(types.InitializeParams(capabilities=CAPABILITIES, root_uri=folder.as_uri()))
     yield Editor(client, folder, newline)
     await client.shutdown_session()
     assert client._server.returncode == 0

@@ -1,5 +1,5 @@
 import pytest
-from conftest import printed
+from conftest import both_endings, printed
 
 IMO = 'imo: "{{vessel}}"'
 CONDITION = "onlyIf: the_ship.title != ''"
@@ -70,6 +70,7 @@ async def test_what_is_written(harbour, case):
     assert await harbour.edit(old, new).accept(label) == line
 
 
+@both_endings
 async def test_keys_follow_the_type_and_the_place(harbour):
     step = await harbour.edit("as: crane", "as: crane\n              ‸").completions()
     assert {"limit", "concurrency", "onlyIf"} <= set(step) and not {"as", "items", "call", "until"} & set(step)
@@ -91,7 +92,6 @@ async def test_keys_are_spelt_as_the_version_does(editor):
     assert "display" in keys and not {"label", "name"} & set(keys)
 
 
-@pytest.mark.parametrize("newline", ["\n"])
 async def test_every_key_in_the_schema_is_offered(editor):
     schema = printed("schema")
     document = editor.open("new.yaml", "")
@@ -102,6 +102,7 @@ async def test_every_key_in_the_schema_is_offered(editor):
     assert all(item.documentation.value.startswith(described[key]["description"]) for key, item in offered.items())
 
 
+@both_endings
 async def test_a_mistake_elsewhere_is_no_obstacle(harbour):
     harbour.edit("label: Desk", 'label: "Des').edit(IMO, 'imo: "{{‸')
     assert list(await harbour.completions()) == INPUTS + BINDS

@@ -4,12 +4,13 @@ from pathlib import Path
 
 import pytest
 import yaml
-from conftest import Document, covered, printed
+from conftest import Document, both_endings, covered, printed
 from lsprotocol import types
 
 SLIP = ("ref: desk.find", "ref: desk.fnid")
 
 
+@both_endings
 async def test_unsaved_text_is_checked_and_marked_after_wide_characters(harbour):
     assert await harbour.marked() == []
     harbour.edit("berth: $.the-ship.berth", "berth: $.the-shpi.berth")
@@ -46,6 +47,7 @@ async def test_a_half_written_line_hides_no_other_mistake_and_adds_none(harbour,
     assert ("unknown-operation", "desk.fnid") in marked
 
 
+@both_endings
 async def test_several_lines_may_be_half_written(harbour):
     harbour.edit(*SLIP).edit("label: Desk", 'label: "Des').edit("      port: 8000", "      port: 8000\n      addr")
     harbour.edit("{name: greeting, type: string}", "{name: greeting, ty")
@@ -124,7 +126,6 @@ async def test_other_files_are_left_alone(editor):
         assert await other.completions() == {} and await other.hover() is None, name
 
 
-@pytest.mark.parametrize("newline", ["\r\n"])
 async def test_it_reports_what_validate_does(editor):
     compared = 0
     for path in sorted((Path(__file__).parent.parent / "diagnostics").glob("*.yaml")):
@@ -179,6 +180,7 @@ async def test_a_quick_fix_undoes_a_slip(harbour, case):
     assert await harbour.marked() == []
 
 
+@both_endings
 async def test_a_quick_fix_changes_names_and_not_text(harbour):
     harbour.edit('"🚢é {{greeting}}"', '{a: [1, "greetnig 🚢 {{greetnig}}‸"]}')
     harbour.apply((await harbour.fixes())[0].edit.changes[harbour.uri])

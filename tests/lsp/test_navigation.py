@@ -1,5 +1,5 @@
 import pytest
-from conftest import covered
+from conftest import both_endings, covered
 
 HERE, IMPORTED = "harbour.yaml", "registry.yaml"
 
@@ -31,6 +31,7 @@ async def test_definition(harbour, case):
     assert name == file and text.startswith(start)
 
 
+@both_endings
 async def test_a_name_leads_where_the_resolver_took_it(harbour):
     harbour.edit("- name: place", "- name: greeting").edit("items: place.cranes", "items: greeting.cranes")
     assert await harbour.edit("é {{gree‸ting}}").definition() == (HERE, "greeting, type: string}")
@@ -44,6 +45,7 @@ async def test_text_that_looks_like_a_name_leads_nowhere(harbour):
     assert await harbour.definition() is None and await harbour.hover() is None
 
 
+@both_endings
 async def test_hover_on_a_key_gives_its_help(harbour):
     hover = await harbour.edit('🏗", descr‸iption').hover()
     assert (hover.contents.value, covered(harbour.text, hover.range)) == ("What it does.", "description")
@@ -75,7 +77,6 @@ async def test_it_works_beside_a_half_written_line(harbour):
     assert await harbour.definition() == (HERE, "the-ship")
 
 
-@pytest.mark.parametrize("newline", ["\r\n"])
 async def test_every_request_is_answered_while_a_file_is_typed(harbour):
     whole = harbour.text
     for length in [*range(0, len(whole), 23), len(whole)]:
