@@ -1,4 +1,4 @@
-// Reads a JSON array of MCP tools on stdin, and fails if one breaks a rule of docs/clients.md or does not compile in Ajv.
+// Reads a JSON array of MCP tools on stdin, and fails if one breaks a rule of docs/tool-schemas.md or does not compile in Ajv.
 const Ajv = require("ajv");
 const Ajv2020 = require("ajv/dist/2020");
 

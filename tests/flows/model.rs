@@ -1,4 +1,4 @@
-//! The rules of `docs/language.md`, from "Inputs" to "Results", written plainly and apart from the engine.
+//! The rules of `docs/inputs.md` and `docs/results.md`, written plainly and apart from the engine.
 //!
 //! It was written from the manual and shares no code with the engine.
 

@@ -1,4 +1,4 @@
-//! Tools as every client and model API takes them. `docs/clients.md` has the table of rules, with their sources.
+//! Tools as every client and model API takes them. `docs/tool-schemas.md` has the table of rules, with their sources.
 //!
 //! Only what is listed changes: calls are checked against the file's own schema. A listed schema may so accept more
 //! than that one, and it says the difference in words.
