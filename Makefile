@@ -34,7 +34,7 @@ dist:
 wheel: $(TOOLS)/python.stamp
 	$(TOOLS)/venv/bin/maturin build --profile $(PROFILE) --out $(DIST)
 
-# PARTS picks some of: calls queries published growth sandboxes code_mode editing soak.
+# PARTS picks some of: calls queries mcp_proxy published growth sandboxes code_mode editing soak.
 bench: target/bench-tools/ready
 	scripts/system-packages postgresql
 	cargo build --release --locked
@@ -43,7 +43,7 @@ bench: target/bench-tools/ready
 target/bench-tools/ready:
 	scripts/system-packages nginx wrk bubblewrap python3-venv
 	python3 -m venv $(@D)/venv
-	$(@D)/venv/bin/pip install --quiet ipykernel
+	$(@D)/venv/bin/pip install --quiet ipykernel fastmcp==4.2.11
 	npm install --prefix $(@D) --ignore-scripts --no-audit --no-fund @toolbox-sdk/server@1.12.0 @stoplight/spectral-cli@6
 	cargo install --root $(@D) rmcp-openapi-server --version 0.32.1
 	touch $@

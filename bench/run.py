@@ -9,11 +9,14 @@ import tempfile
 from calls import calls, soak
 from code_mode import code_mode
 from editing import editing
+from mcp_proxy import mcp_proxy
 from queries import queries
 from sandboxes import sandboxes
 from scale import growth, published
 
-PARTS = {part.__name__: part for part in [calls, queries, published, growth, sandboxes, code_mode, editing, soak]}
+PARTS = {
+    part.__name__: part for part in [calls, queries, mcp_proxy, published, growth, sandboxes, code_mode, editing, soak]
+}
 
 
 def main() -> None:

@@ -2,3 +2,7 @@
 
 #[cfg(feature = "graphql")]
 mod graphql;
+#[cfg(all(feature = "mcp-upstreams", feature = "sql", unix))]
+mod joined;
+#[cfg(all(feature = "mcp-upstreams", unix))]
+mod mcp;

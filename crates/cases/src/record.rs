@@ -152,6 +152,7 @@ impl Script for Playback {
 impl Subscriber for Recorder {
     fn follow(&self, begun: &Event<'_>) -> Option<Arc<dyn Subscriber>> {
         Some(match begun {
+            Event::RequestSent { invocation, .. } if !invocation.upstream.uses_transport => return None,
             Event::RequestSent { request, .. } => {
                 Arc::new(Request { recorder: self.clone(), sent: Sent::http(request) })
             }

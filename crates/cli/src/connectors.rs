@@ -12,6 +12,8 @@ pub const PROTOCOLS: &[&dyn Protocol] = &[
     &naftiko_graphql::Compiler,
     #[cfg(feature = "sql")]
     &naftiko_sql::Compiler,
+    #[cfg(feature = "mcp-upstreams")]
+    &naftiko_mcp::Compiler,
 ];
 
 /// The connectors that send everything through the engine's transport, so that tests and dry runs use them as they are.

@@ -69,6 +69,8 @@ impl UpstreamFlags {
 /// An engine for what was loaded, with the connectors that depend on it. Those of `settings` come first.
 pub fn engine(loaded: &Loaded, mut settings: Settings) -> Engine {
     let http = naftiko_http::Settings { allowed_hosts: loaded.allowed_hosts.clone() };
+    #[cfg(feature = "mcp-upstreams")]
+    settings.connectors.push(Arc::new(naftiko_mcp::Mcp::new(&loaded.catalogue, &loaded.secrets, http.clone())));
     settings.connectors.extend(crate::connectors::over_transport(&loaded.catalogue, http));
     #[cfg(feature = "sql")]
     settings.connectors.push(Arc::new(naftiko_sql::Sql::new(&loaded.catalogue, &settings.extra_roots)));

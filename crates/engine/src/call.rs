@@ -139,10 +139,28 @@ impl Entrance {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Progress {
     Stdout(String),
     Stderr(String),
     /// A note from us, such as that a kernel is being installed.
     Status(String),
+    /// How far an upstream says that it has come.
+    Count {
+        done: f64,
+        total: Option<f64>,
+        note: Option<String>,
+    },
+}
+
+impl Progress {
+    pub fn into_text(self) -> String {
+        match self {
+            Progress::Stdout(text) | Progress::Stderr(text) | Progress::Status(text) => text,
+            Progress::Count { done, total, note } => {
+                let (total, note) = (total.map(|total| format!(" of {total}")), note.map(|note| format!(": {note}")));
+                format!("{done}{}{}", total.unwrap_or_default(), note.unwrap_or_default())
+            }
+        }
+    }
 }

@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use bytes::Bytes;
 use http::header::CONTENT_TYPE;
 use http::{HeaderMap, HeaderValue, StatusCode};
-use naftiko_plan::{Callee, Credential, Id, NamedRequest, Operation, Upstream};
+use naftiko_plan::{Callee, Credential, Expr, Id, InputId, NamedRequest, Operation, Upstream};
 use naftiko_template::Secret;
 use serde_json::Value;
 use tokio::sync::mpsc;
@@ -36,6 +36,8 @@ pub struct Invocation<'i> {
     /// The tool, route or resource that the caller asked for.
     pub operation: &'i Operation,
     pub call: &'i Call,
+    /// The step's path, such as `loans[3]/get`.
+    pub step: Option<&'i (dyn std::fmt::Display + Sync)>,
     pub upstream: &'i Upstream,
     pub callee: &'i Callee,
     pub callee_id: Id<Callee>,
@@ -57,9 +59,17 @@ impl Invocation<'_> {
             named.ok_or_else(|| CallError::internal(format!("`{}` is not a named operation", self.callee.name)))?;
         let mut arguments = Arguments::new();
         for (name, value) in &named.arguments {
-            arguments.extend(self.arguments.given(value)?.map(|value| (name.to_string(), value.into_owned())));
+            let given = self.arguments.evaluate(value)?.filter(|given| !given.is_null() || self.sends_null_for(value));
+            arguments.extend(given.map(|given| (name.to_string(), given.into_owned())));
         }
         Ok((named, arguments))
+    }
+
+    /// Where null is the default, it stands for an argument that was left out.
+    fn sends_null_for(&self, value: &Expr) -> bool {
+        let (signature, Expr::Input(InputId(index))) = (&self.callee.signature, value) else { return false };
+        let parameter = signature.parameters.get(*index).filter(|_| signature.sends_null);
+        parameter.is_some_and(|it| it.takes_null() && it.default_value() != Some(&Value::Null))
     }
 
     /// A reply of JSON text that a connector has put together. It is checked and compacted as an HTTP reply is.

@@ -113,6 +113,10 @@ impl CallError {
         Self::new(ErrorKind::Cancelled, "the call was cancelled")
     }
 
+    pub fn waiting() -> Self {
+        Self::new(ErrorKind::Waiting, "the call waits for an answer")
+    }
+
     /// For a call with no journal.
     pub(crate) fn cannot_ask(operation: &Operation) -> Self {
         let (name, cure) = (&operation.name, "call it by itself, from a client that takes questions");

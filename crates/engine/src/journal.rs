@@ -69,9 +69,15 @@ impl Journal {
             Some(Answer::Decline) => (ErrorKind::Declined, "the question was declined".to_owned()),
             Some(Answer::Cancel) => (ErrorKind::Declined, "the question was cancelled".to_owned()),
             Some(Answer::Missing(reason)) => (ErrorKind::Declined, reason),
-            None => (ErrorKind::Waiting, "the call waits for an answer".to_owned()),
+            None => return Err(CallError::waiting()),
         };
         Err(CallError::new(kind, message))
+    }
+
+    /// Puts an upstream's question, for which a refusal is an answer like any other. Each answer is given once.
+    /// None means that the round must end with [`CallError::waiting`].
+    pub fn relay(&self, question: Question) -> Option<Answer> {
+        self.notes().dialogue.take(Question { key: format!("{}{}", self.prefix, question.key), ..question })
     }
 
     /// While it is paused, a call ends with [`ErrorKind::Paused`] where it would next call an upstream or run a script.
@@ -91,7 +97,7 @@ impl Journal {
         }
     }
 
-    pub(crate) fn recall(&self, path: &str) -> Option<String> {
+    pub fn recall(&self, path: &str) -> Option<String> {
         self.notes().steps.get(&format!("{}{path}", self.prefix)).cloned()
     }
 
@@ -101,7 +107,7 @@ impl Journal {
         self.notes().steps.range(path.clone()..).next().is_some_and(|(next, _)| next.starts_with(&path))
     }
 
-    pub(crate) async fn record(&self, path: &str, record: String) -> Result<(), CallError> {
+    pub async fn record(&self, path: &str, record: String) -> Result<(), CallError> {
         let path = format!("{}{path}", self.prefix);
         if let Some(keeper) = &self.book.keeper {
             keeper.keep(&path, &record).await?;

@@ -8,13 +8,16 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use bytes::Bytes;
+use futures_util::TryStreamExt;
+use http::header::CONTENT_TYPE;
+use naftiko_spec::MediaType;
 use naftiko_template::Secret;
 use reqwest::{Client, redirect};
 use tokio::sync::OnceCell;
 use url::Url;
 
 use self::tls::Tls;
-use crate::{HttpReply, HttpRequest, Transport, TransportError};
+use crate::{EventBytes, HttpReply, HttpRequest, Transport, TransportError};
 
 /// Its clients are made on first use, since reading the system's certificates takes longer than all of start-up.
 #[derive(Default)]
@@ -86,6 +89,30 @@ fn make_client(reach: Reach, http2: Option<bool>, tls: &Tls) -> Result<Client, S
     builder.tls_backend_preconfigured(tls).build().map_err(|error| cause(&error))
 }
 
+impl Network {
+    async fn execute(&self, request: HttpRequest) -> Result<reqwest::Response, TransportError> {
+        // In HTTP/2 the URL names the host, and a `Host` that differs from it is an error.
+        let http2 = self.http2.or(request.headers.contains_key(http::header::HOST).then_some(false));
+        let client = self.client(&request.url, http2).await.map_err(TransportError::NoConnection)?;
+        let mut outgoing = reqwest::Request::new(request.method, request.url);
+        *outgoing.headers_mut() = request.headers;
+        *outgoing.body_mut() = (!request.body.is_empty()).then(|| request.body.into());
+        client.execute(outgoing).await.map_err(|error| match cause(&error) {
+            cause if error.is_builder() => TransportError::Declined(format!("the request cannot be sent: {cause}")),
+            cause if cause.contains("CertificateRequired") => {
+                TransportError::NoConnection(format!("{cause}; give the upstream a `clientCertificate`"))
+            }
+            cause if !error.is_connect() => TransportError::NoReply(cause),
+            cause if cause.contains("UnknownIssuer") || cause.contains("CaUsedAsEndEntity") => {
+                TransportError::NoConnection(format!(
+                    "{cause}; name a private CA, or a server's own certificate, with `--ca-file`"
+                ))
+            }
+            cause => TransportError::NoConnection(cause),
+        })
+    }
+}
+
 #[async_trait]
 impl Transport for Network {
     fn connecting_with(
@@ -99,28 +126,32 @@ impl Transport for Network {
     }
 
     async fn send(&self, request: HttpRequest, max_reply_bytes: usize) -> Result<HttpReply, TransportError> {
-        // In HTTP/2 the URL names the host, and a `Host` that differs from it is an error.
-        let http2 = self.http2.or(request.headers.contains_key(http::header::HOST).then_some(false));
-        let client = self.client(&request.url, http2).await.map_err(TransportError::NoConnection)?;
-        let mut outgoing = reqwest::Request::new(request.method, request.url);
-        *outgoing.headers_mut() = request.headers;
-        *outgoing.body_mut() = (!request.body.is_empty()).then(|| request.body.into());
-        let mut response = client.execute(outgoing).await.map_err(|error| match cause(&error) {
-            cause if error.is_builder() => TransportError::Declined(format!("the request cannot be sent: {cause}")),
-            cause if cause.contains("CertificateRequired") => {
-                TransportError::NoConnection(format!("{cause}; give the upstream a `clientCertificate`"))
-            }
-            cause if !error.is_connect() => TransportError::NoReply(cause),
-            cause if cause.contains("UnknownIssuer") || cause.contains("CaUsedAsEndEntity") => {
-                TransportError::NoConnection(format!(
-                    "{cause}; name a private CA, or a server's own certificate, with `--ca-file`"
-                ))
-            }
-            cause => TransportError::NoConnection(cause),
-        })?;
-        let body = read_body(&mut response, max_reply_bytes).await?;
-        Ok(HttpReply { status: response.status(), headers: std::mem::take(response.headers_mut()), body })
+        read_reply(self.execute(request).await?, max_reply_bytes).await
     }
+
+    async fn open(
+        &self,
+        request: HttpRequest,
+        max_reply_bytes: usize,
+    ) -> Result<(HttpReply, Option<EventBytes>), TransportError> {
+        let mut response = self.execute(request).await?;
+        let kind = response.headers().get(CONTENT_TYPE).and_then(|kind| MediaType::parse(kind.to_str().ok()?));
+        if !response.status().is_success() || kind.is_none_or(|kind| kind.essence_str() != "text/event-stream") {
+            return Ok((read_reply(response, max_reply_bytes).await?, None));
+        }
+        let head = HttpReply {
+            status: response.status(),
+            headers: std::mem::take(response.headers_mut()),
+            ..HttpReply::default()
+        };
+        let events = response.bytes_stream().map_err(|error| TransportError::BrokenReply(cause(&error)));
+        Ok((head, Some(Box::pin(events))))
+    }
+}
+
+async fn read_reply(mut response: reqwest::Response, max_reply_bytes: usize) -> Result<HttpReply, TransportError> {
+    let body = read_body(&mut response, max_reply_bytes).await?;
+    Ok(HttpReply { status: response.status(), headers: std::mem::take(response.headers_mut()), body })
 }
 
 async fn read_body(response: &mut reqwest::Response, limit: usize) -> Result<Bytes, TransportError> {

@@ -14,6 +14,8 @@ pub struct Outcome {
     pub failed: bool,
     /// Images and blobs that follow the result, over MCP.
     pub media: Vec<Media>,
+    /// The blocks of an upstream tool's result. An MCP client gets these in place of those made of the above.
+    pub content: Vec<Value>,
     /// Set when the result is not whole, as when `paginate` hit its cap. Every adapter shows it.
     pub notice: Option<String>,
     pub extent: Extent,

@@ -51,9 +51,12 @@ fn conform_members(value: &mut Value, schema: &Value) -> Result<(), Misfit> {
     Ok(())
 }
 
-/// The compiler writes each type as `[type, "null"]`.
+/// The compiler writes each type as `[type, "null"]`. Any other is an upstream's own, and its business.
 fn conform_value(value: &mut Value, schema: &Value) -> Result<(), Misfit> {
-    if let Some(wanted) = schema["type"][0].as_str().filter(|wanted| !value.is_null() && !fits(value, wanted)) {
+    let is_ours = schema["type"][1] == "null" && schema["type"][2].is_null();
+    if let Some(wanted) =
+        schema["type"][0].as_str().filter(|wanted| is_ours && !value.is_null() && !fits(value, wanted))
+    {
         let converted = match wanted {
             "string" => Some(as_text(value).into()),
             _ => value.as_str().and_then(|text| serde_json::from_str(text).ok()).filter(|spelt| fits(spelt, wanted)),

@@ -126,6 +126,11 @@ impl Dialogue {
         self.answers.is_empty() && self.open.is_empty()
     }
 
+    /// As `ask`, but the answer leaves the dialogue, so that a refusal does not end it.
+    pub(crate) fn take(&mut self, question: Question) -> Option<Answer> {
+        self.answers.remove(&question.key).or_else(|| self.ask(question))
+    }
+
     /// Without an answer, the question is left open.
     pub(crate) fn ask(&mut self, question: Question) -> Option<Answer> {
         let answer = self.answers.get(&question.key).cloned();

@@ -5,14 +5,26 @@ use std::time::{Duration, SystemTime};
 
 use async_trait::async_trait;
 use bytes::Bytes;
+use futures_util::stream::BoxStream;
 use http::{HeaderMap, Method, StatusCode, header};
 use naftiko_template::{MASK, Secret};
 use url::Url;
+
+pub type EventBytes = BoxStream<'static, Result<Bytes, TransportError>>;
 
 #[async_trait]
 pub trait Transport: Send + Sync {
     /// Sends one request, and follows no redirect. The future may be dropped at any point.
     async fn send(&self, request: HttpRequest, max_reply_bytes: usize) -> Result<HttpReply, TransportError>;
+
+    /// As `send`, but a reply that is a stream of events is handed over as it comes, in place of a body and unbounded.
+    async fn open(
+        &self,
+        request: HttpRequest,
+        max_reply_bytes: usize,
+    ) -> Result<(HttpReply, Option<EventBytes>), TransportError> {
+        Ok((self.send(request, max_reply_bytes).await?, None))
+    }
 
     /// Another like it, for an upstream that has a client certificate (with its key, as PEM) or sets `http2`.
     /// None from a transport that makes no connections.

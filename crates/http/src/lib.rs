@@ -13,7 +13,8 @@ use async_trait::async_trait;
 use bytes::Bytes;
 use naftiko_engine::throttle::Limiter;
 use naftiko_engine::{
-    CallError, Connector, HttpReply, HttpRequest, Invocation, Media, Outcome, Payload, Reply, mask_body,
+    CallError, Connector, HttpReply, HttpRequest, Invocation, Media, Outcome, Payload, Reply, Transport,
+    TransportError, mask_body,
 };
 use naftiko_plan::{AllowedHosts, Callee, Catalogue, Credential, HttpTemplate, OperationKind, Table, Upstream};
 use naftiko_template::Secret;
@@ -36,12 +37,24 @@ pub struct Http {
     limiters: Table<Callee, OnceLock<Option<Arc<Limiter>>>>,
 }
 
+/// Stands between the request stack and the transport that the stack has picked.
+#[async_trait]
+pub trait Through: Sync {
+    async fn send(
+        &self,
+        transport: &Arc<dyn Transport>,
+        request: HttpRequest,
+        max_reply_bytes: usize,
+    ) -> Result<HttpReply, TransportError>;
+}
+
 /// One invocation, with what this crate makes of it.
 struct Exchange<'e> {
     http: &'e Http,
     invocation: &'e Invocation<'e>,
     template: &'e HttpTemplate,
     credential: Option<Credential<&'e Secret>>,
+    through: Option<&'e dyn Through>,
 }
 
 impl Http {
@@ -68,11 +81,24 @@ impl Http {
         self.exchange(invocation)?.send(request).await
     }
 
+    /// As `send`, for a connector that reads replies as they come: each attempt leaves by way of `through`.
+    pub async fn send_through(
+        &self,
+        invocation: &Invocation<'_>,
+        mut request: HttpRequest,
+        through: &dyn Through,
+    ) -> Result<HttpReply, CallError> {
+        let exchange = Exchange { through: Some(through), ..self.exchange(invocation)? };
+        // The connector may have changed the URL.
+        request::url::add_key(&mut request.url, &exchange);
+        exchange.send(request).await
+    }
+
     fn exchange<'e>(&'e self, invocation: &'e Invocation<'e>) -> Result<Exchange<'e>, CallError> {
         let Callee { name, request, .. } = invocation.callee;
         let template =
             request.over_http().ok_or_else(|| CallError::internal(format!("`{name}` is no HTTP operation")))?;
-        Ok(Exchange { http: self, invocation, template, credential: invocation.credential() })
+        Ok(Exchange { http: self, invocation, template, credential: invocation.credential(), through: None })
     }
 }
 

@@ -8,4 +8,4 @@ mod names;
 
 pub use export::{Described, Exported, export};
 pub use import::{ImportOptions, Imported, Loss, MAX_DOCUMENT_BYTES, import, summarise};
-pub use names::kebab;
+pub use names::{Names, identifier, kebab, variable};

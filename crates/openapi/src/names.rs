@@ -22,7 +22,7 @@ pub fn kebab(text: &str, fallback: &str) -> String {
 }
 
 /// `text` itself if it is a valid tool or argument name.
-pub(crate) fn identifier(text: &str, fallback: &str) -> String {
+pub fn identifier(text: &str, fallback: &str) -> String {
     let invalid = |c: char| !c.is_ascii_alphanumeric() && !matches!(c, '_' | '.' | '-');
     let parts: Vec<&str> = text.split(invalid).filter(|part| !part.is_empty()).collect();
     if parts.is_empty() { fallback.to_owned() } else { shorten(&parts.join("_")) }
@@ -38,7 +38,7 @@ pub(crate) fn argument_name(text: &str) -> String {
     identifier(&spelt, "value")
 }
 
-pub(crate) fn variable(text: &str) -> String {
+pub fn variable(text: &str) -> String {
     let name = kebab(text, "api").replace('-', "_").to_ascii_uppercase();
     if name.starts_with(|c: char| c.is_ascii_digit()) { format!("API_{name}") } else { name }
 }
@@ -58,7 +58,7 @@ pub(crate) fn fingerprint(text: &str) -> String {
 
 /// Hands out each name once.
 #[derive(Default)]
-pub(crate) struct Names(HashSet<String>);
+pub struct Names(HashSet<String>);
 
 impl Names {
     pub fn has(&self, name: &str) -> bool {

@@ -67,6 +67,8 @@ pub struct Filter {
 pub struct Fence {
     pub variables: Option<GlobSet>,
     pub hosts: AllowedHosts,
+    /// The commands that may be run. Without it, none may.
+    pub commands: Option<GlobSet>,
 }
 
 /// An operation that a connector runs. A file names it without regard to case or punctuation.

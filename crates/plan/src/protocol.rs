@@ -80,6 +80,14 @@ impl<'c> Checker<'c> {
         }))
     }
 
+    /// The value of `key`, a JSON Schema or the name of a shared one, as a schema that stands alone.
+    pub fn schema(&mut self, key: &str, node: &Node) -> Checked<Value> {
+        let definitions = &self.context.definitions;
+        let mut schema = Arc::unwrap_or_clone(definitions.schema(key, node, self.report)?);
+        definitions.schemas.attach(&mut schema, crate::Extent::Whole);
+        Ok(schema.into())
+    }
+
     /// Fills a template from binds. None if one of them has no value for this purpose. Nothing masks the result, so
     /// give any secret part of it to [`Checker::hide`].
     pub fn setting(&mut self, text: &Text) -> Checked<Option<String>> {

@@ -88,7 +88,7 @@ codes! {
     Unguarded "unguarded-listener" Warning "When serving: a listener beyond loopback has no `authentication`",
     NameClash "name-clash" Warning "Different operations on one port share a name or route, and are renamed",
     PortClash "port-clash" Error "Adapters on one port overlap, and differ in type, mount, address or authentication",
-    Fenced "fenced" Error "`--allow-env` or `--allow-host` forbids what the file asks for",
+    Fenced "fenced" Error "`--allow-env`, `--allow-host` or `--allow-command` forbids what the file asks for",
     UnmatchedOverlay "unmatched-overlay" Error "An overlay, one of its `operations` or a `--base-uri` glob matches nothing",
     NamespacesUnique "naftiko-namespaces-unique" Error "A namespace is used twice in one file",
     HttpsAuthServer "naftiko-oauth2-https-authserver" Error "An authorization server beyond loopback is not HTTPS",

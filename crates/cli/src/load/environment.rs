@@ -31,6 +31,11 @@ impl Environment {
         Ok(environment)
     }
 
+    /// Gives a variable the value that it has unless the environment or a file says otherwise.
+    pub fn default_to(&mut self, name: &str, value: &str) {
+        self.from_files.entry(name.to_owned()).or_insert_with(|| value.to_owned());
+    }
+
     /// A value that is empty, or a `${NAME}` that a client failed to expand, counts as unset, and we say so.
     pub fn get(&self, name: &str) -> Option<String> {
         if self.is_hidden {

@@ -45,6 +45,9 @@ pub struct LoadFlags {
     /// Leave out every operation that may write, by its HTTP method or its hints
     #[arg(long)]
     pub read_only: bool,
+    /// Let files start the MCP servers whose command, with its arguments, matches. Without it none runs. Repeatable
+    #[arg(long = "allow-command", value_name = "GLOB")]
+    pub allowed_commands: Vec<Glob>,
     #[command(flatten)]
     pub check: CheckFlags,
 }

@@ -122,6 +122,7 @@ impl<'a> Loading<'a> {
             fence: Fence {
                 variables: set_of(&flags.check.allowed_variables)?,
                 hosts: AllowedHosts(set_of(&flags.check.allowed_hosts)?),
+                commands: set_of(&flags.allowed_commands)?,
             },
             expose: self.expose.clone(),
             control_port: self.control_port,

@@ -37,6 +37,7 @@ impl<'r> Run<'r> {
             engine,
             operation,
             call,
+            step: self.path.map(|path| path as _),
             upstream,
             callee,
             callee_id,

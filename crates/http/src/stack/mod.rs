@@ -88,7 +88,7 @@ impl Exchange<'_> {
     pub async fn send(&self, request: HttpRequest) -> Result<HttpReply, CallError> {
         let Invocation { engine, callee, deadline, .. } = self.invocation;
         let state = self.http.upstreams[callee.upstream].get_or_init(Box::default);
-        let _pending = self.invocation.count_pending()?;
+        let _pending = self.invocation.upstream.uses_transport.then(|| self.invocation.count_pending()).transpose()?;
         let own_deadline = engine.clock().now() + self.template.timeout;
         let deadline = deadline.map_or(own_deadline, |deadline| deadline.at.min(own_deadline));
         let trip = Trip { exchange: self, state, deadline, left_origin: false };
@@ -143,7 +143,11 @@ impl Layer for Wire {
         let subscribers = invocation.subscribers.begin(&Event::RequestSent { invocation, request });
         let mut request = request.clone();
         subscribers.add_headers(&mut request.headers);
-        let result = transport.send(request, exchange.reply_limit().0).await;
+        let limit = exchange.reply_limit().0;
+        let result = match exchange.through {
+            Some(through) => through.send(transport, request, limit).await,
+            None => transport.send(request, limit).await,
+        };
         subscribers.tell(&Event::ReplyReceived(result.as_ref()));
         result.map_err(Failure::Transport)
     }

@@ -13,6 +13,10 @@ impl<L: Layer> Layer for Throttle<L> {
     async fn send(&self, trip: Trip<'_>, request: &HttpRequest) -> Result<HttpReply, Failure> {
         let Exchange { http, template, invocation: Invocation { engine, upstream, callee, callee_id, .. }, .. } =
             trip.exchange;
+        // Then the whole invocation has had its turn.
+        if !upstream.uses_transport {
+            return self.0.send(trip, request).await;
+        }
         // Published files give different operations one name.
         let owner = (&upstream.file, &callee.name, template.method, &template.path);
         let own = http.limiters[*callee_id].get_or_init(|| engine.limiters().get(&owner, template.throttle));

@@ -19,6 +19,12 @@ pub struct Signature {
     pub surely_writes: bool,
     /// Whether it runs a caller's code or reaches into a sandbox.
     pub runs_code: bool,
+    /// Whether its upstream may put a question to the caller.
+    pub asks: bool,
+    /// Whether a named operation is sent null for a parameter that takes it.
+    pub sends_null: bool,
+    /// They are those of a tool that calls only this, and gives none of its own.
+    pub hints: crate::Hints,
     /// The JSON Schema of its result, where its upstream states one.
     pub output: Option<Value>,
     pub returns: Option<Returns>,

@@ -8,7 +8,7 @@ use naftiko_spec::{Code, Text, Version};
 use super::Exposer;
 use crate::report::{Checked, Report, non_empty_text};
 use crate::resolve::output_schema;
-use crate::{Callee, Flow, Function, Hints, Input, Method, Operation, OperationKind, Purpose, RawFormat, parameter};
+use crate::{Callee, Flow, Hints, Input, Method, Operation, OperationKind, Purpose, RawFormat, parameter};
 
 const WRITE_VERBS: [&str; 12] =
     ["create", "update", "delete", "remove", "add", "set", "put", "patch", "cancel", "upload", "send", "start"];
@@ -87,12 +87,12 @@ pub fn operation(
             (description, note) => description.or_else(|| note.cloned()),
         },
         tags: tags.cloned().collect(),
-        hints: hints(exposure, function, writes, report),
+        hints: hints(exposure, function.map(|it| it.hints).or(called.map(|it| it.signature.hints)), writes, report),
         inputs,
         output_schema: output_schema(spec, &flow, *callables).or_else(|| function?.output_schema.clone()),
         writes,
         runs_code: callees.iter().any(|callee| callee.signature.runs_code),
-        asks: flow.steps.iter().any(|step| callables.asks(&step.node)),
+        asks: flow.steps.iter().any(|step| callables.asks(&step.node)) || callees.iter().any(|it| it.signature.asks),
         task: super::task_mode(context, spec, report).or_else(|| function?.task),
         durability: super::durability::durability(context, report)?,
         whole_body: callees.iter().flat_map(|callee| &callee.signature.parameters).find_map(|it| it.whole_body),
@@ -136,11 +136,10 @@ fn check_only_reads(
     report.fail(Code::NotReadOnly, operation.span, message, help)
 }
 
-/// Each hint is the tool's own, or else its function's, or else its adapter's.
-fn hints(exposure: Exposure<'_>, function: Option<&Function>, writes: bool, report: &mut Report) -> Hints {
+/// Each hint is the tool's own, or else that of what it calls, or else its adapter's.
+fn hints(exposure: Exposure<'_>, inherited: Option<Hints>, writes: bool, report: &mut Report) -> Hints {
     let Exposure { name, spec, adapter, kind, .. } = exposure;
-    let (mut own, inherited) =
-        (spec.hints.clone().unwrap_or_default(), function.map(|it| it.hints).unwrap_or_default());
+    let (mut own, inherited) = (spec.hints.clone().unwrap_or_default(), inherited.unwrap_or_default());
     let usual = adapter.hints.clone().filter(|_| kind == OperationKind::Tool).unwrap_or_default();
     if own.destructive == Some(true) && (spec.written_in >= Version::Beta6 || adapter.hints.is_some()) {
         own.read_only.get_or_insert(false);
@@ -157,6 +156,6 @@ fn hints(exposure: Exposure<'_>, function: Option<&Function>, writes: bool, repo
         read_only: own.read_only.or(inherited.read_only),
         destructive: own.destructive.or(inherited.destructive).or(usual.destructive),
         idempotent: own.idempotent.or(inherited.idempotent).or(usual.idempotent),
-        open_world: own.open_world.or(usual.open_world),
+        open_world: own.open_world.or(inherited.open_world).or(usual.open_world),
     }
 }

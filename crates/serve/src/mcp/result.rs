@@ -67,8 +67,10 @@ pub(super) fn of(operation: &Operation, outcome: Outcome, era: Era, compact: Opt
     if let (Some(notice), Some(structured)) = (repeated, &mut structured) {
         add_notice(structured, notice);
     }
+    let first = first.filter(|_| outcome.content.is_empty());
+    let own = outcome.content.into_iter().filter_map(|block| serde_json::from_value(block).ok());
     let blocks =
-        first.into_iter().chain(outcome.media.iter().map(media_block)).chain(outcome.notice.map(ContentBlock::text));
+        own.chain(first).chain(outcome.media.iter().map(media_block)).chain(outcome.notice.map(ContentBlock::text));
     let mut result = CallToolResult::success(blocks.collect());
     (result.is_error, result.structured_content) = (Some(outcome.failed), structured);
     result

@@ -110,11 +110,8 @@ impl View {
     ) -> Result<Outcome, CallError> {
         let (sender, mut receiver) = mpsc::channel(16);
         let report = async move {
-            while let Some(Progress::Stdout(text) | Progress::Stderr(text) | Progress::Status(text)) =
-                receiver.recv().await
-            {
-                *count += 1.0;
-                let note = ProgressNotificationParam::new(token.clone(), *count).with_message(text);
+            while let Some(progress) = receiver.recv().await {
+                let note = notification(token.clone(), progress, count);
                 // A client that has gone cancels the call by itself.
                 peer.notify_progress(note).await.ok();
             }
@@ -125,6 +122,19 @@ impl View {
         };
         join(work, report).await.0
     }
+}
+
+/// `count` is the last number sent. The next must be higher, also where a second step counts from the start again.
+pub(super) fn notification(token: ProgressToken, progress: Progress, count: &mut f64) -> ProgressNotificationParam {
+    let (number, total, message) = match progress {
+        Progress::Count { done, total, note } if done > *count || *count == 0.0 => (done, total, note),
+        other => (*count + 1.0, None, Some(other.into_text())),
+    };
+    // An upstream may start at nought, which must not read as "none sent yet".
+    *count = number.max(f64::MIN_POSITIVE);
+    let mut note = ProgressNotificationParam::new(token, number);
+    (note.total, note.message) = (total, message);
+    note
 }
 
 fn describe(name: &str, operation: &Operation, schemas: Schemas) -> Tool {

@@ -52,6 +52,7 @@ fn events(report: Report) -> Vec<Event> {
         Report::Output(Progress::Stdout(text)) => vec![event("stdout", text.into())],
         Report::Output(Progress::Stderr(text)) => vec![event("stderr", text.into())],
         Report::Output(Progress::Status(text)) => vec![event("status", text.into())],
+        Report::Output(count @ Progress::Count { .. }) => vec![event("status", count.into_text().into())],
         Report::Ended(Err(error)) => vec![event("error", reply::problem(&error).to_json())],
         Report::Ended(Ok(outcome)) => {
             let result = match outcome.payload {

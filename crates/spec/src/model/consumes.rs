@@ -102,6 +102,18 @@ record! {
         pool: Option<SqlPool> = recent("pool").only(&["sql"]),
         /// Its statements and stored procedures.
         procedures: Vec<SqlProcedure> = recent("procedures").only(&["sql"]).keyed().demanded().filled(),
+        /// The program that starts an MCP server, in place of `endpoint`. It runs only if `--allow-command` allows it.
+        command: Option<Text> = extension("command").only(&["mcp"]),
+        /// The arguments of `command`. They may name binds.
+        args: Vec<Text> = extension("args").only(&["mcp"]),
+        /// The variables of `command`, beside the few that any program needs. Values may name binds.
+        env: Pairs<Text> = extension("env").only(&["mcp"]),
+        /// The folder in which `command` runs. The default is that of this file.
+        cwd: Option<Text> = extension("cwd").only(&["mcp"]),
+        /// The revision of MCP to ask for. The default is the latest that the server speaks.
+        revision: Option<super::Revision> = extension("protocolVersion").only(&["mcp"]),
+        /// The tools of an MCP server that may be called.
+        tools: Vec<super::UpstreamTool> = recent("tools").only(&["mcp"]).keyed().demanded().filled(),
         /// The credential to send.
         authentication: Option<Authentication> = key("authentication"),
         /// The certificate to show over TLS.

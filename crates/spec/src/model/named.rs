@@ -66,6 +66,7 @@ pub(super) fn as_resource(node: &Node, reader: &mut Reader<'_>, read: Plain<Upst
     let mut operations = Vec::new();
     operations.extend(upstream.graphql_operations.iter().map(|it| it.common()));
     operations.extend(upstream.procedures.iter().map(|it| it.common()));
+    operations.extend(upstream.tools.iter().map(|it| it.common()));
     if !operations.is_empty() {
         upstream.resources.push(Resource { operations, span: upstream.span, ..Resource::default() });
     }

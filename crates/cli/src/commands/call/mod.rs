@@ -137,6 +137,7 @@ fn show_progress(piece: Progress) {
         // A JSON log holds no result, and the output is in the result anyway.
         Progress::Stdout(_) | Progress::Stderr(_) => {}
         Progress::Status(note) => logs::notice(&note),
+        count @ Progress::Count { .. } => logs::notice(&crate::output::one_line(&count.into_text(), 200)),
     }
 }
 

@@ -14,7 +14,7 @@ use naftiko_engine::{
     Arguments, Call, CallError, Caller, Entrance, ErrorKind, Journal, Keeper, Notes, Outcome, Progress,
 };
 use naftiko_plan::{Catalogue, Operation, Surface};
-use rmcp::model::{CallToolResponse, CreateTaskResult, ProgressNotificationParam, ProgressToken};
+use rmcp::model::{CallToolResponse, CreateTaskResult, ProgressToken};
 use rmcp::{Peer, RoleServer};
 use serde_json::{Value, json};
 use std::sync::Arc;
@@ -129,10 +129,9 @@ impl View {
                 biased;
                 () = request_ended.cancelled(), if !cancel.is_cancelled() => cancel.cancel(),
                 () = &mut too_long, if !cancel.is_cancelled() => break,
-                Some(Progress::Stdout(text) | Progress::Stderr(text) | Progress::Status(text)) = job.progress.recv() => {
+                Some(progress) = job.progress.recv() => {
                     if let Some(token) = token.clone() {
-                        count += 1.0;
-                        peer.notify_progress(ProgressNotificationParam::new(token, count).with_message(text)).await.ok();
+                        peer.notify_progress(crate::mcp::tools::notification(token, progress, &mut count)).await.ok();
                     }
                 }
                 outcome = &mut job.ending => {
@@ -174,7 +173,8 @@ impl Job {
                     journal.iter().for_each(|journal| journal.set_paused(true));
                     may_pause = false;
                 }
-                Some(Progress::Stdout(text) | Progress::Stderr(text) | Progress::Status(text)) = self.progress.recv() => {
+                Some(progress) = self.progress.recv() => {
+                    let text = progress.into_text();
                     let line = text.trim_end().lines().next_back().unwrap_or_default();
                     if let Some(running) = store.running().get_mut(&id).filter(|_| !line.is_empty()) {
                         running.note = line.get(..line.floor_char_boundary(NOTE_BYTES)).map(str::to_owned);

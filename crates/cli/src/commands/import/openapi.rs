@@ -1,4 +1,4 @@
-//! `naftiko-rs import`: a capability from another description of an API.
+//! `naftiko-rs import openapi`.
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -8,22 +8,10 @@ use naftiko_openapi::{ImportOptions, MAX_DOCUMENT_BYTES, summarise};
 use naftiko_plan::AdapterKind;
 use naftiko_spec::{Files, MAX_FILE_BYTES};
 
-use super::new::write_capability;
+use crate::commands::new::write_capability;
 use crate::error::{Error, Result};
 use crate::logs;
 use crate::output::{Overwrite, count, print, print_aside};
-
-#[derive(Debug, clap::Args)]
-pub struct Args {
-    #[command(subcommand)]
-    format: Format,
-}
-
-#[derive(Debug, clap::Subcommand)]
-enum Format {
-    /// From Swagger 2.0 or OpenAPI 3, in JSON or YAML
-    Openapi(OpenApi),
-}
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
@@ -31,7 +19,7 @@ Examples:
   naftiko-rs import openapi openapi.json -o shop.yaml
   naftiko-rs import openapi openapi.json --tag orders --operation 'getCustomer*' --exclude 'DELETE /*'
   naftiko-rs import openapi openapi.json --base-uri http://127.0.0.1:8000 -o shop.yaml")]
-struct OpenApi {
+pub struct OpenApi {
     /// The document. Files that it names in `$ref` are read too
     file: PathBuf,
     /// Write the capability here, and not to stdout
@@ -90,7 +78,7 @@ impl Files for Documents {
     }
 }
 
-pub fn run(Args { format: Format::Openapi(args) }: Args) -> Result<()> {
+pub fn run(args: OpenApi) -> Result<()> {
     let OpenApi {
         file,
         output,
