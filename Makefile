@@ -26,6 +26,8 @@ lint: test-tools
 	cargo check --locked --all-targets --no-default-features
 	git ls-files -z '*.py' | xargs -0 -r $(TOOLS)/venv/bin/ruff check --line-length 120
 	git ls-files -z 'crates/*.py' | xargs -0 -r -n 1 $(TOOLS)/venv/bin/mypy --strict --python-executable $(TOOLS)/venv/bin/python
+	cd crates/console && ../../$(TOOLS)/node_modules/.bin/biome ci --error-on-warnings
+	$(TOOLS)/node_modules/.bin/tsc --project crates/console
 
 dist:
 	cargo build --locked --package naftiko-rs --profile $(PROFILE)

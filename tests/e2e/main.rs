@@ -5,6 +5,7 @@ mod access;
 mod authoring;
 mod cli;
 mod code;
+mod console;
 mod control;
 #[cfg(unix)]
 mod credentials;

@@ -187,6 +187,31 @@ fn python_prints_are_shown_too() {
 }
 
 #[test]
+fn a_dry_run_is_traced_as_far_as_it_gets() {
+    let (folder, upstream) = harbour();
+    traced(&folder, &["get", "id=1", "--dry-run"]).exits(0).says("  calls port.get with {\"id\":\"1\"}\n");
+    assert!(upstream.requests().is_empty());
+}
+
+#[cfg(feature = "sql")]
+#[test]
+fn a_statement_is_shown_with_its_values_and_rows() {
+    let file = r#"ikanos: 1.0.0-beta11
+capability:
+  consumes:
+    - type: sql
+      namespace: db
+      connection: {url: "jdbc:sqlite:empty.db"}
+      procedures:
+        double: {statement: "select 2 * {{n}} as twice", inputParameters: {n: {type: integer}}}
+  exposes: [{type: mcp, namespace: sums, port: 9090, tools: {double: {description: Doubles., call: db.double}}}]
+"#;
+    let run = traced(&Folder::with(&[("port.yaml", file), ("empty.db", "")]), &["double", "n=4"]).exits(0);
+    assert_contains(&lines(&run.stderr), "  sql db.double: ok\n    > select 2 * ");
+    run.says("    > {\"n\":4}\n    result: ").says("{\"twice\":8}");
+}
+
+#[test]
 fn only_a_failing_case_shows_its_trace() {
     let (folder, _upstream) = harbour();
     folder.run(&["call", "port.yaml", "names", "--record"]).exits(0);

@@ -22,11 +22,14 @@ impl Error {
         Error::Failed(cause.to_string())
     }
 
+    /// None if it has been reported.
+    pub fn message(&self) -> Option<&str> {
+        if let Error::Failed(message) | Error::Usage(message) = self { Some(message) } else { None }
+    }
+
     /// Prints the error, and returns its exit status.
     pub fn report(self) -> ExitCode {
-        if let Error::Failed(message) | Error::Usage(message) = &self {
-            logs::error(message);
-        }
+        self.message().into_iter().for_each(logs::error);
         ExitCode::from(if matches!(self, Error::Usage(_)) { 2 } else { 1 })
     }
 }

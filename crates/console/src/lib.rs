@@ -3,5 +3,7 @@
 //! This crate is internal to naftiko-rs: its interface may change in any release.
 
 mod trace;
+mod web;
 
 pub use trace::Trace;
+pub use web::{Console, Files, Refusal, Served, Workbench};

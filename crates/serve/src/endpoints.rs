@@ -1,6 +1,6 @@
-//! Where callers reach each listener, for the examples in skills.
+//! Where callers reach each listener, for the examples in skills and the console's commands.
 
-use crate::Settings;
+use crate::{Bound, Settings};
 use naftiko_plan::{Catalogue, Guard, Id, Operation, Surface};
 use std::collections::{BTreeMap, HashMap};
 use std::net::SocketAddr;
@@ -25,6 +25,11 @@ impl Endpoints {
     /// Where the catalogue would be served with these settings.
     pub fn declared(catalogue: &Catalogue, settings: &Settings, call_flags: Vec<String>) -> Self {
         Self { call_flags, ..Self::new(catalogue, settings, |_| None) }
+    }
+
+    /// Where the catalogue is served, on these open listeners.
+    pub fn bound(catalogue: &Catalogue, settings: &Settings, bound: &[Bound]) -> Self {
+        Self::new(catalogue, settings, |port| Some(bound.iter().find(|open| open.declared_port == port)?.address))
     }
 
     pub(crate) fn new(catalogue: &Catalogue, settings: &Settings, bound: impl Fn(u16) -> Option<SocketAddr>) -> Self {

@@ -8,10 +8,10 @@ use naftiko_template::{Escape, Redactor, Secret};
 use serde_json::Value;
 
 /// Evaluates each part of the request that holds a secret a second time, with masks for secrets, and hides what differs.
-pub(super) fn hide(redactor: &mut Redactor, Invocation { callee, arguments, .. }: &Invocation<'_>) {
+pub(super) fn hide(redactor: &mut Redactor, Invocation { callee, arguments, call, .. }: &Invocation<'_>) {
     let inputs = (0..callee.signature.parameters.len()).map(|at| arguments.input(InputId(at)).map(Cow::Borrowed));
     let masks = Secrets::default();
-    let without_secrets = Frame::new(inputs.collect(), &masks);
+    let without_secrets = Frame::new(inputs.collect(), &masks).of_call(call);
     for value in values_of(callee).into_iter().filter(|value| value.holds_secret()) {
         if let Ok(Some(real)) = arguments.evaluate(value) {
             hide_differences(redactor, &real, &without_secrets.evaluate(value).ok().flatten().unwrap_or_default());

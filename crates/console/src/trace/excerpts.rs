@@ -3,10 +3,10 @@
 use std::io;
 
 use bytes::Bytes;
-use http::HeaderMap;
-use naftiko_engine::{CallError, Outcome, Payload, mask_body, start_of};
+use http::{HeaderMap, HeaderName, HeaderValue};
+use naftiko_engine::{CallError, Outcome, Payload, mask_body, mask_header, start_of};
 use naftiko_spec::to_text_lossy;
-use naftiko_template::{MASK, Redactor, Secret};
+use naftiko_template::{MASK, Redactor};
 use serde::Serialize;
 
 use super::{Excerpt, Message};
@@ -70,7 +70,7 @@ impl Excerpts {
     pub fn message(&mut self, headers: &HeaderMap, body: &[u8]) -> Message {
         let mut shown = Vec::new();
         for (name, value) in headers.iter().take(MAX_HEADERS) {
-            let is_private = value.is_sensitive() || is_private(name.as_str());
+            let is_private = is_private(name, value);
             shown.push((
                 name.to_string(),
                 if is_private { MASK.to_owned() } else { self.line(&to_text_lossy(value.as_bytes())) },
@@ -81,12 +81,10 @@ impl Excerpts {
         Message { status: None, headers: shown, body }
     }
 
-    /// Learns a request's credentials, which its reply may echo. A scheme such as `Bearer` is no part of one.
+    /// Learns a request's credentials, which its reply may echo.
     pub fn hide_credentials(&mut self, headers: &HeaderMap) {
-        for (_, value) in headers.iter().filter(|(name, value)| value.is_sensitive() || is_private(name.as_str())) {
-            let text = to_text_lossy(value.as_bytes());
-            self.redactor.add(&Secret::new(text.split_once(' ').map_or(&*text, |(_scheme, rest)| rest)));
-        }
+        let credentials = headers.iter().filter(|(name, value)| is_private(name, value));
+        credentials.for_each(|(_, value)| mask_header(value, &mut self.redactor));
     }
 
     fn cut(&mut self, text: &[u8], room: usize) -> Excerpt {
@@ -101,8 +99,8 @@ impl Excerpts {
     }
 }
 
-fn is_private(header: &str) -> bool {
-    PRIVATE_WORDS.iter().any(|word| header.contains(word))
+fn is_private(name: &HeaderName, value: &HeaderValue) -> bool {
+    value.is_sensitive() || PRIVATE_WORDS.iter().any(|word| name.as_str().contains(word))
 }
 
 fn not_text(bytes: usize) -> Excerpt {

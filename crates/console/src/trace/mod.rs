@@ -42,6 +42,24 @@ impl Trace {
         text::render(&self.recording().parts)
     }
 
+    /// Masks what the recording does, which includes the tokens that it has heard of.
+    pub(crate) fn redactor(&self) -> Redactor {
+        self.recording().excerpts.redactor.clone()
+    }
+
+    /// How the call stands, how long it took, and how many things found nothing.
+    pub(crate) fn summary(&self) -> (State, Option<f64>, usize) {
+        let parts = &self.recording().parts;
+        let misses = parts.iter().flat_map(|part| &part.notes).filter(|note| note.is_miss).count();
+        parts.first().map_or((State::Running, None, 0), |call| (call.state, call.took_ms, misses))
+    }
+
+    /// Roughly the memory that it takes.
+    pub(crate) fn bytes(&self) -> usize {
+        let recording = self.recording();
+        recording.excerpts.spent + recording.parts.capacity() * size_of::<Part>()
+    }
+
     fn recording(&self) -> MutexGuard<'_, Recording> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }

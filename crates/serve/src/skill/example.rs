@@ -1,7 +1,8 @@
-//! Shell commands that call an operation with arguments which its schema accepts.
+//! Shell commands that call an operation, with given arguments or with some that its schema accepts.
 
-use crate::endpoints::Endpoint;
+use crate::endpoints::{Endpoint, Endpoints};
 use crate::pattern::encode;
+use naftiko_engine::Arguments;
 use naftiko_plan::{Guard, Input, InputSource, Method, Operation, Placement, Route};
 use naftiko_template::as_text;
 use serde_json::{Map, Value, json};
@@ -9,13 +10,27 @@ use serde_json::{Map, Value, json};
 /// The variable that examples read a credential from. For basic authentication it holds `user:password`.
 pub(super) const CREDENTIAL: &str = "NAFTIKO_CREDENTIAL";
 
+impl Endpoints {
+    /// It is `curl`, or `naftiko-rs call` where no port serves the tool.
+    pub fn tool_command(&self, port: Option<u16>, name: &str, operation: &Operation, given: &Arguments) -> String {
+        match port.and_then(|port| self.get(port, operation)) {
+            Some(endpoint) => mcp(name, operation, Some(given), endpoint),
+            None => command(operation, Some(given), &self.call_flags),
+        }
+    }
+
+    pub fn route_command(&self, port: u16, route: &Route, given: &Arguments) -> Option<String> {
+        Some(rest(route, Some(given), self.get(port, &route.operation)?))
+    }
+}
+
 pub(super) fn method(route: &Route) -> &'static str {
     route.method.unwrap_or(Method::Get).name()
 }
 
-pub(super) fn command(operation: &Operation, flags: &[String]) -> String {
+pub(super) fn command(operation: &Operation, given: Option<&Arguments>, flags: &[String]) -> String {
     let mut words = vec![format!("naftiko-rs call {} {}", quote(&operation.about.file), quote(&operation.name))];
-    words.extend(arguments(operation).map(|(input, value)| match value {
+    words.extend(arguments(operation, given).into_iter().map(|(input, value)| match value {
         Value::String(text) => quote(&format!("{}={text}", input.name)),
         other => quote(&format!("{}:={other}", input.name)),
     }));
@@ -23,18 +38,19 @@ pub(super) fn command(operation: &Operation, flags: &[String]) -> String {
     words.join(" ")
 }
 
-pub(super) fn mcp(name: &str, operation: &Operation, endpoint: &Endpoint) -> String {
-    let arguments: Map<_, _> = arguments(operation).map(|(input, value)| (input.name.to_string(), value)).collect();
+pub(super) fn mcp(name: &str, operation: &Operation, given: Option<&Arguments>, endpoint: &Endpoint) -> String {
+    let arguments: Map<_, _> =
+        arguments(operation, given).into_iter().map(|(input, value)| (input.name.to_string(), value)).collect();
     let message =
         json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": name, "arguments": arguments}});
     curl("POST", "/mcp", Vec::new(), Some(message), endpoint)
 }
 
-pub(super) fn rest(route: &Route, endpoint: &Endpoint) -> String {
+pub(super) fn rest(route: &Route, given: Option<&Arguments>, endpoint: &Endpoint) -> String {
     let (mut path, mut query, mut options) = (route.path.clone(), Vec::new(), Vec::new());
     let (mut fields, mut whole) = (Map::new(), None);
     let writes = matches!(route.method, Some(Method::Post | Method::Put | Method::Patch));
-    for (input, value) in arguments(&route.operation) {
+    for (input, value) in arguments(&route.operation, given) {
         let texts: Vec<String> = match &value {
             Value::Array(items) if !items.is_empty() => items.iter().map(|item| as_text(item).into_owned()).collect(),
             single => vec![as_text(single).into_owned()],
@@ -113,8 +129,14 @@ fn quote(word: &str) -> String {
     format!("'{}'", word.replace('\'', r"'\''"))
 }
 
+fn arguments<'o>(operation: &'o Operation, given: Option<&Arguments>) -> Vec<(&'o Input, Value)> {
+    let Some(given) = given else { return samples(operation).collect() };
+    let value = |input: &Input| given.get(&*input.name).or_else(|| given.get(&*input.key)).cloned();
+    operation.inputs.iter().filter_map(|input| Some((input, value(input)?))).collect()
+}
+
 /// The inputs that a call cannot do without.
-fn arguments(operation: &Operation) -> impl Iterator<Item = (&Input, Value)> {
+fn samples(operation: &Operation) -> impl Iterator<Item = (&Input, Value)> {
     let is_body = |input: &Input| matches!(input.sources.first(), Some(InputSource::WholeBody));
     operation.inputs.iter().filter(move |input| input.required || is_body(input)).map(move |input| {
         let mut schema = input.schema();

@@ -65,17 +65,17 @@ fn section(tool: &SkillTool, endpoints: &Endpoints) -> Vec<String> {
         SkillSource::Tool { name, port, operation } => match port.and_then(|port| endpoints.get(port, operation)) {
             Some(endpoint) => {
                 let usage = format!("Call the MCP tool `{name}` at `{}/mcp`, or from a shell:", endpoint.url);
-                (operation, usage, example::mcp(name, operation, endpoint), Some(endpoint))
+                (operation, usage, example::mcp(name, operation, None, endpoint), Some(endpoint))
             }
             None => {
                 let usage = format!("Call the MCP tool `{name}`, or from a shell:");
-                (operation, usage, example::command(operation, &endpoints.call_flags), None)
+                (operation, usage, example::command(operation, None, &endpoints.call_flags), None)
             }
         },
         SkillSource::Route { port, route } => {
             let Some(endpoint) = endpoints.get(*port, &route.operation) else { return parts };
             let usage = format!("Send `{} {}`:", example::method(route), route.path);
-            (&route.operation, usage, example::rest(route, endpoint), Some(endpoint))
+            (&route.operation, usage, example::rest(route, None, endpoint), Some(endpoint))
         }
     };
     parts.extend([arguments(operation), usage, format!("```sh\n{command}\n```")]);

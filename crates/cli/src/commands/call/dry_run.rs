@@ -3,8 +3,9 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use async_trait::async_trait;
+use naftiko_console::Trace;
 use naftiko_engine::{
-    ArgumentCheck, Arguments, Call, CallError, Clock, Connector, HttpReply, HttpRequest, Invocation, Reply,
+    ArgumentCheck, Arguments, Call, CallError, Clock, Connector, Engine, HttpReply, HttpRequest, Invocation, Reply,
     RequestPurpose, Settings, Transport, TransportError,
 };
 use naftiko_plan::Operation;
@@ -18,7 +19,7 @@ use crate::logs;
 use crate::output::print;
 
 #[derive(Default)]
-struct Recorder {
+pub struct Recorder {
     requests: Mutex<Vec<String>>,
 }
 
@@ -34,17 +35,10 @@ pub async fn run(
     (arguments, call): (Arguments, Call),
     check: ArgumentCheck,
     mut answerer: Answerer,
+    trace: Option<Trace>,
 ) -> Result<()> {
     let (recorder, redactor) = (Arc::new(Recorder::default()), loaded.secrets.redactor());
-    let mut settings =
-        Settings { transport: recorder.clone(), clock: Arc::new(Clock::skipping()), ..Settings::default() };
-    settings.limits.argument_check = check;
-    for (upstream, _) in loaded.catalogue.callees(operation).filter(|(upstream, _)| !upstream.uses_transport) {
-        settings
-            .connectors
-            .push(Arc::new(RecordingConnector { protocol: upstream.protocol, recorder: recorder.clone() }));
-    }
-    let engine = engine(loaded, settings);
+    let engine = recorder.engine(loaded, operation, check, trace.as_ref());
     let call = Call { journal: answerer.journal.clone(), ..call };
     let ending = loop {
         let ending = engine.invoke(operation, arguments.clone(), &call).await;
@@ -52,6 +46,7 @@ pub async fn run(
             break ending;
         }
     };
+    trace.iter().for_each(super::show_trace);
 
     let requests = recorder.requests.lock().unwrap_or_else(PoisonError::into_inner);
     if requests.is_empty() {
@@ -66,6 +61,26 @@ pub async fn run(
 }
 
 impl Recorder {
+    /// An engine that sends nothing of `operation`.
+    pub fn engine(
+        self: &Arc<Self>,
+        loaded: &Loaded,
+        operation: &Operation,
+        check: ArgumentCheck,
+        trace: Option<&Trace>,
+    ) -> Engine {
+        let mut settings =
+            Settings { transport: self.clone(), clock: Arc::new(Clock::skipping()), ..Settings::default() };
+        settings.limits.argument_check = check;
+        for (upstream, _) in loaded.catalogue.callees(operation).filter(|(upstream, _)| !upstream.uses_transport) {
+            settings
+                .connectors
+                .push(Arc::new(RecordingConnector { protocol: upstream.protocol, recorder: self.clone() }));
+        }
+        settings.subscribers.extend(trace.map(Trace::subscriber));
+        engine(loaded, settings)
+    }
+
     fn record(&self, request: String) {
         self.requests.lock().unwrap_or_else(PoisonError::into_inner).push(request);
     }

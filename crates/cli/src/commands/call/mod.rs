@@ -1,11 +1,11 @@
 //! `naftiko-rs call`: one call, with its result on stdout.
 
 mod arguments;
-mod caller;
-mod dry_run;
+pub(super) mod caller;
+pub(super) mod dry_run;
 mod lookup;
 mod questions;
-mod record;
+pub(super) mod record;
 
 use std::io::IsTerminal;
 use std::path::PathBuf;
@@ -47,7 +47,7 @@ pub struct Args {
     #[arg(long)]
     dry_run: bool,
     /// Print each step on stderr, with its request, its reply and what found nothing. Secrets are masked
-    #[arg(long, conflicts_with = "dry_run")]
+    #[arg(long)]
     trace: bool,
     /// Add the call, without secrets, to the cases that `test` runs: those beside the capability, or those in FILE
     #[arg(long, value_name = "FILE", require_equals = true, conflicts_with = "dry_run")]
@@ -73,7 +73,8 @@ pub async fn run(mut args: Args) -> Result<()> {
     let trace = args.trace.then(|| Trace::new(loaded.secrets.redactor().clone()));
     if args.dry_run {
         let call = args.caller.masked_call(&operation)?;
-        return dry_run::run(&loaded, &operation, (arguments, call), args.upstream.argument_check(), answerer).await;
+        return dry_run::run(&loaded, &operation, (arguments, call), args.upstream.argument_check(), answerer, trace)
+            .await;
     }
     answerer.check(&operation)?;
     let call = args.caller.call(&operation)?;
@@ -91,7 +92,10 @@ pub async fn run(mut args: Args) -> Result<()> {
     answerer.warn_of_unused();
     sandboxes.leave().await;
     let recorded = match recording {
-        Some(recording) => recording.finish(&args.load, &settings, outcome.is_err(), answerer.journal.as_deref()).await,
+        Some(recording) => {
+            let file = recording.finish(&args.load, &settings, outcome.is_err(), answerer.journal.as_deref()).await;
+            file.map(|file| print_aside(format!("Recorded in {}\n", file.display())))
+        }
         None => Ok(()),
     };
     outcome.and_then(show).and(recorded)

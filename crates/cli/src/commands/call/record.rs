@@ -14,7 +14,6 @@ use crate::commands::test::{capability_of, cases_beside, load_for_cases};
 use crate::error::{Error, Result};
 use crate::load::paths::is_test_cases;
 use crate::load::{CheckFlags, Disk, LoadFlags};
-use crate::output::print_aside;
 
 pub struct Recording {
     recorder: Recorder,
@@ -33,32 +32,32 @@ impl Recording {
         secrets: &Secrets,
         settings: &mut Settings,
     ) -> Result<Self> {
+        let recorder = Recorder::new(secrets.redactor().clone(), call);
+        settings.subscribers.push(Arc::new(recorder.clone()));
+        Recording::of(recorder, file, operation, arguments.clone())
+    }
+
+    pub fn of(recorder: Recorder, file: Option<&Path>, operation: &Operation, arguments: Arguments) -> Result<Self> {
         let own = &*operation.about.file;
         let file =
             file.map_or_else(|| cases_beside(Path::new(own.trim_start_matches(builtin::PREFIX))), Path::to_owned);
         if !is_test_cases(&file) {
             return Err(Error::Usage(format!("`test` would not find {}: end its name in .test.yaml", file.display())));
         }
-        let recorder = Recorder::new(secrets.redactor().clone(), call);
-        settings.subscribers.push(Arc::new(recorder.clone()));
-        let recording = Recording {
-            recorder,
-            file,
-            capability: own.into(),
-            tool: operation.name.to_string(),
-            arguments: arguments.clone(),
-        };
+        let recording =
+            Recording { recorder, file, capability: own.into(), tool: operation.name.to_string(), arguments };
         recording.text_so_far()?;
         Ok(recording)
     }
 
+    /// Gives the file that has the case.
     pub async fn finish(
         self,
         flags: &LoadFlags,
         settings: &Settings,
         failed: bool,
         journal: Option<&Journal>,
-    ) -> Result<()> {
+    ) -> Result<PathBuf> {
         let not_recorded = |cause: String| format!("the call was made, and not recorded: {cause}");
         // `test` sends nothing, so it will be run without --base-uri.
         let check = CheckFlags { overlays: flags.check.overlays.clone(), ..CheckFlags::default() };
@@ -74,8 +73,7 @@ impl Recording {
         let text = Suite::append(&self.text_so_far()?, &case).map_err(not_recorded)?;
         replace(&self.file, &text)
             .map_err(|error| not_recorded(format!("cannot write {}: {error}", self.file.display())))?;
-        print_aside(format!("Recorded in {}\n", self.file.display()));
-        Ok(())
+        Ok(self.file)
     }
 
     /// The file, or the start of a new one.

@@ -1,5 +1,6 @@
 //! `naftiko-rs serve`: open what the files declare, reload it on request, and stop cleanly.
 
+mod console;
 mod exposure;
 mod flags;
 mod listing;
@@ -15,10 +16,11 @@ use std::time::Duration;
 
 use naftiko_engine::Engine;
 use naftiko_plan::{BuiltInTools, McpView, Purpose, Surface};
-use naftiko_serve::Server;
+use naftiko_serve::{Endpoints, Server};
 use naftiko_spec::Code;
 use tokio::task::AbortHandle;
 
+use self::console::WebConsole;
 use self::flags::ListenFlags;
 pub use self::listing::ListingFlags;
 use self::tools::ToolFlags;
@@ -40,7 +42,7 @@ const GRACE_AFTER_STDIN: Duration = Duration::from_secs(10);
 #[command(after_help = "\
 Examples:
   naftiko-rs serve builtin:code-interpreter-execute
-  naftiko-rs serve weather.yaml --watch --env-file .env
+  naftiko-rs serve weather.yaml --watch --console 0 --env-file .env
   naftiko-rs serve --stdio weather.yaml --results compact    For an MCP client that starts its own servers
   naftiko-rs serve github --base-uri https://api.github.com --read-only --port 8080=8000
 
@@ -52,6 +54,9 @@ pub struct Args {
     /// Reload when a file changes. After a broken edit, the last good version keeps serving
     #[arg(long)]
     watch: bool,
+    /// Open the web console on this port of loopback, to try tools and watch calls. 0 picks a free port
+    #[arg(long, value_name = "PORT")]
+    console: Option<u16>,
     #[command(flatten)]
     listen: ListenFlags,
     #[command(flatten)]
@@ -75,6 +80,7 @@ struct Service {
     engine: naftiko_engine::Settings,
     sandboxes: Sandboxes,
     watch: Option<Watch>,
+    console: Option<WebConsole>,
     /// The errors of the version being served. An edit that adds none is good.
     tolerated: BTreeSet<Mistake>,
     /// The engine being served, and the work that its connectors do at the start.
@@ -95,7 +101,8 @@ pub async fn run(mut args: Args) -> Result<()> {
     let sandboxes = Sandboxes::new(&args.sandbox, &environment, args.upstream.network()?, args.listen.stateless)?;
     engine.connectors.push(sandboxes.connector());
     let watch = args.watch.then(|| Watch::new(&args.paths));
-    let mut service = Service { args, engine, sandboxes, watch, tolerated: BTreeSet::new(), serving: None };
+    let console = args.console.map(|port| WebConsole::bind(port, &args.load, &engine)).transpose()?;
+    let mut service = Service { args, engine, sandboxes, watch, console, tolerated: BTreeSet::new(), serving: None };
 
     let loaded = service.load()?.accept()?;
     let mut signals = Signals::listen()?;
@@ -117,6 +124,7 @@ pub async fn run(mut args: Args) -> Result<()> {
             }
         }
         if let Err(error) = tokio::task::block_in_place(|| service.reload(&mut server)) {
+            service.console.iter_mut().for_each(|console| console.show_refusal(&error));
             error.report();
             logs::warning("the last good version keeps serving");
         }
@@ -168,14 +176,19 @@ impl Service {
     fn engine_for(&self, loaded: &Loaded) -> Arc<Engine> {
         let mut settings = self.engine.clone();
         settings.connectors.extend(self.args.tools.connector(loaded, &self.sandboxes));
+        settings.subscribers.extend(self.console.iter().map(|console| console.subscriber(loaded)));
         Arc::new(engine::engine(loaded, settings))
     }
 
-    /// The server holds all that it needs by now, so the files' texts are let go.
+    /// The server holds all that it needs by now, so the files' texts are let go, unless the console shows them.
     fn adopt(&mut self, verb: &str, loaded: Loaded, engine: Arc<Engine>, server: &Server) {
         summary::announce(verb, &loaded, &server.bound());
         tools::suggest_search(&loaded.catalogue);
         self.tolerated = mistakes(&loaded).collect();
+        if let Some(console) = &mut self.console {
+            let endpoints = Endpoints::bound(&loaded.catalogue, &self.args.listen.settings(), &server.bound());
+            console.show(loaded, engine.clone(), endpoints);
+        }
         let starting = engine.clone();
         let start = tokio::spawn(async move { starting.start().await }).abort_handle();
         self.serving.replace((engine, start)).into_iter().for_each(|(_, earlier)| earlier.abort());
@@ -198,6 +211,7 @@ impl Service {
 
     fn reload(&mut self, server: &mut Server) -> Result<()> {
         let loaded = self.load()?;
+        self.console.iter_mut().for_each(|console| console.consider(&loaded));
         if mistakes(&loaded).any(|mistake| !self.tolerated.contains(&mistake)) {
             loaded.explain(true);
             return Err(Error::Reported);
