@@ -144,6 +144,45 @@ fn signed_tokens_are_checked_against_the_issuers_keys() {
 }
 
 #[test]
+fn an_id_token_is_refused_and_a_clock_may_run_a_little_ahead() {
+    let issuer = Issuer::start();
+    let file = GUARDED.replace("ISSUER", &issuer.url).replace("MORE", "").replace("scopes: [read]", "");
+    let server = Folder::with(&[("a.yaml", &file)]).serve(&["a.yaml"], &[9090, 8080]);
+    for mark in [
+        json!({"nonce": "n"}),
+        json!({"at_hash": "h"}),
+        json!({"auth_time": 1}),
+        json!({"token_use": "id"}),
+        json!({"typ": "ID"}),
+    ] {
+        let mut claims = mark;
+        claims["scope"] = Value::Null;
+        assert_refused(&server, &issuer.sign(claims), 401, "an ID token");
+    }
+    let now = std::time::UNIX_EPOCH.elapsed().unwrap().as_secs();
+    for claims in [json!({"nonce": "n", "auth_time": 1}), json!({"scope": null}), json!({"nbf": now + 45})] {
+        assert_eq!(greet(&server, &issuer.sign(claims.clone())).status(), 200, "{claims}");
+    }
+    assert_refused(&server, &issuer.sign(json!({"nbf": now + 600})), 401, "not valid yet");
+}
+
+#[test]
+fn entra_ids_short_scopes_match_the_long_ones() {
+    let issuer = Issuer::start();
+    let file = GUARDED.replace("ISSUER", &issuer.url).replace("MORE", "").replace("[read]", "['api://app/read']");
+    let server = Folder::with(&[("a.yaml", &file)]).serve(&["a.yaml"], &[9090, 8080]);
+    for (scp, status) in [
+        (json!("write read"), 200),
+        (json!(["api://app/read"]), 200),
+        (json!("reader app"), 403),
+        (json!(["read"]), 403),
+    ] {
+        assert_eq!(greet(&server, &issuer.sign(json!({"scope": null, "scp": scp}))).status(), status, "{scp}");
+    }
+    assert_refused(&server, &issuer.sign(json!({})), 403, r#"scope="api://app/read""#);
+}
+
+#[test]
 fn opaque_tokens_are_introspected_on_every_request() {
     let issuer = Issuer::start();
     let server = serve(&issuer.url, INTROSPECTION, "gate secret:+%");

@@ -21,6 +21,10 @@ pub struct Call {
     pub entrance: Entrance,
     /// Present where the guard tells callers apart.
     pub caller: Option<Arc<Caller>>,
+    /// Whether it comes from whoever started this process, to whom no `authorization` applies.
+    pub is_local: bool,
+    /// That of the listener which it came through.
+    pub rate_limit: Option<Arc<crate::RateLimit>>,
     /// The caller's HTTP headers, less the one that our own guard took.
     pub headers: HeaderMap,
     /// On a `forward` route, the request to pass on.
@@ -72,6 +76,8 @@ impl Call {
             id,
             entrance,
             caller,
+            is_local: matches!(entrance, Entrance::Command | Entrance::Test),
+            rate_limit: None,
             headers,
             forwarded: None,
             cancel,

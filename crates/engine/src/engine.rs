@@ -121,7 +121,7 @@ impl Engine {
     /// The stack around a call. `operation` is one of this catalogue's, and `arguments` go by `Input::name`.
     ///
     /// The adapter has identified the caller by now: it made `call`. Subscribers are told first and last, so that
-    /// they hear of a refusal and of a hang-up too. A rule about who may call belongs before the arguments are
+    /// they hear of a refusal and of a hang-up too. Who may call, and how often, comes before the arguments are
     /// checked, so that a refusal tells a stranger nothing of them. A question to the caller belongs after that, so
     /// that it shows the arguments as they will be used. It is put with [`Journal::ask`](crate::Journal::ask).
     pub async fn invoke(&self, operation: &Operation, arguments: Arguments, call: &Call) -> Result<Outcome, CallError> {
@@ -131,6 +131,8 @@ impl Engine {
         let result = {
             // It is pinned here, since each wrapper below would otherwise hold a copy of it.
             let work = pin!(async {
+                call.authorize(operation)?;
+                call.count(operation)?;
                 let ignored = call.compact.and_then(|_| arguments::ignored(operation, &arguments));
                 let validator = &self.validators[operation.id];
                 let inputs = arguments::check(operation, validator, arguments, call.entrance, self)?;
@@ -174,6 +176,7 @@ impl Engine {
     /// arguments are wrong, or if a question that opens the call has not been accepted.
     pub async fn open(&self, operation: &Operation, arguments: Arguments, call: &Call) -> Result<(), CallError> {
         let Some(journal) = &call.journal else { return Ok(()) };
+        call.authorize(operation)?;
         let inputs = arguments::check(operation, &self.validators[operation.id], arguments, call.entrance, self)?;
         let (subscribers, writes, requests) = (&Subscribers::default(), &Writes::default(), &Requests::new(1));
         let run = Run { engine: self, operation, call, subscribers, deadline: None, writes, requests, path: None };
@@ -182,6 +185,13 @@ impl Engine {
         journal.set_paused(false);
         // Any other failure is met again when the call is made, and is then logged and masked.
         ended.err().filter(|error| matches!(error.kind, ErrorKind::Waiting | ErrorKind::Declined)).map_or(Ok(()), Err)
+    }
+
+    /// Counts against the caller's `rateLimit` a call that [`Engine::invoke`] will take for one that goes on, as it does
+    /// a task. Subscribers hear of a refusal.
+    pub fn count_ahead(&self, operation: &Operation, call: &Call) -> Result<(), CallError> {
+        let counted = call.rate_limit.as_ref().map_or(Ok(()), |limit| limit.count(call));
+        counted.inspect_err(|refusal| RunningCall::begin(self, operation, call).end(Ending(Err(refusal))))
     }
 
     /// A nested call runs in the slot of the call around it.

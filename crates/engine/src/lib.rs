@@ -2,6 +2,7 @@
 //!
 //! This crate is internal to naftiko-rs: its interface may change in any release.
 
+mod access;
 mod arguments;
 mod call;
 mod call_log;
@@ -24,6 +25,7 @@ mod outcome;
 mod output_schema;
 mod own_call;
 mod question;
+mod rate_limit;
 mod reply;
 mod reply_record;
 mod requests;
@@ -33,6 +35,7 @@ pub mod throttle;
 mod transport;
 mod writes;
 
+pub use access::{Access, ByAccess};
 pub use arguments::ArgumentCheck;
 pub use call::*;
 pub use clock::{Clock, Deadline};
@@ -51,6 +54,7 @@ pub use outcome::*;
 pub use output_schema::conform;
 pub use own_call::OwnCall;
 pub use question::{Answer, Dialogue, Question};
+pub use rate_limit::RateLimit;
 pub use reply::Reply;
 pub use requests::RequestCount;
 pub use transport::*;

@@ -8,7 +8,7 @@ use http::header::{AUTHORIZATION, COOKIE, WWW_AUTHENTICATE};
 use http::request::Parts;
 use http::{HeaderMap, HeaderValue, StatusCode, Uri};
 use naftiko_engine::{Caller, Engine};
-use naftiko_plan::{AcceptedKey, Guard, NamedCaller, Placement};
+use naftiko_plan::{AcceptedKey, Guard, Listener, NamedCaller, Placement};
 use naftiko_template::Secret;
 use sha2::{Digest, Sha256};
 use std::sync::Arc;
@@ -45,8 +45,8 @@ impl Expected {
 }
 
 impl Gate {
-    pub fn new(guard: Option<&Guard>, engine: &Engine) -> Self {
-        match guard.map(|guard| guard.map(|name| engine.secrets().get(name).clone())) {
+    pub fn new(listener: &Listener, engine: &Engine) -> Self {
+        match listener.guard.as_ref().map(|guard| guard.map(|name| engine.secrets().get(name).clone())) {
             None => Self::Open,
             Some(Guard::Bearer(tokens)) => Self::Bearer(Expected::new(tokens)),
             Some(Guard::Basic { username, password }) => {
@@ -56,9 +56,21 @@ impl Gate {
             Some(Guard::ApiKey { name, placement, keys }) => {
                 Self::ApiKey { name, placement, keys: Expected::new(keys) }
             }
-            Some(Guard::OAuth { settings, client }) => {
-                Self::OAuth(Box::new(ResourceServer::new(*settings, client, engine.transport().clone())))
-            }
+            Some(Guard::OAuth { settings, client }) => Self::OAuth(Box::new(ResourceServer::new(
+                *settings,
+                listener.demands_scopes,
+                client,
+                engine.transport().clone(),
+            ))),
+        }
+    }
+
+    /// Tells a caller whom a rule has refused what to ask its authorization server for.
+    pub fn add_challenge(&self, response: &mut Response) {
+        if let Self::OAuth(server) = self
+            && let Some(lack) = response.extensions_mut().remove()
+        {
+            response.headers_mut().insert(WWW_AUTHENTICATE, server.ask_for(&lack));
         }
     }
 

@@ -4,6 +4,7 @@
 
 mod body;
 mod control;
+mod denial;
 mod endpoints;
 mod folder;
 mod guard;
@@ -14,6 +15,7 @@ mod mounts;
 mod oauth;
 mod pattern;
 mod problem;
+mod rate_limits;
 mod rest;
 mod seal;
 mod server;

@@ -25,6 +25,7 @@ pub(crate) struct Lifecycle {
     /// What a drain waits for: connections and calls.
     pub work: TaskTracker,
     pub seals: Seals,
+    pub rate_limits: crate::rate_limits::RateLimits,
     pub stores: Stores,
 }
 

@@ -21,6 +21,7 @@ pub(crate) struct Site {
     slots: Option<Semaphore>,
     card: Option<CardRoute>,
     gate: Gate,
+    rate_limit: Option<Arc<naftiko_engine::RateLimit>>,
     adapter: Adapter,
 }
 
@@ -45,7 +46,8 @@ impl Site {
             Surface::Control(control) => Adapter::Routed(control::router(control, vitals.clone(), runner)),
         };
         Self {
-            gate: Gate::new(listener.guard.as_ref(), &runner.engine),
+            gate: Gate::new(listener, &runner.engine),
+            rate_limit: runner.lifecycle.rate_limits.of(listener),
             adapter,
             mount: listener.mount.clone(),
             slots: listener.max_requests.map(|most| Semaphore::new(most as usize)),
@@ -74,12 +76,17 @@ impl Site {
         if !self.mount.path.is_empty() {
             self.leave_mount(&mut head);
         }
+        if let Some(limit) = &self.rate_limit {
+            head.extensions.insert(limit.clone());
+        }
         let answered = match &self.adapter {
             Adapter::Mcp(mcp) => Box::pin(mcp.answer(head, body)).await,
             Adapter::Rest(rest) => rest.answer(head, body).await,
             Adapter::Routed(router) => Ok(router.clone().call(Request::from_parts(head, body)).await.into_response()),
         };
-        answered.unwrap_or_else(Problem::into_response)
+        let mut response = answered.unwrap_or_else(Problem::into_response);
+        self.gate.add_challenge(&mut response);
+        response
     }
 
     /// Routes have the mount in their paths. MCP's own paths are found under it.

@@ -92,6 +92,9 @@ fn fill<'n>(shape: &Shape, kind: &str, node: &'n Node, slots: &mut [Option<&'n E
                 if entry.value.is_null() && key.name == "authentication" {
                     let help = "give it a `type` and a credential, or remove the key";
                     reader.fail::<()>(Code::BadGuard, entry.key.span, "`authentication` is empty".to_owned(), help);
+                } else if entry.value.is_null() && key.name == "authorization" {
+                    let help = "give it `scopes` or `claims`, or remove the key";
+                    reader.fail::<()>(Code::BadGuard, entry.key.span, "`authorization` is empty".to_owned(), help);
                 } else if entry.value.is_null() && matches!(key.name, "onlyIf" | "successCriteria") {
                     let help = "write a condition, in quotes if it starts with `!`";
                     reader.fail::<()>(Code::InvalidValue, entry.key.span, format!("`{}` is empty", key.name), help);
@@ -187,7 +190,11 @@ fn report_unknown<'k>(shape: &Shape, entry: &Entry, known: impl Iterator<Item = 
     let message = format!("unknown key `{key}` in {}", shape.noun);
     let means_a_guard = closest(key, ["authentication", "authorization", "auth", "authn", "security"]).is_some();
     if means_a_guard && shape.name != "Info" && !key.starts_with("x-") {
-        let help = match shape.keys.iter().any(|key| key.name == "authentication") {
+        let has = |name| shape.keys.iter().any(|key| key.name == name);
+        let means_a_rule = closest(key, ["authentication", "authorization"]) == Some("authorization");
+        let help = match has("authentication") {
+            _ if **key == *"authorization" => "it belongs on an MCP, REST or skill adapter, or on what that serves",
+            _ if means_a_rule && has("authorization") => "did you mean `authorization`? Until then this is left out",
             true => "did you mean `authentication`? Nothing is served unguarded by mistake",
             false => "`authentication` belongs directly on an entry of `exposes` or `consumes`",
         };

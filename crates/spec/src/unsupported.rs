@@ -10,11 +10,6 @@ const AS_BASE64: &str = "remove it, and pass files as base64 in arguments and re
 pub fn report_key(shape: &str, key: &Text, reader: &mut Reader<'_>) -> bool {
     let is_recent = reader.version_at(key.span) >= Version::Beta6;
     let (code, why, help) = match (shape, &**key) {
-        ("Adapter" | "RestResource" | "Action", "authorization") if is_recent => (
-            Code::Unsupported,
-            "it would not be enforced, so what it guards is left out",
-            "demand the scopes of every caller, with `scopes` in the adapter's `authentication`",
-        ),
         ("Adapter", "trust") => (
             Code::Unsupported,
             "it would not be enforced, so the adapter stays closed",

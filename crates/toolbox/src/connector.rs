@@ -4,14 +4,17 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use naftiko_engine::{Arguments, Call, CallError, CodeRunner, Connector, Engine, Entrance, Invocation, Outcome, Reply};
-use naftiko_plan::portable::{self, MAX_NAME, Schemas, ToolNames};
+use naftiko_engine::{
+    Access, Arguments, Call, CallError, CodeRunner, Connector, Engine, Entrance, Invocation, Outcome, Reply,
+};
+use naftiko_plan::portable::{self, Schemas, ToolNames};
 use naftiko_plan::{Catalogue, Id, Operation, Secrets, Surface, Unlisted, Upstream};
 use naftiko_template::JsonPath;
 use serde_json::{Value, json};
 
 use crate::code::{Run, Turns, signature};
 use crate::directory::{Directory, Shared};
+use crate::endpoint::Endpoint;
 use crate::operations::{CALL, DEFAULT_LIMIT, DESCRIBE, MAX_LIMIT, PROTOCOL, SEARCH};
 use crate::{Mode, deferred, result};
 
@@ -30,8 +33,7 @@ pub struct Settings {
 
 pub struct Toolbox {
     settings: Settings,
-    /// One for each MCP endpoint.
-    directories: HashMap<Id<Upstream>, (Directory, ToolNames)>,
+    endpoints: HashMap<Id<Upstream>, Endpoint>,
     turns: Turns,
 }
 
@@ -42,9 +44,9 @@ impl Connector for Toolbox {
     }
 
     async fn call(&self, invocation: &Invocation<'_>) -> Result<Reply, CallError> {
-        let directory = self.directories.get(&invocation.callee.upstream);
-        let (directory, names) =
-            directory.ok_or_else(|| CallError::internal("this toolbox belongs to another catalogue"))?;
+        let endpoint = self.endpoints.get(&invocation.callee.upstream);
+        let endpoint = endpoint.ok_or_else(|| CallError::internal("this toolbox belongs to another catalogue"))?;
+        let (directory, names) = (&*endpoint.directory(invocation.call.access()), &endpoint.names);
         let (request, arguments) = invocation.named()?;
         let call = || Call { outer_subscribers: invocation.subscribers.clone(), ..invocation.call.clone() };
         let outcome = match &*request.operation {
@@ -52,7 +54,7 @@ impl Connector for Toolbox {
             DESCRIBE if !text(&arguments, "member").is_empty() => describe_member(directory, names, &arguments),
             DESCRIBE => describe(directory, names, &self.settings, text(&arguments, "name")),
             deferred::SEARCH => Ok(deferred::search(directory, names, self.settings.schemas, &arguments)),
-            deferred::CALL => Ok(deferred::call_each(invocation.engine, directory, names, arguments, call()).await),
+            deferred::CALL => deferred::call_each(invocation.engine, directory, names, arguments, call()).await,
             CALL => call_tool(invocation.engine, directory, names, arguments, call()).await,
             _ => self.run_code(invocation.engine, directory, arguments, &call()).await,
         };
@@ -64,17 +66,16 @@ impl Toolbox {
     pub fn new(catalogue: &Arc<Catalogue>, secrets: &Arc<Secrets>, settings: Settings) -> Self {
         let (secrets, sandbox_origin) = (secrets.clone(), settings.sandbox_origin.clone());
         let shared = Arc::new(Shared { catalogue: catalogue.clone(), secrets, sandbox_origin });
-        let entry = |Unlisted { tools, upstream }: &Unlisted| {
-            (*upstream, (Directory::new(tools.clone(), shared.clone()), ToolNames::new(tools.keys(), MAX_NAME)))
-        };
-        let mut directories = HashMap::new();
+        let entry = |Unlisted { tools, upstream }: &Unlisted| (*upstream, Endpoint::new(tools.clone(), shared.clone()));
+        let mut endpoints = HashMap::new();
         for listener in &catalogue.listeners {
             let Surface::Mcp(surface) = &listener.surface else { continue };
             // The index of all tools is built now, so that no search waits for it. A namespace's is small.
-            directories.extend(surface.all.unlisted.iter().map(entry).inspect(|(_, (all, _))| _ = all.index()));
-            directories.extend(surface.by_namespace.values().flat_map(|view| &view.unlisted).map(entry));
+            let all = surface.all.unlisted.iter().map(entry);
+            endpoints.extend(all.inspect(|(_, all)| _ = all.directory(Access::Local).index()));
+            endpoints.extend(surface.by_namespace.values().flat_map(|view| &view.unlisted).map(entry));
         }
-        Toolbox { settings, directories, turns: Turns::default() }
+        Toolbox { settings, endpoints, turns: Turns::default() }
     }
 
     async fn run_code(
@@ -84,6 +85,12 @@ impl Toolbox {
         arguments: Arguments,
         call: &Call,
     ) -> Result<Outcome, CallError> {
+        if directory.is_closed() {
+            return Err(CallError::refused(
+                http::StatusCode::FORBIDDEN,
+                "this caller may use no tool, so it may run no code",
+            ));
+        }
         let _turn = match text(&arguments, "sandboxID") {
             "" => None,
             sandbox => Some(self.turns.take(sandbox).await),
@@ -100,7 +107,9 @@ pub(crate) async fn call_tool(
     mut given: Arguments,
     call: Call,
 ) -> Result<Outcome, CallError> {
-    let (_, operation) = directory.tool(names.served(text(&given, "name")))?;
+    let name = names.served(text(&given, "name"));
+    directory.refuse_withheld(name, engine, &call).await?;
+    let (_, operation) = directory.tool(name)?;
     let room = call.compact.unwrap_or(result::MAX_BYTES);
     let select = Some(text(&given, "select")).filter(|path| !path.is_empty()).map(JsonPath::parse).transpose();
     let select =

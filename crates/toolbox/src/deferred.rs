@@ -20,9 +20,12 @@ const MAX_TAGS: usize = 40;
 pub fn tools(view: &McpView) -> Vec<BuiltInTool> {
     let (Some(search), Some(unlisted)) = (&view.search, &view.unlisted) else { return Vec::new() };
     let deferred = || unlisted.tools.values();
-    let tags: BTreeSet<&str> = deferred().flat_map(|tool| &tool.tags).map(|tag| &**tag).collect();
+    // Every caller reads this, so it says nothing of tools that some may not use.
+    let open = || deferred().filter(|tool| tool.authorization.is_none());
+    let tags: BTreeSet<&str> = open().flat_map(|tool| &tool.tags).map(|tag| &**tag).collect();
     let tags = tags.into_iter().take(MAX_TAGS).collect::<Vec<_>>().join(", ");
-    let (count, call_name) = (deferred().len(), &search.call_name);
+    let count = if open().count() == deferred().len() { deferred().len().to_string() } else { "those".to_owned() };
+    let call_name = &search.call_name;
     let mut description = format!(
         "Finds tools for a task among {count} that are not listed, best first, each with its arguments. Run them with {call_name}."
     );
@@ -104,9 +107,13 @@ pub(crate) async fn call_each(
     names: &ToolNames,
     mut arguments: Arguments,
     call: Call,
-) -> Outcome {
+) -> Result<Outcome, CallError> {
     let (mut results, mut batch) = (Vec::new(), Outcome::default());
-    let Some(Value::Array(calls)) = arguments.shift_remove("calls") else { return batch };
+    let Some(Value::Array(calls)) = arguments.shift_remove("calls") else { return Ok(batch) };
+    // Later calls may count on earlier ones, so a batch that cannot run whole does not begin.
+    for name in calls.iter().filter_map(|given| given["name"].as_str()) {
+        directory.refuse_withheld(names.served(name), engine, &call).await?;
+    }
     for given in calls {
         let Value::Object(given) = given else { continue };
         let name = given.get("name").cloned().unwrap_or_default();
@@ -119,7 +126,7 @@ pub(crate) async fn call_each(
         let failure = |error: CallError| json!({"name": name, "isError": true, "content": [text(&error.to_string())]});
         results.push(ended.and_then(|outcome| entry(&name, outcome, &mut batch)).unwrap_or_else(failure));
     }
-    Outcome { payload: Payload::Json(json!({"results": results})), ..batch }
+    Ok(Outcome { payload: Payload::Json(json!({"results": results})), ..batch })
 }
 
 /// Media cannot stand inside JSON, so they follow the result of the whole `batch`.

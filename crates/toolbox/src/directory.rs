@@ -1,4 +1,4 @@
-//! The tools that one MCP endpoint would list, kept behind the toolbox.
+//! The tools that one MCP endpoint would list to a caller, kept behind the toolbox.
 
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use http::StatusCode;
 use indexmap::IndexMap;
-use naftiko_engine::CallError;
+use naftiko_engine::{Arguments, Call, CallError, Engine, Entrance};
 use naftiko_plan::{Callee, Catalogue, Expr, HttpTemplate, Operation, Secrets, Shape};
 use naftiko_template::Redactor;
 use serde_json::Value;
@@ -17,6 +17,8 @@ use crate::search::{Document, Index, Inputs, wording};
 
 pub(crate) type Tool<'a> = (&'a Arc<str>, &'a Arc<Operation>);
 
+type Tools = IndexMap<Arc<str>, Arc<Operation>>;
+
 /// What all the directories of one catalogue share.
 pub(crate) struct Shared {
     pub catalogue: Arc<Catalogue>,
@@ -25,7 +27,9 @@ pub(crate) struct Shared {
 }
 
 pub(crate) struct Directory {
-    tools: IndexMap<Arc<str>, Arc<Operation>>,
+    tools: Tools,
+    /// Those that the caller may not use.
+    withheld: Tools,
     /// Each tool's position by its loose name. None where several share one.
     functions: HashMap<String, Option<usize>>,
     /// With the position of the tool that each document stands for.
@@ -34,12 +38,30 @@ pub(crate) struct Directory {
 }
 
 impl Directory {
-    pub(crate) fn new(tools: IndexMap<Arc<str>, Arc<Operation>>, shared: Arc<Shared>) -> Self {
+    pub(crate) fn new(tools: Tools, withheld: Tools, shared: Arc<Shared>) -> Self {
         let mut functions = HashMap::new();
         for (position, name) in tools.keys().enumerate() {
             functions.entry(loose(name)).and_modify(|shared| *shared = None).or_insert(Some(position));
         }
-        Directory { tools, functions, index: OnceLock::new(), shared }
+        Directory { tools, withheld, functions, index: OnceLock::new(), shared }
+    }
+
+    /// Whether the rules leave the caller no tool at all.
+    pub(crate) fn is_closed(&self) -> bool {
+        self.tools.is_empty() && !self.withheld.is_empty()
+    }
+
+    /// A call to a tool that is withheld goes to the engine, so that it is refused and recorded as any other is.
+    pub(crate) async fn refuse_withheld(&self, name: &str, engine: &Engine, call: &Call) -> Result<(), CallError> {
+        if self.withheld.is_empty() {
+            return Ok(());
+        }
+        let spelt = loose(name);
+        let in_code = || self.withheld.iter().find(|(own, _)| loose(own) == spelt).map(|(_, tool)| tool);
+        let tool = self.withheld.get(name).or_else(|| (!self.functions.contains_key(&spelt)).then(in_code)?);
+        let Some(tool) = tool else { return Ok(()) };
+        let call = Call { entrance: Entrance::Nested, ..call.clone() };
+        Box::pin(engine.invoke(tool, Arguments::new(), &call)).await.map(drop)
     }
 
     pub(crate) fn redactor(&self) -> &Redactor {

@@ -6,6 +6,7 @@ mod code;
 mod connector;
 mod deferred;
 mod directory;
+mod endpoint;
 mod operations;
 mod result;
 mod returns;

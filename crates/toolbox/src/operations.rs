@@ -32,8 +32,11 @@ pub fn tools(view: &McpView, mode: Mode) -> Vec<BuiltInTool> {
         tools.push(BuiltInTool { name, description: description.to_owned(), hints, inputs, runs_code: name == RUN });
     };
 
-    let count = view.tools.len();
-    let search = format!("Finds tools for a task among the {count} that this server has, best first. Start here.");
+    let among = match view.tools.values().any(|tool| tool.authorization.is_some()) {
+        true => "those that you may use".to_owned(),
+        false => format!("the {} that this server has", view.tools.len()),
+    };
+    let search = format!("Finds tools for a task among {among}, best first. Start here.");
     let limit = optional("limit", ValueType::Integer, "How many tools to return, 50 at most.");
     let limit = with_keywords(limit, json!({ "minimum": 1, "default": DEFAULT_LIMIT }));
     add(SEARCH, &search, looks, vec![required("query", "The task in a few words, such as `create an issue`."), limit]);

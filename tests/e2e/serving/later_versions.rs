@@ -165,7 +165,7 @@ fn mistakes_and_what_is_not_supported_are_named() {
     let with = |keys: &str| format!("list_berths: {{{keys}, description");
     let circle = "definitions: {schemas: {a: {items: {schema: a}}}}\n      tools:\n        t: {inputParameters: {x: {schema: a}}, call: office.get-tides}";
     for (old, new, cause) in [
-        (tool, with("authorization: {scopes: [a]}"), "what it guards is left out"),
+        (tool, with("authorization: {scopes: [a]}"), "what this rule guards is left out"),
         (tool, with("inputParameters: {quay: {type: file}}"), "file transfer"),
         (tool, with("inputParameters: {quay: {type: integer, default: x}}"), "not of its type"),
         (tool, with("inputParameterSets: [paging]"), "no set of inputs `paging`"),

@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use naftiko_plan::portable::{self, Listed, ToolNames};
-use naftiko_plan::{Callee, Catalogue, Credential, Operation, Route, Surface, Upstream};
+use naftiko_plan::{Authorization, Callee, Catalogue, Credential, Operation, Route, Surface, Upstream};
 use serde::Serialize;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::serve::ListingFlags;
 use crate::error::{Error, Result};
@@ -64,6 +65,8 @@ struct Entry<'a> {
     file: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     input_schema: Option<Map<String, Value>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    authorization: Option<Value>,
     /// How a terminal shows it.
     #[serde(skip)]
     heading: String,
@@ -106,6 +109,15 @@ impl<'a> Entry<'a> {
         }
     }
 
+    fn needing(mut self, rule: &Option<Arc<Authorization>>) -> Self {
+        if let Some(rule) = rule {
+            let claims: Map<_, _> = rule.claims.iter().map(|(name, values)| (name.clone(), json!(values))).collect();
+            self.authorization = Some(json!({"scopes": rule.scopes, "claims": claims}));
+            self.heading += &format!(" [{rule}]");
+        }
+        self
+    }
+
     fn route(route: &'a Route, port: Option<u16>) -> Self {
         let (operation, method) = (&route.operation, route.method.map_or("ANY", |method| method.name()));
         Entry {
@@ -116,6 +128,7 @@ impl<'a> Entry<'a> {
             heading: format!("{method} {}", route.path),
             ..Entry::new(&operation.name, operation.description.as_deref(), port)
         }
+        .needing(&operation.authorization)
     }
 
     fn tool(name: &'a str, tool: &'a Operation, names: &ToolNames, args: &Args, port: Option<u16>) -> Self {
@@ -132,7 +145,7 @@ impl<'a> Entry<'a> {
             let Listed { description, input_schema } = portable::listed(tool, args.listing.schemas());
             (entry.description, entry.input_schema) = (description.unwrap_or_default(), Some(input_schema));
         }
-        entry
+        entry.needing(&tool.authorization)
     }
 }
 
@@ -153,7 +166,9 @@ impl<'a> Listing<'a> {
             let Surface::Mcp(mcp) = &listener.surface else { continue };
             for skill in &mcp.all.skills {
                 if listing.skills.iter().all(|known| *known.name != *skill.name) {
-                    listing.skills.push(Entry::new(&skill.name, Some(&skill.description), listener.port));
+                    listing.skills.push(
+                        Entry::new(&skill.name, Some(&skill.description), listener.port).needing(&skill.authorization),
+                    );
                 }
             }
         }
@@ -165,18 +180,24 @@ impl<'a> Listing<'a> {
             Surface::Mcp(mcp) => {
                 let names = ToolNames::new(mcp.all.tools.keys(), args.listing.max_tool_name);
                 self.tools.extend(mcp.all.tools.iter().map(|(name, tool)| Entry::tool(name, tool, &names, args, port)));
-                self.resources.extend(mcp.all.resources.iter().map(|resource| Entry {
-                    uri: Some(&resource.uri),
-                    heading: resource.uri.clone(),
-                    ..Entry::new(&resource.name, resource.description.as_deref(), port)
+                self.resources.extend(mcp.all.resources.iter().map(|resource| {
+                    Entry {
+                        uri: Some(&resource.uri),
+                        heading: resource.uri.clone(),
+                        ..Entry::new(&resource.name, resource.description.as_deref(), port)
+                    }
+                    .needing(&resource.authorization)
                 }));
                 let prompts = mcp.all.prompts.iter();
-                self.prompts
-                    .extend(prompts.map(|prompt| Entry::new(&prompt.name, prompt.description.as_deref(), port)));
+                self.prompts.extend(prompts.map(|prompt| {
+                    Entry::new(&prompt.name, prompt.description.as_deref(), port).needing(&prompt.authorization)
+                }));
             }
             Surface::Rest(rest) => self.routes.extend(rest.routes.iter().map(|route| Entry::route(route, port))),
             Surface::Skill(skills) => {
-                self.skills.extend(skills.iter().map(|skill| Entry::new(&skill.name, Some(&skill.description), port)));
+                self.skills.extend(skills.iter().map(|skill| {
+                    Entry::new(&skill.name, Some(&skill.description), port).needing(&skill.authorization)
+                }));
             }
             Surface::Control(_) => {}
         }

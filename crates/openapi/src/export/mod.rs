@@ -54,6 +54,11 @@ pub fn export(listeners: &[Described<'_>]) -> Exported {
                     operation["security"] = json!([security]);
                     operation["responses"]["401"] = components::problem("The credential is missing or wrong.");
                 }
+                if let Some(rule) = &route.operation.authorization {
+                    let schemes = operation.pointer_mut("/security/0").and_then(Value::as_object_mut);
+                    schemes.into_iter().flatten().for_each(|(_, scopes)| *scopes = json!(rule.scopes));
+                    operation["responses"]["403"] = components::problem("The caller lacks a scope or a claim.");
+                }
                 if index > 0 {
                     operation["servers"] = json!([{"url": listener.url}]);
                 }

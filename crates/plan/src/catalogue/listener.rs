@@ -9,7 +9,10 @@ use naftiko_spec::Version;
 use naftiko_template::Template;
 use serde_json::{Map, Value};
 
-use crate::{CacheScope, Expr, Guard, Id, Language, Method, Mount, Operation, Propagation, Role, Span, Upstream};
+use crate::{
+    Authorization, CacheScope, Expr, Guard, Id, Language, Method, Mount, Operation, Propagation, Rate, Role, Span,
+    Upstream,
+};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Listener {
@@ -20,6 +23,10 @@ pub struct Listener {
     /// The most requests that it works on at once.
     pub max_requests: Option<u32>,
     pub guard: Option<Guard>,
+    /// Whether every caller needs all the scopes of an OAuth guard. If not, each thing here has a rule for them.
+    pub demands_scopes: bool,
+    /// For each caller.
+    pub rate_limit: Option<Rate>,
     pub surface: Surface,
     /// Where its first adapter is declared.
     pub span: Span,
@@ -58,7 +65,8 @@ pub struct McpSurface {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct McpView {
     pub namespace: Arc<str>,
-    pub instructions: Option<Arc<str>>,
+    /// Each adapter's description, for those who meet its rule.
+    pub instructions: Vec<(Arc<str>, Option<Arc<Authorization>>)>,
     pub version: Option<Arc<str>>,
     pub ttl_ms: u32,
     pub cache_scope: Option<CacheScope>,
@@ -124,6 +132,7 @@ pub struct Resource {
     pub cache: ResourceCache,
     /// Its `_meta.ui`, as a page of an MCP App.
     pub ui: Option<Arc<Value>>,
+    pub authorization: Option<Arc<Authorization>>,
     pub source: ResourceSource,
 }
 
@@ -141,6 +150,7 @@ pub struct Prompt {
     pub description: Option<Arc<str>>,
     pub arguments: Vec<PromptArgument>,
     pub messages: Vec<PromptMessage>,
+    pub authorization: Option<Arc<Authorization>>,
 }
 
 /// The inputs of its templates are the prompt's arguments.
@@ -201,6 +211,7 @@ pub struct Skill {
     /// Safe relative paths, with their text.
     pub files: Vec<(Arc<str>, Arc<str>)>,
     pub tools: Vec<SkillTool>,
+    pub authorization: Option<Arc<Authorization>>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -272,7 +283,27 @@ impl Listener {
     }
 }
 
+impl SkillTool {
+    pub fn operation(&self) -> Option<&Operation> {
+        match &self.source {
+            SkillSource::Tool { operation, .. } | SkillSource::Route { route: Route { operation, .. }, .. } => {
+                Some(operation)
+            }
+            SkillSource::Instruction(_) => None,
+        }
+    }
+}
+
 impl McpView {
+    /// Whether callers may be shown different things.
+    pub fn has_rules(&self) -> bool {
+        let taught = self.skills.iter().flat_map(|skill| &skill.tools).filter_map(SkillTool::operation);
+        self.operations().map(|it| &**it).chain(taught).any(|it| it.authorization.is_some())
+            || self.resources.iter().any(|it| it.authorization.is_some())
+            || self.prompts.iter().any(|it| it.authorization.is_some())
+            || self.skills.iter().any(|it| it.authorization.is_some())
+    }
+
     fn operations(&self) -> impl Iterator<Item = &Arc<Operation>> {
         let resources = self.resources.iter().filter_map(|resource| match &resource.source {
             ResourceSource::Operation(operation) => Some(operation),

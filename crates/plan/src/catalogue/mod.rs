@@ -3,6 +3,7 @@
 //! It is plain data. It holds no secret's value and no state, and nothing changes it once it is made.
 
 mod access;
+mod authorization;
 mod caller;
 mod control;
 mod credential;
@@ -23,6 +24,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 pub use access::*;
+pub use authorization::*;
 pub use caller::*;
 pub use control::*;
 pub use credential::*;

@@ -23,6 +23,8 @@ pub struct Operation {
     /// Its own, its upstream operation's and its file's.
     pub tags: Vec<Arc<str>>,
     pub hints: Hints,
+    /// What a caller needs for it, beyond passing the guard.
+    pub authorization: Option<Arc<crate::Authorization>>,
     /// On a tool: its `_meta.ui`, as a part of an MCP App.
     pub ui: Option<Arc<Value>>,
     pub inputs: Vec<Input>,
@@ -149,6 +151,7 @@ impl Operation {
             description: None,
             tags: Vec::new(),
             hints: Hints::default(),
+            authorization: None,
             ui: None,
             inputs: Vec::new(),
             input_rules: None,
@@ -168,6 +171,11 @@ impl Operation {
             about: Arc::default(),
             span: Span::default(),
         }
+    }
+
+    /// False for the tools that the toolbox adds.
+    pub fn is_declared(&self) -> bool {
+        self.span != Span::default()
     }
 
     /// The schema that callers are shown. The far parts of a very large one are left open.

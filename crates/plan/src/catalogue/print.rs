@@ -12,6 +12,7 @@ impl Display for Catalogue {
         let (mut functions, mut callees) = (Vec::new(), Vec::new());
         for operation in self.operations() {
             writeln!(f, "{} {}", format!("{:?}", operation.kind).to_lowercase(), operation.name)?;
+            operation.authorization.iter().try_for_each(|rule| writeln!(f, "  needs {rule}"))?;
             operation.inputs.iter().enumerate().try_for_each(|(index, input)| write_input(f, index, input))?;
             self.write_flow(f, &operation.flow)?;
             let mut flows = vec![&*operation.flow];

@@ -80,6 +80,8 @@ pub fn of_route(
     let has_own_header = matches!(guard, Some(Guard::ApiKey { name, placement: Placement::Header, .. }) if !name.eq_ignore_ascii_case("authorization"));
     let is_public = match spec.cache_scope.or(adapter.cache_scope) {
         _ if is_personal(operation, (spec, adapter), report) => false,
+        // A shared cache would give it to those whom the rule keeps out.
+        _ if operation.authorization.is_some() => false,
         Some(CacheScope::Public) => true,
         Some(CacheScope::Auto) => guard.is_none() && !reads_beyond_url,
         Some(CacheScope::Private) | None => false,

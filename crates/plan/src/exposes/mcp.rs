@@ -14,7 +14,7 @@ use super::{Exposer, Offer, apps, cache, check_unique};
 use crate::portable::is_safe_member;
 use crate::report::{Checked, Report, fail_if_broken, non_empty_text};
 use crate::resolve::{self, Owner, numbered};
-use crate::{Input, Operation, OperationKind, Parameter, Resource, ResourceSource, fit_name, locations};
+use crate::{Input, Operation, OperationKind, Parameter, Prompt, Resource, ResourceSource, fit_name, locations};
 
 pub fn offer(exposer: &mut Exposer<'_>, adapter: &Adapter, namespace: &Arc<str>, report: &mut Report) -> Offer {
     let mut offer = Offer {
@@ -24,9 +24,9 @@ pub fn offer(exposer: &mut Exposer<'_>, adapter: &Adapter, namespace: &Arc<str>,
     };
     let mut seen = HashSet::new();
     for spec in &adapter.tools {
-        let name = action_name(spec);
+        let (name, rule) = (action_name(spec), spec.authorization.as_ref());
         let exposure =
-            Exposure { kind: OperationKind::Tool, name: name.as_deref().unwrap_or(""), spec, adapter, namespace };
+            Exposure { kind: OperationKind::Tool, name: name.as_deref().unwrap_or(""), spec, adapter, namespace, rule };
         let shown = name.as_deref().unwrap_or("(unnamed tool)");
         offer.tools.extend(exposer.entry(shown, Some(namespace), report, |exposer, report| {
             let tool = tool(exposer, exposure, report);
@@ -41,13 +41,16 @@ pub fn offer(exposer: &mut Exposer<'_>, adapter: &Adapter, namespace: &Arc<str>,
             let uri = report.required(spec.uri.as_ref(), "uri", "a resource", spec.span)?;
             check_unique("resources", uri, &mut seen, report)?;
             let name = &non_empty_text(&spec.name).unwrap_or_else(|| uri.value.clone());
-            resource(exposer, Exposure { kind: OperationKind::Resource, name, spec, adapter, namespace }, uri, report)
+            let (kind, rule) = (OperationKind::Resource, spec.authorization.as_ref());
+            resource(exposer, Exposure { kind, name, spec, adapter, namespace, rule }, uri, report)
         }));
     }
     seen.clear();
     for spec in &adapter.prompts {
         offer.prompts.extend(exposer.entry(&spec.name, None, report, |exposer, report| {
-            check_unique("prompts", &spec.name, &mut seen, report).and(prompt(exposer.context, spec, adapter, report))
+            let prompt = prompt(exposer.context, spec, adapter, report);
+            let prompt = check_unique("prompts", &spec.name, &mut seen, report).and(prompt)?;
+            Ok(Prompt { authorization: exposer.rules.of(spec.authorization.as_ref(), report)?, ..prompt })
         }));
     }
     offer
@@ -136,6 +139,10 @@ fn resource(exposer: &mut Exposer<'_>, exposure: Exposure<'_>, uri: &Text, repor
         cache: cache::of_resource(exposer, spec, exposure.adapter, &source, report),
         ui: spec.ui.as_ref().map(|ui| apps::of_resource(ui, report)),
         binary: spec.binary.unwrap_or(false),
+        authorization: match &source {
+            ResourceSource::Operation(operation) => operation.authorization.clone(),
+            ResourceSource::Location(_) => exposer.rules.of(exposure.rule, report)?,
+        },
         source,
     })
 }

@@ -2,6 +2,7 @@
 
 mod apps;
 mod attach;
+mod authorization;
 mod cache;
 mod caller_needs;
 mod callers;
@@ -53,6 +54,11 @@ pub struct Exposed {
     pub mount: crate::Mount,
     pub max_requests: Option<u32>,
     pub guard: Option<Guard>,
+    /// The rule for what has none of its own.
+    pub authorization: authorization::Rule,
+    /// Whether its rules, and not its OAuth guard, demand the guard's scopes.
+    pub picks_scopes: bool,
+    pub rate_limit: Option<crate::Rate>,
     pub span: Span,
     pub offer: Offer,
 }
@@ -76,6 +82,7 @@ pub struct Offer {
 struct Exposer<'a> {
     context: &'a Context<'a>,
     callables: Callables<'a>,
+    rules: authorization::Rules,
     operations: Rows<Operation, Arc<Operation>>,
     left_out: Vec<LeftOut>,
 }
@@ -99,7 +106,13 @@ pub fn compile<'a>(
     report: &mut Report,
 ) -> ExposedFile {
     warn_if_idle(context, report);
-    let mut exposer = Exposer { context, callables, operations: Rows::new(context.file), left_out: Vec::new() };
+    let mut exposer = Exposer {
+        context,
+        callables,
+        rules: Default::default(),
+        operations: Rows::new(context.file),
+        left_out: Vec::new(),
+    };
     let mut adapters = Vec::new();
     for spec in specs {
         let compiled = adapter(&mut exposer, spec, &adapters, report);
@@ -151,6 +164,7 @@ fn adapter<'a>(
     };
     let address = spec.address.as_ref().filter(|_| has_port).map_or(Ok(None), |it| binds::setting(context, it, report));
     let mount = mount::mount(context, spec, has_port, report);
+    exposer.rules = authorization::Rules::new(spec, has_port, report);
     let offer = match kind {
         AdapterKind::Mcp => {
             let offer = mcp::offer(exposer, spec, &namespace, report);
@@ -177,7 +191,8 @@ fn adapter<'a>(
     let opening = fail_if_broken(fault).and_then(|()| Ok((guard?, port?, address?, mount?)));
     let (guard, port, address, (mount, max_requests)) =
         opening.map_err(|cause| exposer.leave_all_out(&namespace, &offer, cause)).ok()?;
-    let (description, span) = (non_empty_text(&spec.description), spec.port.map_or(spec.span, |port| port.span));
+    let (usual, span) = (exposer.rules.of(None, report), spec.port.map_or(spec.span, |port| port.span));
+    let description = non_empty_text(&spec.description).filter(|_| usual.is_ok());
     Some(Exposed {
         kind,
         namespace,
@@ -188,6 +203,9 @@ fn adapter<'a>(
         mount,
         max_requests,
         guard,
+        authorization: usual.unwrap_or_default(),
+        picks_scopes: exposer.rules.picks_scopes,
+        rate_limit: exposer.rules.rate_limit(spec, report),
         span,
         offer,
     })

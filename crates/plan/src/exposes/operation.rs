@@ -21,6 +21,8 @@ pub struct Exposure<'e> {
     pub spec: &'e model::Action,
     pub adapter: &'e Adapter,
     pub namespace: &'e Arc<str>,
+    /// Its own, or else its REST resource's.
+    pub rule: Option<&'e model::Authorization>,
 }
 
 /// With `ref`, the name may be left to the function.
@@ -55,7 +57,8 @@ pub fn operation(
     inputs: Vec<Input>,
     report: &mut Report,
 ) -> Checked<Operation> {
-    let (Exposer { context, callables, .. }, Exposure { kind, name, spec, adapter, namespace }) = (exposer, exposure);
+    let (Exposer { context, callables, .. }, Exposure { kind, name, spec, adapter, namespace, .. }) =
+        (exposer, exposure);
     let target = flow.invokes().next().map(|invoke| invoke.target).filter(|_| spec.steps.is_empty());
     let (function, called) = (target.and_then(|it| callables.function(it)), target.and_then(|it| callables.callee(it)));
     let ids = callables.callees(&flow);
@@ -88,6 +91,7 @@ pub fn operation(
         },
         tags: tags.cloned().collect(),
         hints: hints(exposure, function.map(|it| it.hints).or(called.map(|it| it.signature.hints)), writes, report),
+        authorization: exposer.rules.of(exposure.rule, report)?,
         inputs,
         output_schema: output_schema(spec, &flow, *callables).or_else(|| function?.output_schema.clone()),
         writes,

@@ -40,6 +40,7 @@ pub fn prompt(context: &Context<'_>, spec: &model::Prompt, adapter: &Adapter, re
         description: non_empty_text(&spec.description),
         arguments: arguments.collect(),
         messages,
+        authorization: None,
     })
 }
 

@@ -45,13 +45,18 @@ pub fn offer(
                 let first = *seen.entry((method, route_shape(&pattern.path))).or_insert(span);
                 let operation = match (spec, &resource.forward) {
                     (Some(spec), _) => {
-                        let exposure = Exposure { kind: OperationKind::Route, name, spec, adapter, namespace };
+                        let rule = spec.authorization.as_ref().or(resource.authorization.as_ref());
+                        let exposure = Exposure { kind: OperationKind::Route, name, spec, adapter, namespace, rule };
                         route_operation(exposer, exposure, resource, &pattern, guard, report)
                     }
                     (None, spec) => {
                         let blank =
                             Operation::new(exposer.operations.next_id(), OperationKind::Forward, name, namespace);
-                        let blank = Operation { description: non_empty_text(&resource.description), ..blank };
+                        let rule =
+                            spec.as_ref().and_then(|it| it.authorization.as_ref()).or(resource.authorization.as_ref());
+                        let (description, authorization) =
+                            (non_empty_text(&resource.description), exposer.rules.of(rule, report)?);
+                        let blank = Operation { description, authorization, ..blank };
                         forward(exposer, (spec.as_ref().ok_or(Code::MissingKey)?, adapter), blank, &pattern, report)
                     }
                 };
@@ -79,6 +84,7 @@ pub fn offer(
             }));
         }
     }
+    super::authorization::warn_open_forwards(exposer, &routes, report);
     Offer { routes, ..Offer::default() }
 }
 

@@ -45,13 +45,10 @@ pub fn skills(
     let mut seen = HashSet::new();
     let skills = adapter.skills.iter().filter_map(|spec| {
         exposer.entry(&spec.name, None, report, |exposer, report| {
-            check_unique("skills", &spec.name, &mut seen, report).and(skill(
-                exposer.context,
-                spec,
-                (adapter, own),
-                siblings,
-                report,
-            ))
+            let pending = skill(exposer.context, spec, (adapter, own), siblings, report);
+            let mut pending = check_unique("skills", &spec.name, &mut seen, report).and(pending)?;
+            pending.skill.authorization = exposer.rules.of(spec.authorization.as_ref(), report)?;
+            Ok(pending)
         })
     });
     skills.collect()
@@ -120,6 +117,7 @@ fn skill(
         instructions: non_empty_text(&markdown),
         files: files?,
         tools: Vec::new(),
+        authorization: None,
     };
     Ok(PendingSkill { skill, has_tools: !spec.tools.is_empty(), tools: tools?.into_iter().flatten().collect() })
 }

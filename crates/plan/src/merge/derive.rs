@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use naftiko_spec::Code;
+
 use super::Merger;
 use super::skills::skill_name;
 use crate::exposes::{Exposed, Offer, PendingSkill, PendingSource, PendingTool};
@@ -20,7 +22,7 @@ impl Merger<'_> {
         let mut rest = Vec::new();
         for port in self.ports(AdapterKind::Rest).collect::<Vec<_>>() {
             for adapter in adapters.iter().filter(|adapter| adapter.kind == AdapterKind::Mcp) {
-                let routes = adapter.offer.tools.iter().filter_map(|tool| self.route_to(tool)).collect();
+                let routes = adapter.offer.tools.iter().filter_map(|tool| self.route_to(tool, adapter)).collect();
                 rest.push(derived(adapter, AdapterKind::Rest, port, Offer { routes, ..Offer::default() }));
             }
         }
@@ -28,8 +30,13 @@ impl Merger<'_> {
     }
 
     /// `POST /tools/NAME`, with the arguments as its body.
-    fn route_to(&mut self, tool: &Operation) -> Option<Route> {
+    fn route_to(&mut self, tool: &Operation, adapter: &Exposed) -> Option<Route> {
         let SkillSource::Tool { name, .. } = self.served.get(&tool.id)? else { return None };
+        if tool.authorization.is_some() && adapter.port.is_none() {
+            let message = format!("`{name}` has `authorization` and no guard, so `--expose` gives it no route");
+            self.out.report(Code::UncheckedRule, tool.span, message, "serve its adapter over HTTP, behind a guard");
+            return None;
+        }
         let in_body =
             |input: &Input| Input { sources: vec![InputSource::BodyField(input.name.clone())], ..input.clone() };
         let operation = Arc::new(Operation {

@@ -11,6 +11,7 @@ pub fn identity(operation: &Operation, tables: &Tables, secrets: &Secrets) -> St
         identity.note(&(&input.name, &input.key, input.kind, input.required, &input.keywords, &input.sources));
     }
     identity.note(&(&operation.input_rules, &operation.attach));
+    operation.authorization.iter().for_each(|rule| identity.note(rule));
     identity.flow(&operation.flow);
     identity.text
 }

@@ -5,12 +5,16 @@ use std::sync::Arc;
 use super::naming::{Claim, Named};
 use super::{Merger, prefixed};
 use crate::exposes::Exposed;
-use crate::{McpSurface, McpView, Prompt, Resource, ResourceSource, SkillSource, Surface};
+use crate::{Authorization, McpSurface, McpView, Prompt, Resource, ResourceSource, SkillSource, Surface};
+
+fn instructions(adapter: &Exposed) -> Option<(Arc<str>, Option<Arc<Authorization>>)> {
+    Some((adapter.description.clone()?, adapter.authorization.clone()))
+}
 
 fn view(adapter: &Exposed) -> McpView {
     McpView {
         namespace: adapter.namespace.clone(),
-        instructions: adapter.description.clone(),
+        instructions: instructions(adapter).into_iter().collect(),
         version: adapter
             .offer
             .card
@@ -28,11 +32,11 @@ fn view(adapter: &Exposed) -> McpView {
 fn joint_view(group: &[&Exposed]) -> McpView {
     /// More than a few files' descriptions would crowd a model's context.
     const MOST_INSTRUCTIONS: usize = 4;
-    let mut descriptions: Vec<&str> = group.iter().filter_map(|adapter| adapter.description.as_deref()).collect();
+    let mut descriptions: Vec<_> = group.iter().filter_map(|adapter| instructions(adapter)).collect();
     descriptions.dedup();
     McpView {
         namespace: "naftiko-rs".into(),
-        instructions: (1..=MOST_INSTRUCTIONS).contains(&descriptions.len()).then(|| descriptions.join("\n\n").into()),
+        instructions: if descriptions.len() <= MOST_INSTRUCTIONS { descriptions } else { Vec::new() },
         ttl_ms: group.iter().map(|adapter| adapter.offer.ttl_ms).min().unwrap_or(0),
         search: group.iter().find_map(|adapter| adapter.offer.search.clone()),
         ..McpView::default()
@@ -96,7 +100,7 @@ impl Merger<'_> {
         let identity = self.identity();
         let identity = |index: usize| match resources.get(index).map(|(_, resource)| &resource.source) {
             Some(ResourceSource::Operation(operation)) => identity(operation),
-            other => format!("{other:?}"),
+            other => format!("{other:?} {:?}", resources.get(index).map(|(_, resource)| &resource.authorization)),
         };
         let rename = |prefix: &str, uri: &str| {
             uri.split_once("://")

@@ -118,6 +118,8 @@ impl<'a> Merger<'a> {
                 mount,
                 max_requests: group.iter().filter_map(|adapter| adapter.max_requests).min(),
                 guard: first.guard.clone(),
+                demands_scopes: group.iter().any(|adapter| !adapter.picks_scopes),
+                rate_limit: group.iter().filter_map(|adapter| adapter.rate_limit).max_by_key(|it| it.per / it.calls),
                 surface,
                 span: first.span,
             })

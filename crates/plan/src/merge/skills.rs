@@ -26,8 +26,9 @@ impl Merger<'_> {
                 _ => std::ptr::eq(mcp, skills),
             };
             let offered = adapters.iter().filter(|it| {
+                let keeps_scopes = listener.demands_scopes || it.picks_scopes;
                 !it.offer.skills.is_empty()
-                    && (it.guard.is_none() || self.is_same_guard(&it.guard, &listener.guard))
+                    && (it.guard.is_none() || (keeps_scopes && self.is_same_guard(&it.guard, &listener.guard)))
                     && here.iter().any(|mcp| offers(mcp, it))
             });
             let offered: Vec<&Exposed> = offered.collect();
@@ -63,6 +64,7 @@ impl Merger<'_> {
                     &it.location,
                     &it.instructions,
                     &it.files,
+                    &it.authorization,
                     it.tools.iter().map(|tool| &tool.name).collect::<Vec<_>>(),
                 )
             });

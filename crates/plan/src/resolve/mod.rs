@@ -4,6 +4,7 @@
 //! and no bind are *references*. The action's `with` answers some of them, and makes references of its own. What is
 //! left decides the inputs. Each time, [`Expr::substitute`] puts the answers where the references were.
 
+mod claim_checks;
 mod control;
 mod formula;
 mod function;

@@ -111,6 +111,7 @@ impl Steps<'_, '_> {
         self.scope.step_span = outer_span;
         let (name, line) = (Some(spec.name.value.clone()), self.scope.context.line(spec.span));
         let (node, only_if, criteria) = (node?, only_if?, criteria?);
+        super::claim_checks::warn_if_lenient(&node, only_if.as_ref(), spec.span, self.report);
         let is_read = within != Within::Flow || !criteria.is_empty();
         Ok(Step { id, name, line, only_if, node, criteria, is_read })
     }

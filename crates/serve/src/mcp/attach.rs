@@ -8,9 +8,15 @@ use rmcp::model::{CallToolResult, ContentBlock};
 use std::sync::Arc;
 
 impl View {
-    pub async fn attachment(self: &Arc<Self>, uri: &str, call: &Call) -> Result<ContentBlock, ErrorData> {
+    /// None if the caller may not read it, and so is not to hear of it.
+    pub async fn attachment(self: &Arc<Self>, uri: &str, call: &Call) -> Result<Option<ContentBlock>, ErrorData> {
+        if let Some(resource) = self.withholding(uri, call.access())
+            && self.check_resource(resource, call).await.is_err()
+        {
+            return Ok(None);
+        }
         let journal = call.journal.as_ref().map(|journal| journal.within(uri));
-        self.read(uri, Call { journal, ..call.clone() }).await.map(content::block)
+        self.read(uri, Call { journal, ..call.clone() }).await.map(content::block).map(Some)
     }
 
     /// The call has had its effect by now, so a missing attachment is a remark and not a failure.
@@ -18,7 +24,7 @@ impl View {
         for uri in uris {
             let remark =
                 |error: ErrorData| ContentBlock::text(format!("`{uri}` could not be attached: {}", error.message));
-            result.content.push(self.attachment(uri, call).await.unwrap_or_else(remark));
+            result.content.extend(self.attachment(uri, call).await.unwrap_or_else(|error| Some(remark(error))));
         }
     }
 }

@@ -17,9 +17,12 @@ impl View {
         call: Call,
     ) -> Result<ReadResourceResult, ErrorData> {
         let read = self.read_resource(uri, call).await?;
+        // A skill's files are not a resource's, and may have been written for this caller.
+        let is_for_all = read.resource.as_ref().map_or(!self.has_rules, |resource| resource.authorization.is_none());
         let own = read.resource.map(|resource| resource.cache).unwrap_or_default();
         let mut ttl_ms = own.ttl_ms.map_or(self.ttl_ms(), u64::from);
-        let mut is_public = own.scope.or(self.offer.cache_scope) == Some(naftiko_plan::CacheScope::Public);
+        let mut is_public =
+            is_for_all && own.scope.or(self.offer.cache_scope) == Some(naftiko_plan::CacheScope::Public);
         if let Some(headers) = read.headers.filter(|_| own.from_upstream) {
             ttl_ms = seconds_left(&headers).map_or(ttl_ms, |seconds| seconds.saturating_mul(1000));
             is_public &= directive(&headers, "private").is_none();

@@ -9,7 +9,7 @@ use super::view::View;
 use crate::folder::blocking;
 use arc_swap::ArcSwap;
 use http::request::Parts;
-use naftiko_engine::{Call, Entrance};
+use naftiko_engine::{Access, Call, Entrance};
 use rmcp::model::*;
 use rmcp::service::{RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
@@ -57,9 +57,16 @@ impl ServerHandler for Handler {
             resources.iter_mut().for_each(|resources| resources.list_changed = Some(false));
             prompts.iter_mut().for_each(|prompts| prompts.list_changed = Some(false));
         }
+        result.instructions = self.view().instructions(access(&context));
         request.protocol_version = result.protocol_version.clone();
         context.peer.set_peer_info(request);
         Ok(result)
+    }
+
+    async fn discover(&self, context: Context) -> Answer<DiscoverResult> {
+        let mut info = self.get_info();
+        info.instructions = self.view().instructions(access(&context));
+        Ok(DiscoverResult::from_server_info(self.supported_protocol_versions().into_owned(), info))
     }
 
     /// rmcp checks `Mcp-Param-*` headers against it.
@@ -71,7 +78,7 @@ impl ServerHandler for Handler {
     async fn list_tools(&self, _: Page, context: Context) -> Answer<ListToolsResult> {
         let view = self.view();
         let (era, compact) = (era(&context), view.compact_room(context.extensions.get()));
-        let selection = super::selection::Selection::new(&view.offer, context.extensions.get())?;
+        let selection = super::selection::Selection::new(&view.offer, access(&context), context.extensions.get())?;
         cacheable!(view, ListToolsResult::with_all_items(view.list_tools(&selection, era, result::wraps(era, compact))))
     }
 
@@ -111,14 +118,14 @@ impl ServerHandler for Handler {
         Box::pin(self.view().cancel_task(&request.task_id, &context)).await
     }
 
-    async fn list_resources(&self, _: Page, _: Context) -> Answer<ListResourcesResult> {
+    async fn list_resources(&self, _: Page, context: Context) -> Answer<ListResourcesResult> {
         let view = self.view();
-        cacheable!(view, ListResourcesResult::with_all_items(view.clone().list_resources().await?))
+        cacheable!(view, ListResourcesResult::with_all_items(view.list_resources(access(&context)).await?))
     }
 
-    async fn list_resource_templates(&self, _: Page, _: Context) -> Answer<ListResourceTemplatesResult> {
+    async fn list_resource_templates(&self, _: Page, context: Context) -> Answer<ListResourceTemplatesResult> {
         let view = self.view();
-        cacheable!(view, ListResourceTemplatesResult::with_all_items(view.list_templates()))
+        cacheable!(view, ListResourceTemplatesResult::with_all_items(view.list_templates(access(&context))))
     }
 
     async fn read_resource(
@@ -134,9 +141,9 @@ impl ServerHandler for Handler {
         Box::pin(view.read_with_hints(&request.uri, call)).await.map(Into::into)
     }
 
-    async fn list_prompts(&self, _: Page, _: Context) -> Answer<ListPromptsResult> {
+    async fn list_prompts(&self, _: Page, context: Context) -> Answer<ListPromptsResult> {
         let view = self.view();
-        cacheable!(view, ListPromptsResult::with_all_items(view.list_prompts()))
+        cacheable!(view, ListPromptsResult::with_all_items(view.list_prompts(access(&context))))
     }
 
     async fn get_prompt(&self, request: GetPromptRequestParams, mut context: Context) -> Answer<GetPromptResponse> {
@@ -149,36 +156,39 @@ impl ServerHandler for Handler {
             .map(Into::into)
     }
 
-    async fn complete(&self, request: CompleteRequestParams, _: Context) -> Answer<CompleteResult> {
-        let choices =
-            request.r#ref.as_resource_uri().and_then(|template| self.view().choices(template, &request.argument.name));
+    async fn complete(&self, request: CompleteRequestParams, context: Context) -> Answer<CompleteResult> {
+        let choices = request
+            .r#ref
+            .as_resource_uri()
+            .and_then(|template| self.view().choices(template, &request.argument.name, access(&context)));
         let mut values = choices.unwrap_or_default();
         values.retain(|value| value.starts_with(&request.argument.value));
         values.truncate(CompletionInfo::MAX_VALUES);
         CompletionInfo::new(values).map(CompleteResult::new).map_err(|error| ErrorData::internal_error(error, None))
     }
 
-    async fn list_skills(&self, _: Page, _: Context) -> Answer<ListSkillsResult> {
-        let (view, reader) = (self.view(), self.view());
+    async fn list_skills(&self, _: Page, context: Context) -> Answer<ListSkillsResult> {
+        let view = self.view();
+        let skills = view.skills(access(&context));
         cacheable!(
             view,
-            ListSkillsResult::with_all_items(blocking(move || Ok(reader.list_skills())).await.map_err(unreadable)?)
+            ListSkillsResult::with_all_items(blocking(move || Ok(skills.list_skills())).await.map_err(unreadable)?)
         )
     }
 
-    async fn get_skill(&self, request: GetSkillRequestParams, _: Context) -> Answer<GetSkillResult> {
-        let (view, uri) = (self.view(), request.uri.clone());
-        let skill = blocking(move || view.get_skill(&uri)).await.map_err(unreadable)?;
+    async fn get_skill(&self, request: GetSkillRequestParams, context: Context) -> Answer<GetSkillResult> {
+        let (skills, uri) = (self.view().skills(access(&context)), request.uri.clone());
+        let skill = blocking(move || skills.get_skill(&uri)).await.map_err(unreadable)?;
         skill.map(GetSkillResult::new).ok_or_else(|| unknown(&request.uri))
     }
 
     async fn read_resource_directory(
         &self,
         request: ReadResourceDirectoryRequestParams,
-        _: Context,
+        context: Context,
     ) -> Answer<ListResourcesResult> {
-        let (view, uri) = (self.view(), request.uri.clone());
-        let children = blocking(move || view.read_skill_directory(&uri)).await.map_err(unreadable)?;
+        let (skills, uri) = (self.view().skills(access(&context)), request.uri.clone());
+        let children = blocking(move || skills.read_skill_directory(&uri)).await.map_err(unreadable)?;
         children.map(ListResourcesResult::with_all_items).ok_or_else(|| unknown(&request.uri))
     }
 
@@ -237,12 +247,18 @@ pub(super) fn progress_token(context: &Context) -> Option<ProgressToken> {
     context.meta.get_progress_token().filter(|_| streams())
 }
 
+/// A request with no HTTP head came on stdio.
+pub(super) fn access(context: &Context) -> Access<'_> {
+    context.extensions.get::<Parts>().map_or(Access::Local, |head| Access::of(&head.extensions))
+}
+
 pub(super) fn begin(context: &mut Context) -> (Call, Option<Tracked>) {
-    let (headers, caller, session) = match context.extensions.remove::<Parts>() {
-        Some(mut head) => (head.headers, head.extensions.remove(), head.extensions.remove::<Arc<Session>>()),
-        None => Default::default(),
-    };
-    let mut call = Call { cancel: context.ct.clone(), ..Call::new(Entrance::Mcp, headers, caller) };
+    let head = context.extensions.remove::<Parts>();
+    let is_local = head.is_none();
+    let (headers, mut marks) = head.map(|head| (head.headers, head.extensions)).unwrap_or_default();
+    let (caller, rate_limit, session) = (marks.remove(), marks.remove(), marks.remove::<Arc<Session>>());
+    let mut call =
+        Call { cancel: context.ct.clone(), is_local, rate_limit, ..Call::new(Entrance::Mcp, headers, caller) };
     for (name, value) in
         [("traceparent", context.meta.get_traceparent()), ("tracestate", context.meta.get_tracestate())]
     {

@@ -35,6 +35,7 @@ pub(crate) struct McpSite {
     by_namespace: HashMap<Arc<str>, Mount>,
     sessions: Arc<Sessions>,
     lifecycle: Arc<Lifecycle>,
+    has_rules: bool,
 }
 
 struct Mount {
@@ -70,7 +71,13 @@ impl McpSite {
     pub fn new(surface: &McpSurface, runner: &Runner, endpoints: &Arc<Endpoints>, sessions: Arc<Sessions>) -> Self {
         let mount = |offer| Mount::new(offer, runner, endpoints);
         let by_namespace = surface.by_namespace.iter().map(|(name, offer)| (name.clone(), mount(offer))).collect();
-        Self { all: mount(&surface.all), by_namespace, sessions, lifecycle: runner.lifecycle.clone() }
+        Self {
+            all: mount(&surface.all),
+            by_namespace,
+            sessions,
+            lifecycle: runner.lifecycle.clone(),
+            has_rules: surface.all.has_rules(),
+        }
     }
 
     pub async fn answer(&self, head: Parts, body: Body) -> Result<Response, Problem> {
@@ -125,6 +132,11 @@ impl McpSite {
             }
         };
         let (calls_tool, opens_session) = (method == "tools/call", method == "initialize" && !settings.stateless);
+        if self.has_rules
+            && let Some(denial) = Box::pin(mount.handler.0.load_full().deny_over_http(method, &head, &text)).await
+        {
+            return Ok(denial);
+        }
         if !opens_session && let Some(session) = session? {
             if method == "notifications/cancelled" {
                 let message = serde_json::from_slice::<JsonRpcNotification<CancelledNotification>>(&text).ok();

@@ -1,6 +1,6 @@
 //! Requests that may take more than one exchange: those that ask their caller, and those that become tasks.
 
-use super::handler::{Answer, Context, begin, era, progress_token};
+use super::handler::{Answer, Context, access, begin, era, progress_token};
 use super::questions::{Next, Retry, can_be_asked, cannot_be_asked, needs, refusal};
 use super::result;
 use super::tasks::Order;
@@ -44,6 +44,10 @@ impl View {
     /// Whether a call needs [`View::call_at_length`].
     pub(super) fn may_take_long(&self, tool: &Operation, request: &CallToolRequestParams, context: &Context) -> bool {
         let target = self.target(tool, request.arguments.as_ref());
+        // It is refused at once, with no word of what it would need from the client.
+        if self.has_rules && !access(context).allows(&target.authorization) {
+            return false;
+        }
         target.asks
             || request.request_state.is_some()
             || target.task.is_some()
@@ -104,6 +108,11 @@ impl View {
         // A call that began with no task, as for a client that took none then, ends with none.
         let store = store.filter(|_| rounds.journal.notes().steps.is_empty());
         if store.is_some() || unsealed.is_some() {
+            if retry.state.is_none()
+                && let Err(refusal) = self.runner.engine.count_ahead(target, &call)
+            {
+                return Ok(result::failure(refusal).into());
+            }
             let own_arguments = match std::ptr::eq(target, &**tool) {
                 true => arguments.clone(),
                 false => arguments.get("arguments").and_then(|it| it.as_object()).cloned().unwrap_or_default(),
@@ -153,7 +162,7 @@ impl View {
     ) -> Answer<ReadResourceResponse> {
         let found = self.computed.find(&request.uri, |_| true);
         let asks = found.is_some_and(|it| matches!(&it.value.source, ResourceSource::Operation(it) if it.asks));
-        if asks && !can_be_asked(&context) {
+        if asks && !can_be_asked(&context) && self.withholding(&request.uri, access(&context)).is_none() {
             return Err(cannot_be_asked(&request.uri));
         }
         let (mut call, _tracked) = begin(&mut context);

@@ -15,6 +15,7 @@ mod prompts;
 mod questions;
 mod resources;
 mod result;
+mod rules;
 mod selection;
 mod sessions;
 mod skills;

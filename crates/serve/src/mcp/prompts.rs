@@ -1,7 +1,7 @@
 //! Prompts.
 
 use super::view::{View, owned};
-use naftiko_engine::{Call, CallError, Frame};
+use naftiko_engine::{Access, Call, CallError, Frame};
 use naftiko_plan::{Prompt, Role};
 use naftiko_template::Escape;
 use rmcp::ErrorData;
@@ -10,8 +10,8 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 impl View {
-    pub fn list_prompts(&self) -> Vec<model::Prompt> {
-        self.offer.prompts.iter().map(|prompt| describe(prompt)).collect()
+    pub fn list_prompts(&self, access: Access<'_>) -> Vec<model::Prompt> {
+        self.offer.prompts.iter().filter(|it| access.allows(&it.authorization)).map(|it| describe(it)).collect()
     }
 
     pub async fn get_prompt(
@@ -23,6 +23,7 @@ impl View {
         let refuse = |message: String| ErrorData::invalid_params(message, None);
         let prompt = self.offer.prompts.iter().find(|prompt| *prompt.name == *name);
         let prompt = prompt.ok_or_else(|| refuse(format!("there is no prompt `{name}`")))?;
+        self.check_prompt(prompt, call).map_err(|error| refuse(error.to_string()))?;
         let is_absent = |name: &str| arguments.get(name).is_none_or(|value| value.is_null());
         if let Some(missing) = prompt.arguments.iter().find(|argument| argument.required && is_absent(&argument.name)) {
             return Err(refuse(format!("the prompt `{name}` needs the argument `{}`", missing.name)));
@@ -36,7 +37,7 @@ impl View {
             messages
                 .push(PromptMessage::new_text(role(), frame.render(&message.text, Escape::None).map_err(unrendered)?));
             for uri in frame.uris(&message.attach).map_err(unrendered)? {
-                messages.push(PromptMessage::new(role(), self.attachment(&uri, call).await?));
+                messages.extend(self.attachment(&uri, call).await?.map(|block| PromptMessage::new(role(), block)));
             }
         }
         let mut result = GetPromptResult::new(messages);

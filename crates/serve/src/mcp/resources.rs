@@ -1,10 +1,11 @@
 //! Resources and resource templates.
 
 use super::content;
+use super::skills::Skills;
 use super::view::{View, owned};
 use crate::folder::{self, blocking};
 use crate::pattern::{decode, encode_path};
-use naftiko_engine::{Arguments, Call, ErrorKind, Payload};
+use naftiko_engine::{Access, Arguments, Call, ErrorKind, Payload};
 use naftiko_plan::{Operation, Resource, ResourceSource};
 use naftiko_spec::MediaType;
 use rmcp::ErrorData;
@@ -49,10 +50,15 @@ pub(super) fn unreadable(error: io::Error) -> ErrorData {
 }
 
 impl View {
-    pub async fn list_resources(self: Arc<Self>) -> Result<Vec<model::Resource>, ErrorData> {
+    fn resources(&self, access: Access<'_>) -> impl Iterator<Item = &Arc<Resource>> {
+        self.offer.resources.iter().filter(move |resource| access.allows(&resource.authorization))
+    }
+
+    pub async fn list_resources(&self, access: Access<'_>) -> Result<Vec<model::Resource>, ErrorData> {
+        let resources: Vec<_> = self.resources(access).filter(|resource| !is_template(resource)).cloned().collect();
         blocking(move || {
             let mut listed = Vec::new();
-            for resource in self.offer.resources.iter().filter(|resource| !is_template(resource)) {
+            for resource in &resources {
                 let entry = |uri: String, media_type: Option<&str>| {
                     let mut entry = model::Resource::new(uri, &*resource.name);
                     (entry.title, entry.description) = (owned(&resource.title), owned(&resource.description));
@@ -79,7 +85,7 @@ impl View {
         .map_err(unreadable)
     }
 
-    pub fn list_templates(&self) -> Vec<ResourceTemplate> {
+    pub fn list_templates(&self, access: Access<'_>) -> Vec<ResourceTemplate> {
         let describe = |resource: &Arc<Resource>| {
             let mut template = ResourceTemplate::new(&resource.uri, &*resource.name);
             (template.title, template.description) = (owned(&resource.title), owned(&resource.description));
@@ -87,12 +93,12 @@ impl View {
             template.meta = meta(resource.ui.as_deref(), None);
             template
         };
-        self.offer.resources.iter().filter(|resource| is_template(resource)).map(describe).collect()
+        self.resources(access).filter(|resource| is_template(resource)).map(describe).collect()
     }
 
     /// The values that a template's variable may take, where its input lists them.
-    pub fn choices(&self, template: &str, variable: &str) -> Option<Vec<String>> {
-        let resource = self.offer.resources.iter().find(|resource| resource.uri == template)?;
+    pub fn choices(&self, template: &str, variable: &str, access: Access<'_>) -> Option<Vec<String>> {
+        let resource = self.resources(access).find(|resource| resource.uri == template)?;
         let ResourceSource::Operation(operation) = &resource.source else { return None };
         let input = operation.inputs.iter().find(|input| *input.key == *variable)?;
         let values = input.keywords.as_ref()?.get("enum")?.as_array()?;
@@ -104,11 +110,16 @@ impl View {
     }
 
     pub async fn read_resource(self: &Arc<Self>, uri: &str, call: Call) -> Result<Read, ErrorData> {
+        if let Some(resource) = self.withholding(uri, call.access()) {
+            self.check_resource(resource, &call).await.map_err(|it| ErrorData::invalid_params(it.to_string(), None))?;
+        }
         let computed = self.computed.find(uri, |_| true);
         // A file is more particular than a template.
         if computed.as_ref().is_none_or(|found| !found.variables.is_empty()) {
-            let (view, wanted) = (self.clone(), uri.to_owned());
-            if let Some(read) = blocking(move || view.read_file(&wanted)).await.map_err(unreadable)? {
+            let on_disk = self.resources(call.access()).filter(|it| matches!(it.source, ResourceSource::Location(_)));
+            let (on_disk, skills, wanted) =
+                (Vec::from_iter(on_disk.cloned()), self.skills(call.access()), uri.to_owned());
+            if let Some(read) = blocking(move || read_file(&on_disk, &skills, &wanted)).await.map_err(unreadable)? {
                 return Ok(read);
             }
         }
@@ -142,27 +153,27 @@ impl View {
         };
         Ok(read(contents))
     }
-
-    fn read_file(&self, uri: &str) -> io::Result<Option<Read>> {
-        for resource in &self.offer.resources {
-            let ResourceSource::Location(root) = &resource.source else { continue };
-            if resource.uri == uri && root.is_file() {
-                return Ok(Some(Read::of(resource, file_contents(uri, resource, root, &std::fs::read(root)?), None)));
-            }
-            let relative = uri.strip_prefix(&folder_uri(resource)).and_then(decode);
-            if let Some(file) = relative.and_then(|relative| folder::find(root, &relative)) {
-                return Ok(Some(Read::of(
-                    resource,
-                    file_contents(uri, resource, Path::new(&file.path), &file.read()?),
-                    None,
-                )));
-            }
-        }
-        Ok(self.read_skill_file(uri)?.map(|contents| Read { contents, resource: None, headers: None }))
-    }
 }
 
-fn folder_uri(resource: &Resource) -> String {
+fn read_file(resources: &[Arc<Resource>], skills: &Skills, uri: &str) -> io::Result<Option<Read>> {
+    for resource in resources {
+        let ResourceSource::Location(root) = &resource.source else { continue };
+        if resource.uri == uri && root.is_file() {
+            return Ok(Some(Read::of(resource, file_contents(uri, resource, root, &std::fs::read(root)?), None)));
+        }
+        let relative = uri.strip_prefix(&folder_uri(resource)).and_then(decode);
+        if let Some(file) = relative.and_then(|relative| folder::find(root, &relative)) {
+            return Ok(Some(Read::of(
+                resource,
+                file_contents(uri, resource, Path::new(&file.path), &file.read()?),
+                None,
+            )));
+        }
+    }
+    Ok(skills.read_skill_file(uri)?.map(|contents| Read { contents, resource: None, headers: None }))
+}
+
+pub(super) fn folder_uri(resource: &Resource) -> String {
     if resource.uri.ends_with('/') { resource.uri.clone() } else { format!("{}/", resource.uri) }
 }
 

@@ -2,26 +2,41 @@
 
 use super::content;
 use super::view::View;
+use crate::Endpoints;
 use crate::folder::{self, OfferedFile};
 use crate::pattern::{decode, encode_path};
-use crate::skill::{MANIFEST, skill_file, skill_files};
+use crate::skill::{MANIFEST, skill_file, skill_files, visible};
+use naftiko_engine::Access;
 use naftiko_plan::Skill;
 use rmcp::model::{
     self, DIRECTORY_MIME_TYPE, Resource, ResourceContents, SkillFrontmatter, SkillResource, SkillResources,
 };
 use sha2::{Digest, Sha256};
 use std::io;
+use std::sync::Arc;
 
 fn uri_of(skill: &Skill, path: &str) -> String {
     format!("skill://{}/{}", skill.name, encode_path(path))
 }
 
+/// Those that one caller may see.
+pub(super) struct Skills {
+    skills: Vec<Arc<Skill>>,
+    endpoints: Arc<Endpoints>,
+}
+
 impl View {
+    pub fn skills(&self, access: Access<'_>) -> Skills {
+        Skills { skills: visible(&self.offer.skills, access), endpoints: self.endpoints.clone() }
+    }
+}
+
+impl Skills {
     /// The skill that a URI points into, and the path inside it.
     fn locate(&self, uri: &str) -> Option<(&Skill, String)> {
         let rest = uri.strip_prefix("skill://")?;
         let (name, path) = rest.split_once('/').unwrap_or((rest, ""));
-        Some((self.offer.skills.iter().find(|skill| *skill.name == *name)?, decode(path)?.into_owned()))
+        Some((self.skills.iter().find(|skill| *skill.name == *name)?, decode(path)?.into_owned()))
     }
 
     /// One unusable skill does not hide the others.
@@ -31,7 +46,7 @@ impl View {
                 .inspect_err(|error| tracing::warn!("the skill `{}` is not offered over MCP: {error}", skill.name))
                 .ok()
         };
-        self.offer.skills.iter().filter_map(|skill| usable(skill)).collect()
+        self.skills.iter().filter_map(|skill| usable(skill)).collect()
     }
 
     pub fn get_skill(&self, uri: &str) -> io::Result<Option<model::Skill>> {

@@ -5,6 +5,7 @@ use super::tools::Described;
 use crate::Endpoints;
 use crate::lifecycle::Runner;
 use crate::pattern::PatternTree;
+use naftiko_engine::Access;
 use naftiko_plan::portable::ToolNames;
 use naftiko_plan::{McpView, Resource, ResourceSource};
 use rmcp::model::{CacheScope, Implementation, ServerCapabilities, ServerConfig, TASKS_EXTENSION_ID};
@@ -12,6 +13,7 @@ use std::sync::{Arc, OnceLock};
 
 pub(super) struct View {
     pub offer: McpView,
+    pub has_rules: bool,
     pub runner: Runner,
     pub endpoints: Arc<Endpoints>,
     /// Built on first use, since thousands of tools may never be listed. Each is in the place of its operation.
@@ -33,6 +35,7 @@ impl View {
         let tools = offer.tools.iter().map(|_| OnceLock::new()).collect();
         Self {
             offer: offer.clone(),
+            has_rules: offer.has_rules(),
             runner: runner.clone(),
             endpoints: endpoints.clone(),
             tools,
@@ -60,19 +63,22 @@ impl View {
         capabilities.resources.take_if(|_| offer.resources.is_empty() && !has_skills);
         capabilities.completions = (has_prompts || !offer.resources.is_empty()).then(Default::default);
         let version = offer.version.as_deref().unwrap_or("1.0.0");
-        let mut info =
-            ServerConfig::new(capabilities).with_server_info(Implementation::new(&*offer.namespace, version));
-        info.instructions = owned(&offer.instructions);
-        info
+        ServerConfig::new(capabilities).with_server_info(Implementation::new(&*offer.namespace, version))
+    }
+
+    pub fn instructions(&self, access: Access<'_>) -> Option<String> {
+        let shown = self.offer.instructions.iter().filter(|(_, rule)| access.allows(rule));
+        shown.map(|(text, _)| text.to_string()).reduce(|all, next| format!("{all}\n\n{next}"))
     }
 
     pub fn ttl_ms(&self) -> u64 {
         self.offer.ttl_ms.into()
     }
 
+    /// For lists. Under rules, each caller has its own.
     pub fn cache_scope(&self) -> CacheScope {
         match self.offer.cache_scope {
-            Some(naftiko_plan::CacheScope::Public) => CacheScope::Public,
+            Some(naftiko_plan::CacheScope::Public) if !self.has_rules => CacheScope::Public,
             _ => CacheScope::Private,
         }
     }

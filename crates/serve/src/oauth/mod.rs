@@ -1,5 +1,6 @@
 //! OAuth 2.1 as a resource server: checks callers' access tokens and tells them where to get one.
 
+mod claims;
 mod issuer;
 mod keys;
 
@@ -11,18 +12,21 @@ use http::header::{RETRY_AFTER, WWW_AUTHENTICATE};
 use http::request::Parts;
 use http::{HeaderValue, StatusCode};
 use naftiko_engine::{Caller, Transport};
-use naftiko_plan::{OAuthGuard, TokenValidation};
+use naftiko_plan::{OAuthGuard, TokenValidation, holds_scope};
 use naftiko_template::Secret;
 use serde_json::{Value, json};
 
 use self::issuer::Issuer;
 use self::keys::Keys;
+use crate::denial::Lack;
 use crate::guard::take_authorization;
 
 pub(crate) const METADATA_PATH: &str = "/.well-known/oauth-protected-resource";
 
 pub(crate) struct ResourceServer {
     settings: OAuthGuard,
+    /// Whether every caller needs all of the scopes.
+    demands_scopes: bool,
     /// Our id and secret, for introspection.
     client: Option<(Secret, Secret)>,
     issuer: Issuer,
@@ -39,8 +43,19 @@ enum Refusal {
 
 impl ResourceServer {
     /// Sends nothing: the issuer is first asked when a token arrives, so it need not start before we do.
-    pub fn new(settings: OAuthGuard, client: Option<(Secret, Secret)>, transport: Arc<dyn Transport>) -> Self {
-        Self { issuer: Issuer::new(settings.issuer.clone(), transport), keys: Keys::default(), settings, client }
+    pub fn new(
+        settings: OAuthGuard,
+        demands_scopes: bool,
+        client: Option<(Secret, Secret)>,
+        transport: Arc<dyn Transport>,
+    ) -> Self {
+        Self {
+            issuer: Issuer::new(settings.issuer.clone(), transport),
+            keys: Keys::default(),
+            settings,
+            demands_scopes,
+            client,
+        }
     }
 
     /// The reply to send in place of serving the request, if there is one.
@@ -51,8 +66,11 @@ impl ResourceServer {
         let token = take_authorization(&mut request.headers, "Bearer");
         match self.admit(token.as_deref()).await {
             Ok(caller) => {
+                let lacks = |scope: &String| !holds_scope(&caller.claims, scope);
+                let is_short = self.demands_scopes && self.settings.scopes.iter().any(lacks);
+                // Also for a refusal, so that its record says who it was.
                 request.extensions.insert(Arc::new(caller));
-                None
+                is_short.then(|| self.refuse(&Refusal::MissingScope))
             }
             Err(refusal) => Some(self.refuse(&refusal)),
         }
@@ -68,35 +86,6 @@ impl ResourceServer {
         let name = ["sub", "client_id"].iter().find_map(|name| claims[name].as_str()).unwrap_or_default().to_owned();
         let claims = if let Value::Object(claims) = claims { claims } else { Default::default() };
         Ok(Caller { name, claims, token: Some(Secret::new(token)) })
-    }
-
-    fn check_claims(&self, claims: &Value) -> Result<(), Refusal> {
-        let now = jsonwebtoken::get_current_timestamp() as f64;
-        // An issuer that has just called a token active need not repeat its own name or the token's end.
-        let introspected = self.settings.validation == TokenValidation::Introspection;
-        let vouched_for = |name| introspected && claims.get(name).is_none();
-        let demand = |holds: bool, otherwise| if holds { Ok(()) } else { Err(Refusal::Invalid(otherwise)) };
-        let ours = claims["iss"].as_str().is_some_and(|name| self.issuer.is_named(name));
-        demand(ours || vouched_for("iss"), "The token is from another issuer")?;
-        demand(claims["exp"].is_number() || vouched_for("exp"), "The token has no expiry")?;
-        demand(claims["exp"].as_f64().is_none_or(|end| now < end), "The token has expired")?;
-        let started = claims.get("nbf").is_none_or(|start| start.as_f64().is_some_and(|start| start <= now));
-        demand(started, "The token is not valid yet")?;
-        let audience = match &claims["aud"] {
-            Value::Array(all) => all.as_slice(),
-            one => std::slice::from_ref(one),
-        };
-        let wanted = self.settings.audience.trim_end_matches('/');
-        let for_us = audience.iter().filter_map(Value::as_str).any(|name| name.trim_end_matches('/') == wanted);
-        demand(for_us, "The token is for another audience")?;
-        demand(claims.get("cnf").is_none(), "The token is bound to a key, and only bearer tokens are accepted")?;
-        // Entra ID and Okta say `scp`.
-        let granted: Vec<&str> = match claims.get("scope").unwrap_or(&claims["scp"]) {
-            Value::Array(all) => all.iter().filter_map(Value::as_str).collect(),
-            text => text.as_str().unwrap_or_default().split(' ').collect(),
-        };
-        let has_all = self.settings.scopes.iter().all(|scope| granted.contains(&scope.as_str()));
-        if has_all { Ok(()) } else { Err(Refusal::MissingScope) }
     }
 
     /// The protected-resource metadata of RFC 9728, if `path` asks for it. It is open to all.
@@ -126,19 +115,33 @@ impl ResourceServer {
                 return (StatusCode::SERVICE_UNAVAILABLE, [(RETRY_AFTER, "2")], Json(body)).into_response();
             }
         };
+        let challenge = self.challenge(error, description, &self.settings.scopes);
+        let body = json!({"error": error.unwrap_or("unauthorized"), "error_description": description});
+        (status, [(WWW_AUTHENTICATE, challenge)], Json(body)).into_response()
+    }
+
+    /// The challenge for a caller whom a rule has refused.
+    pub fn ask_for(&self, Lack { scopes, keeping }: &Lack) -> HeaderValue {
+        let is_kept = |scope: &&String| {
+            self.demands_scopes || keeping.as_ref().is_some_and(|caller| holds_scope(&caller.claims, scope))
+        };
+        let kept = self.settings.scopes.iter().filter(is_kept).filter(|it| !scopes.is_empty() && !scopes.contains(it));
+        let description = if scopes.is_empty() { "The token lacks a claim" } else { "The token lacks a scope" };
+        self.challenge(Some("insufficient_scope"), description, &kept.chain(scopes).cloned().collect::<Vec<_>>())
+    }
+
+    fn challenge(&self, error: Option<&str>, description: &str, scopes: &[String]) -> HeaderValue {
         let parameters = [
             ("error", error.map(str::to_owned)),
             ("error_description", error.map(|_| description.to_owned())),
-            ("scope", Some(self.settings.scopes.join(" ")).filter(|scopes| !scopes.is_empty())),
+            ("scope", Some(scopes.join(" ")).filter(|scopes| !scopes.is_empty())),
             ("resource_metadata", self.metadata_url()),
         ];
         let quoted = |value: String| value.replace('\\', "\\\\").replace('"', "\\\"");
         let parameters =
             parameters.into_iter().filter_map(|(name, value)| Some(format!("{name}=\"{}\"", quoted(value?))));
-        let challenge = HeaderValue::try_from(format!("Bearer {}", parameters.collect::<Vec<_>>().join(", ")))
-            .unwrap_or(HeaderValue::from_static("Bearer"));
-        let body = json!({"error": error.unwrap_or("unauthorized"), "error_description": description});
-        (status, [(WWW_AUTHENTICATE, challenge)], Json(body)).into_response()
+        HeaderValue::try_from(format!("Bearer {}", parameters.collect::<Vec<_>>().join(", ")))
+            .unwrap_or(HeaderValue::from_static("Bearer"))
     }
 
     fn metadata_url(&self) -> Option<String> {

@@ -1,11 +1,10 @@
-//! The listener's own OpenAPI document.
-
-use std::sync::OnceLock;
+//! The listener's own OpenAPI document, with the routes that its reader may use.
 
 use axum::response::{IntoResponse, Response};
 use bytes::Bytes;
 use http::Method;
-use http::header::CONTENT_TYPE;
+use http::header::{CACHE_CONTROL, CONTENT_TYPE};
+use naftiko_engine::{Access, ByAccess};
 use naftiko_openapi::Described;
 use naftiko_plan::{Guard, RestSurface, Route};
 use url::Url;
@@ -17,7 +16,7 @@ pub(super) struct Description {
     routes: Vec<Route>,
     guard: Option<Guard>,
     /// Made when first asked for, as most listeners never are.
-    document: OnceLock<Bytes>,
+    documents: ByAccess<Bytes>,
 }
 
 impl Description {
@@ -25,18 +24,22 @@ impl Description {
     pub fn new(RestSurface { routes, prefix }: &RestSurface, guard: Option<&Guard>) -> Option<Self> {
         let path = format!("{prefix}{PATH}");
         let is_free = routes.iter().all(|route| route.path != path);
-        is_free.then(|| Description { path, routes: routes.to_vec(), guard: guard.cloned(), document: OnceLock::new() })
+        let documents = ByAccess::new(routes.iter().map(|route| &route.operation));
+        is_free.then(|| Description { path, routes: routes.to_vec(), guard: guard.cloned(), documents })
     }
 
-    pub fn answer(&self, method: &Method, path: &str, public_url: Option<&Url>) -> Option<Response> {
-        if path != self.path || !matches!(*method, Method::GET | Method::HEAD) {
-            return None;
-        }
-        let document = self.document.get_or_init(|| {
+    pub fn is_asked_for(&self, method: &Method, path: &str) -> bool {
+        path == self.path && matches!(*method, Method::GET | Method::HEAD)
+    }
+
+    pub fn answer(&self, access: Access<'_>, public_url: Option<&Url>) -> Response {
+        let document = self.documents.get(access, || {
             let url = public_url.map_or("/", |url| url.as_str().trim_end_matches('/')).to_owned();
-            let listener = Described { routes: &self.routes, guard: self.guard.as_ref(), url };
+            let open = self.routes.iter().filter(|route| access.allows(&route.operation.authorization));
+            let listener = Described { routes: &open.cloned().collect::<Vec<_>>(), guard: self.guard.as_ref(), url };
             naftiko_openapi::export(&[listener]).document.to_string().into()
         });
-        Some(([(CONTENT_TYPE, "application/json")], document.clone()).into_response())
+        let caching = self.documents.has_rules().then_some([(CACHE_CONTROL, "private")]);
+        ([(CONTENT_TYPE, "application/json")], caching, Bytes::clone(&document)).into_response()
     }
 }

@@ -10,6 +10,7 @@ mod reply;
 
 pub(crate) use coerce::from_list;
 
+use crate::denial::Lack;
 use crate::lifecycle::Runner;
 use crate::pattern::{Match, PatternTree, REST_OF_PATH};
 use crate::problem::Problem;
@@ -21,7 +22,7 @@ use description::Description;
 use http::Method;
 use http::request::Parts;
 use inputs::Received;
-use naftiko_engine::{Arguments, Call, Entrance, Forwarded};
+use naftiko_engine::{Access, Arguments, Call, Entrance, Forwarded};
 use naftiko_plan::{Guard, RestSurface, Route};
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -52,19 +53,25 @@ impl RestSite {
     pub async fn answer(&self, head: Parts, body: Body) -> Result<Response, Problem> {
         let Parts { method, uri, headers, mut extensions, .. } = head;
         let public_url = self.runner.lifecycle.settings.public_url.as_ref();
-        if let Some(document) = self.description.as_ref().and_then(|own| own.answer(&method, uri.path(), public_url)) {
-            return Ok(document);
+        let call = Call::new(Entrance::Rest, headers, extensions.remove());
+        let mut call = Call { rate_limit: extensions.remove(), ..call };
+        if let Some(description) = self.description.as_ref().filter(|own| own.is_asked_for(&method, uri.path())) {
+            return Ok(description.answer(call.access(), public_url));
         }
         if !self.asking.is_empty()
             && let Some(handle) = uri.path().strip_prefix(&self.answers_path)
         {
-            let call = Call::new(Entrance::Rest, headers, extensions.remove());
             return Box::pin(self.take_answers(handle, &method, body, call)).await;
         }
-        let found = self.find(&method, uri.path()).ok_or_else(|| self.no_route(&method, uri.path()))?;
+        let found = self.find(&method, uri.path()).ok_or_else(|| self.no_route(&method, uri.path(), call.access()))?;
         let (route, limits) = (found.value, self.limits());
+        // The engine refuses it. That comes before the request is read, whose mistakes would describe the route.
+        if !call.access().allows(&route.operation.authorization)
+            && let Err(refusal) = Box::pin(self.runner.invoke_route(route, Arguments::new(), &call)).await
+        {
+            return Ok(Lack::of(&route.operation.authorization, call.caller.as_deref()).reply(&refusal));
+        }
         let bytes = body::read(body, limits).await?;
-        let mut call = Call::new(Entrance::Rest, headers, extensions.remove());
         if route.method.is_none() {
             let path = found.variables.iter().find(|(name, _)| *name == REST_OF_PATH).map_or("", |(_, text)| text);
             let query = uri.query().map(str::to_owned);
@@ -103,10 +110,10 @@ impl RestSite {
     }
 
     /// A wrong method gets 404 too, as from the Java engine.
-    fn no_route(&self, method: &Method, path: &str) -> Problem {
+    fn no_route(&self, method: &Method, path: &str, access: Access<'_>) -> Problem {
         let mut others = Vec::new();
         self.routes.find(path, |route| {
-            others.extend(route.method.map(|method| method.name()));
+            others.extend(route.method.filter(|_| access.allows(&route.operation.authorization)).map(|it| it.name()));
             false
         });
         others.sort_unstable();

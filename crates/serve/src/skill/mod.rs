@@ -8,10 +8,26 @@ pub(crate) use routes::router;
 
 use crate::Endpoints;
 use crate::folder::{self, OfferedFile};
-use naftiko_plan::Skill;
+use naftiko_engine::Access;
+use naftiko_plan::{Skill, SkillTool};
 use std::io;
+use std::sync::Arc;
 
 pub(crate) const MANIFEST: &str = "SKILL.md";
+
+/// The skills as a caller is shown them: without the tools that it may not use, and without those that then have none.
+pub(crate) fn visible(skills: &[Arc<Skill>], access: Access<'_>) -> Vec<Arc<Skill>> {
+    let is_open = |tool: &SkillTool| tool.operation().is_none_or(|it| access.allows(&it.authorization));
+    let narrowed = |skill: &Arc<Skill>| {
+        if skill.tools.iter().all(is_open) {
+            return Some(skill.clone());
+        }
+        let mut part = Skill::clone(skill);
+        part.tools.retain(is_open);
+        (!part.tools.is_empty()).then(|| Arc::new(part))
+    };
+    skills.iter().filter(|skill| access.allows(&skill.authorization)).filter_map(narrowed).collect()
+}
 
 /// Every file of a skill, sorted by path. `SKILL.md` is generated unless the skill brings its own.
 pub fn skill_files(skill: &Skill, endpoints: &Endpoints) -> io::Result<Vec<OfferedFile>> {

@@ -1,15 +1,16 @@
 //! The skill adapter's routes.
 
-use super::{skill_file, skill_files};
+use super::{skill_file, skill_files, visible};
 use crate::Endpoints;
 use crate::folder::{self, OfferedFile};
 use crate::problem::Problem;
-use axum::extract::{Path, Request, State};
+use axum::extract::{FromRequestParts, Path, Request, State};
 use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use axum::{Json, Router};
 use http::header::{CONTENT_DISPOSITION, CONTENT_SECURITY_POLICY, CONTENT_TYPE, X_CONTENT_TYPE_OPTIONS};
+use naftiko_engine::Access;
 use naftiko_engine::telemetry::Span;
 use naftiko_plan::{Skill, SkillSource, SkillTool};
 use serde_json::{Map, Value, json};
@@ -20,6 +21,15 @@ use zip::write::SimpleFileOptions;
 struct Skills {
     skills: Vec<Arc<Skill>>,
     endpoints: Arc<Endpoints>,
+}
+
+/// A route gets only those that its caller may see.
+impl FromRequestParts<Arc<Skills>> for Skills {
+    type Rejection = std::convert::Infallible;
+
+    async fn from_request_parts(head: &mut http::request::Parts, all: &Arc<Skills>) -> Result<Self, Self::Rejection> {
+        Ok(Skills { skills: visible(&all.skills, Access::of(&head.extensions)), endpoints: all.endpoints.clone() })
+    }
 }
 
 pub(crate) fn router(skills: &[Arc<Skill>], endpoints: Arc<Endpoints>) -> Router {
@@ -65,7 +75,7 @@ impl Skills {
     }
 }
 
-async fn list(State(served): State<Arc<Skills>>) -> Json<Value> {
+async fn list(served: Skills) -> Json<Value> {
     let summary = |skill: &Arc<Skill>| {
         let tools: Vec<&str> = skill.tools.iter().map(|tool| &*tool.name).collect();
         let license = skill.license.as_deref();
@@ -76,7 +86,7 @@ async fn list(State(served): State<Arc<Skills>>) -> Json<Value> {
     Json(json!({"count": served.skills.len(), "skills": served.skills.iter().map(summary).collect::<Value>()}))
 }
 
-async fn describe(State(served): State<Arc<Skills>>, Path(name): Path<String>) -> Result<Json<Value>, Problem> {
+async fn describe(served: Skills, Path(name): Path<String>) -> Result<Json<Value>, Problem> {
     let skill = served.find(&name)?;
     let metadata: Map<_, _> = skill.metadata.iter().map(|(key, value)| (key.to_string(), json!(**value))).collect();
     Ok(Json(without_nulls(json!({
@@ -113,17 +123,14 @@ fn without_nulls(mut object: Value) -> Value {
     object
 }
 
-async fn contents(State(served): State<Arc<Skills>>, Path(name): Path<String>) -> Result<Json<Value>, Problem> {
+async fn contents(served: Skills, Path(name): Path<String>) -> Result<Json<Value>, Problem> {
     let files = served.on_disk(&name, skill_files).await?;
     let entry =
         |file: &OfferedFile| json!({"path": file.path, "size": file.size, "type": folder::media_type(&file.path)});
     Ok(Json(json!({"name": name, "files": files.iter().map(entry).collect::<Value>()})))
 }
 
-async fn file(
-    State(served): State<Arc<Skills>>,
-    Path((name, path)): Path<(String, String)>,
-) -> Result<impl IntoResponse, Problem> {
+async fn file(served: Skills, Path((name, path)): Path<(String, String)>) -> Result<impl IntoResponse, Problem> {
     if !folder::is_safe(&path) {
         return Err(Problem::bad_request(format!("`{path}` is not a path that a skill can hold")));
     }
@@ -140,7 +147,7 @@ async fn file(
     Ok((headers, served.on_disk(&name, read).await?.ok_or(missing)?))
 }
 
-async fn download(State(served): State<Arc<Skills>>, Path(name): Path<String>) -> Result<impl IntoResponse, Problem> {
+async fn download(served: Skills, Path(name): Path<String>) -> Result<impl IntoResponse, Problem> {
     let archive = served.on_disk(&name, |skill, endpoints| zip(&skill_files(skill, endpoints)?)).await?;
     let disposition = format!("attachment; filename=\"{}.zip\"", crate::pattern::encode(&name));
     Ok(([(CONTENT_TYPE, "application/zip".to_owned()), (CONTENT_DISPOSITION, disposition)], archive))

@@ -19,6 +19,8 @@ record! {
         description: Option<Text> = key("description").demanded_in(&["function", "resource"]),
         /// Words to find it by.
         tags: Vec<Text> = key("tags").since(Version::Alpha3),
+        /// On a tool, a route or an MCP resource: what a caller needs for it.
+        authorization: Option<super::Authorization> = key("authorization").since(Version::Beta6).official_in(ADAPTED),
         /// What the caller gives. Without it, inputs come from `with` and the operation that is called.
         inputs: Option<Vec<Parameter>> = key("inputParameters").keyed().official_in(&["tool", "route", "function"]),
         /// On a tool: JSON Schema keywords for its arguments as a whole, such as `anyOf` or `if`.

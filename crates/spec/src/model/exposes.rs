@@ -39,6 +39,10 @@ record! {
         max_requests: Option<Spanned<u32>> = recent("maxRequestsInProgress").only(SERVED),
         /// What callers must present.
         authentication: Option<Authentication> = key("authentication"),
+        /// What a caller needs for anything here that has no `authorization` of its own.
+        authorization: Option<super::Authorization> = recent("authorization").only(NAMED).official_in(SERVED),
+        /// The most calls that each caller may make in a period, such as `60/m`.
+        rate_limit: Option<Spanned<crate::Rate>> = extension("rateLimit").only(SERVED),
         /// The largest binary result. The default is `10MiB`.
         max_binary_size: Option<ByteSize> = key("maxBinarySize").only(&["mcp", "rest"]).since(Version::Beta1),
         /// How clients connect. The default is `http`.
@@ -93,6 +97,8 @@ record! {
         inputs: Vec<Parameter> = key("inputParameters").keyed(),
         /// Sets of such parameters, from `definitions`.
         input_sets: Vec<Text> = recent("inputParameterSets"),
+        /// What a caller needs for its operations and its `forward`.
+        authorization: Option<super::Authorization> = recent("authorization"),
         /// Its operations.
         operations: Vec<Action> = key("operations").keyed().empty_only_if(|version| version < Version::Alpha3),
         /// Passes requests that no operation takes to an upstream.
@@ -105,6 +111,8 @@ record! {
     Forward("`forward`") {
         /// The upstream's namespace.
         target: Text = key("targetNamespace").required().form(Form::Kebab),
+        /// What a caller needs for it.
+        authorization: Option<super::Authorization> = extension("authorization"),
         /// The caller's headers that are passed on.
         trusted_headers: Vec<Text> = key("trustedHeaders").filled(),
         /// The upstream's headers that are passed back, beside those that describe the content.
@@ -125,6 +133,8 @@ record! {
         description: Option<Text> = key("description").demanded(),
         /// What the caller gives.
         arguments: Vec<Parameter> = key("arguments").keyed().empty_only_if(|version| version >= Version::Alpha3),
+        /// What a caller needs for it.
+        authorization: Option<super::Authorization> = extension("authorization"),
         /// Its messages.
         template: Vec<Message> = key("template").filled(),
         /// A file that holds one user message.
@@ -151,6 +161,8 @@ record! {
         name: Text = key("name").required().form(Form::Kebab),
         /// What it does and when to use it, in at most 1,024 characters.
         description: Text = key("description").required(),
+        /// What a caller needs for it.
+        authorization: Option<super::Authorization> = extension("authorization"),
         /// Its licence.
         license: Option<Text> = key("license"),
         /// What it needs from its surroundings.

@@ -45,24 +45,47 @@ impl Patch {
         if self.operations.is_empty() {
             return;
         }
-        for (_, resource) in named_children(target.get_mut("resources")) {
+        for (name, tool) in named_children(target.get_mut("tools")) {
+            self.apply_to(name, tool, |key| is_rule(key) || key == "confirm");
+        }
+        for list in ["prompts", "skills"] {
+            named_children(target.get_mut(list)).into_iter().for_each(|(name, it)| self.apply_to(name, it, is_rule));
+        }
+        for (name, resource) in named_children(target.get_mut("resources")) {
             for (name, operation) in named_children(resource.get_mut("operations")) {
-                for patch in self.operations.iter().filter(|patch| patch.glob.is_match(&*name)) {
-                    patch.matched.store(true, Ordering::Relaxed);
-                    set_fields(operation, &patch.fields);
-                }
-                self.operation_names.lock().unwrap_or_else(PoisonError::into_inner).insert(name.value);
+                self.apply_to(name, operation, |_| true);
+            }
+            if resource.get("uri").is_some() {
+                self.apply_to(name, resource, is_rule);
+            } else if let Some(forward) = resource.get_mut("forward").filter(|forward| forward.is_map()) {
+                self.apply_to(name, forward, is_rule);
             }
         }
+    }
+
+    /// Fields that were written for a route could break a tool of the same name, so each kind `takes` only some.
+    fn apply_to(&self, name: Text, operation: &mut Node, takes: fn(&str) -> bool) {
+        for patch in &self.operations {
+            let fields = || patch.fields.iter().filter(|field| takes(&field.key));
+            if (patch.fields.is_empty() || fields().next().is_some()) && patch.glob.is_match(&*name) {
+                patch.matched.store(true, Ordering::Relaxed);
+                set_fields(operation, fields());
+            }
+        }
+        self.operation_names.lock().unwrap_or_else(PoisonError::into_inner).insert(name.value);
     }
 
     pub fn report_unmatched_operations(&self, noun: &str, out: &mut Diagnostics) {
         let names = self.operation_names.lock().unwrap_or_else(PoisonError::into_inner);
         let names = || names.iter().map(|name| &**name).filter(|name| !name.is_empty());
-        for OperationPatch { pattern, .. } in self.operations.iter().filter(|it| !it.matched.load(Ordering::Relaxed)) {
+        for OperationPatch { pattern, glob, .. } in
+            self.operations.iter().filter(|it| !it.matched.load(Ordering::Relaxed))
+        {
             let help = match names().next() {
-                Some(_) => suggest(pattern, names()),
-                None => "`operations` reaches the named operations of upstreams and REST adapters".to_owned(),
+                Some(_) if !names().any(|name| glob.is_match(name)) => suggest(pattern, names()),
+                _ => "`operations` sets any field of the operations of upstreams and REST adapters, \
+                      and only `authorization` and `confirm` of what else an adapter serves"
+                    .to_owned(),
             };
             let message = format!("`{pattern}` matches no operation of any {noun} that `match` selects");
             out.report(Code::UnmatchedOverlay, pattern.span, message, help);
@@ -85,7 +108,11 @@ fn read_operations(operations: &Entry, out: &mut Diagnostics) -> Vec<OperationPa
     operations.value.entries().iter().filter_map(read).collect()
 }
 
-fn set_fields(target: &mut Node, fields: &[Entry]) {
+fn is_rule(key: &str) -> bool {
+    key == "authorization"
+}
+
+fn set_fields<'e>(target: &mut Node, fields: impl IntoIterator<Item = &'e Entry>) {
     for Entry { key, value } in fields {
         // A credential with no `type` amends the one that is there, as when only `tokenUrl` moves.
         let amends = **key == *"headers" || (**key == *"authentication" && value.get("type").is_none());
@@ -97,11 +124,16 @@ fn set_fields(target: &mut Node, fields: &[Entry]) {
     }
 }
 
+/// With no `name`, an action has that of its function, and an MCP resource its URI.
+fn name_of(item: &Node) -> Option<Text> {
+    let of_function = |full: Text| Some(Text::new(full.split_once('.')?.1, full.span));
+    let own = item.text_at("name").filter(|name| !name.is_empty());
+    own.or_else(|| item.text_at("uri")).or_else(|| of_function(item.text_at("ref")?))
+}
+
 fn named_children(list: Option<&mut Node>) -> Vec<(Text, &mut Node)> {
     match list.map(|list| &mut list.kind) {
-        Some(NodeKind::List(items)) => {
-            items.iter_mut().map(|item| (item.text_at("name").unwrap_or_default(), item)).collect()
-        }
+        Some(NodeKind::List(items)) => items.iter_mut().map(|item| (name_of(item).unwrap_or_default(), item)).collect(),
         Some(NodeKind::Map(entries)) => entries.iter_mut().map(|entry| (entry.key.clone(), &mut entry.value)).collect(),
         _ => Vec::new(),
     }

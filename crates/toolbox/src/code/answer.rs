@@ -37,6 +37,7 @@ impl Answerer<'_> {
         let Some(name) = name.as_str() else {
             return Err(CallError::bad_arguments("a call takes a tool's name and an object of arguments".to_owned()));
         };
+        self.directory.refuse_withheld(name, self.engine, self.call).await?;
         let (name, operation) = self.tool(name)?;
         if !self.directory.is_open_to_code(operation) {
             let message = format!("`{name}` works on sandboxes, so code cannot call it: use `call-tool`");

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use naftiko_plan::portable::{MAX_NAME, ToolNames};
 use naftiko_plan::{Catalogue, Operation};
-use naftiko_spec::suggest;
+use naftiko_spec::{Code, suggest};
 
 use crate::error::{Error, Result};
 use crate::load::{Loaded, Loading};
@@ -31,6 +31,8 @@ pub fn find(loading: &mut Loading<'_>, sandboxes: Option<&Sandboxes>, name: &str
         [] => Err(absence(loaded, name, &known)),
         [(_, operation)] => {
             let operation = Arc::clone(operation);
+            // Whoever runs a command holds the credentials, and needs no reminder that no rule stops them.
+            loaded.diagnostics.retain(|found| found.code != Code::NoCallers);
             loaded.focus_on(&operation.about.file);
             Ok((loaded.accept()?, operation))
         }

@@ -106,7 +106,9 @@ impl View {
             let keeper = Box::new(StepKeeper { store: store.clone(), id: id.clone() });
             let journal = Some(Journal::new(Notes { steps, dialogue }, Some(keeper)));
             let caller = caller.or_else(|| task.owner.map(|name| Arc::new(Caller { name, claims, token: None })));
-            let call = Call { cancel, compact, journal, ..Call::new(Entrance::Mcp, headers, caller) };
+            // With no owner it was started on stdio, or on a listener that can have no rules.
+            let is_local = caller.is_none();
+            let call = Call { cancel, compact, journal, is_local, ..Call::new(Entrance::Mcp, headers, caller) };
             Job::new(&view, tool, arguments, call).finish(store, id).await;
         });
     }

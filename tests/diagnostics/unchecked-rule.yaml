@@ -1,0 +1,12 @@
+naftiko: 1.0.0-alpha2
+capability:
+  exposes:
+    - type: mcp
+      namespace: greeter
+      port: 9090
+      authorization: {scopes: [read]} # <- here
+      tools:
+        - name: greet
+          description: Says hello
+          outputParameters:
+            - {name: text, type: string, value: hello}
