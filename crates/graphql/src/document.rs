@@ -4,9 +4,11 @@ use apollo_compiler::ast::{self, OperationDefinition, VariableDefinition};
 use apollo_compiler::diagnostic::ToCliReport;
 use apollo_compiler::validation::{DiagnosticList, Valid};
 use apollo_compiler::{Node, Schema};
-use naftiko_plan::Checked;
 use naftiko_plan::protocol::Checker;
-use naftiko_spec::{Code, Text, suggest};
+use naftiko_plan::{Checked, all};
+use naftiko_spec::{Code, Text, closest, suggest};
+
+use crate::variables;
 
 const USE_A_VARIABLE: &str = "declare a variable, as in `query ($id: ID!)`, and write `$id` here";
 
@@ -49,6 +51,15 @@ impl Document {
             let message = "subscriptions are not supported, since a call has one result";
             return checker.report.fail(Code::Unsupported, text.span, message, "poll a query, with a `repeat` step");
         }
+        let declared = || operation.variables.iter().map(|variable| variable.name.as_str());
+        all(variables::used(operation, &parsed).into_iter().filter(|name| !declared().any(|it| it == name.as_str())).map(|name| {
+            let span = name.location().map_or(text.span, |it| checker.span_within(text, it.offset()));
+            let help = closest(name, declared()).map_or_else(
+                || format!("declare it with its type, as in `query (${name}: String)`"),
+                |meant| format!("did you mean `{meant}`?"),
+            );
+            checker.report.fail::<()>(Code::BadDocument, span, format!("variable `${name}` is not defined"), help)
+        }))?;
         let is_mutation = operation.operation_type.is_mutation();
         Ok(Document { text: text.clone(), is_mutation, variables: operation.variables.clone() })
     }

@@ -8,6 +8,7 @@ mod document;
 mod inputs;
 mod reply;
 mod types;
+mod variables;
 
 use std::sync::{Arc, OnceLock};
 
