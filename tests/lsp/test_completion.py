@@ -28,6 +28,7 @@ OFFERS = {
     "a template in an operation": ("{name: note, in: query}", '{name: note, value: "{{‸}}"}', ["berth", "page[size]", "note", *BINDS]),
     "a template in a prompt": ("{{callsign}}", "{{‸}}", ["callsign"]),
     "a message, which may show no bind": (LAST_STEP, '            - {name: f, type: fail, message: "{{‸}}"}\n' + LAST_STEP, ["the-ship", "place", "each", *INPUTS]),
+    "a claim": (IMO, 'imo: "{{auth.‸}}"', ["auth.claims"]),
     "an input by its prefix": (IMO, "imo: tools.‸", ["tools.vessel", "tools.greeting"]),
     "a path": ("$.the-ship.berth", "$.‸", ["$.the-ship", "$.vessel", "$.greeting"]),
     "the outputs of a step": ("$.the-ship.berth", "$.the-ship.‸", ["$.the-ship.title", "$.the-ship.berth"]),
@@ -111,3 +112,14 @@ async def test_a_mistake_elsewhere_is_no_obstacle(harbour):
 async def test_a_library_sees_the_names_of_its_importer(editor, harbour):
     library = editor.open("lib/registry.yaml").edit("registry.harbour.test", "{{‸")
     assert list(await library.completions()) == BINDS
+
+
+async def test_other_kinds_of_upstream(editor):
+    document = editor.open("library.yaml")
+    assert await document.marked() == []
+    assert list(await document.edit("call: db.find", "call: ‸").completions()) == ["db.find", "books.get"]
+    document.edit("call: \n", "call: books.get\n          with: {‸}\n")
+    assert list(await document.completions()) == ["id"]
+    assert list(await document.edit("{{words}}", "{{‸}}").completions()) == ["words"]
+    keys = await document.edit("      procedures:", "      ‸\n      procedures:").completions()
+    assert "pool" in keys and "baseUri" not in keys

@@ -126,6 +126,13 @@ async def test_other_files_are_left_alone(editor):
         assert await other.completions() == {} and await other.hover() is None, name
 
 
+async def test_a_file_that_a_capability_only_serves_is_left_alone(editor, harbour):
+    sample = editor.open("sample.yaml", 'a: "open\n').write("‸")
+    harbour.edit('template: [{role: user, content: "Hail {{callsign}}"}]', "location: sample.yaml")
+    assert await harbour.marked() == []
+    assert await sample.write('‸\na: "open').diagnostics() is None and await sample.completions() == {}
+
+
 async def test_it_reports_what_validate_does(editor):
     compared = 0
     for path in sorted((Path(__file__).parent.parent / "diagnostics").glob("*.yaml")):

@@ -43,6 +43,7 @@ async def test_a_name_leads_where_the_resolver_took_it(harbour):
 async def test_text_that_looks_like_a_name_leads_nowhere(harbour):
     harbour.edit("🚢é {{greeting}}", "gree‸ting {{greeting}}")
     assert await harbour.definition() is None and await harbour.hover() is None
+    assert await harbour.edit('imo: "{{vessel}}"', "imo: im‸o").definition() is None
 
 
 @both_endings

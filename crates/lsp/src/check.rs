@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use crate::buffer::Buffer;
 use crate::fixes::{self, Fix};
 use crate::position::Range;
-use crate::workspace::{Workspace, is_yaml};
+use crate::workspace::Workspace;
 
 /// A library's entries may name the upstreams, functions and binds of whichever file imports them.
 const LEFT_TO_THE_IMPORTER: [Code; 3] = [Code::UnknownOperation, Code::UnknownBind, Code::UndeclaredVariable];
@@ -22,6 +22,8 @@ pub struct Checked {
     pub findings: BTreeMap<PathBuf, Vec<Finding>>,
     /// A change to any of these calls for a new check.
     pub read: HashSet<PathBuf>,
+    /// Of those, itself and its imports.
+    pub loaded: HashSet<PathBuf>,
     /// Whether it has no `capability`, and is there to be imported.
     pub is_library: bool,
 }
@@ -55,12 +57,11 @@ pub fn check(workspace: &Workspace<'_>, file: &Path, root: &Buffer) -> Checked {
     let capability = view.load(root, &mut out);
     capability.iter().for_each(|capability| view.compile(capability, &mut out));
     let is_library = capability.is_some_and(|it| it.document.capability.is_none());
-    let mut checked = Checked { read: view.asked(), is_library, ..Checked::default() };
+    let mut checked = Checked { read: view.asked(), loaded: view.loaded(), is_library, ..Checked::default() };
 
     let is_wanted = |code: Code| !workspace.settings.allowed.contains(&code);
-    for found in
-        out.0.iter().filter(|it| is_wanted(it.code) && !(is_library && LEFT_TO_THE_IMPORTER.contains(&it.code)))
-    {
+    out.0.retain(|found| is_wanted(found.code) && !(is_library && LEFT_TO_THE_IMPORTER.contains(&found.code)));
+    for found in &out.0 {
         let (at, range) = view.place(found.span);
         // What belongs to no file is shown at the top of this one.
         let at = if at.as_os_str().is_empty() { file.to_owned() } else { at };
@@ -68,9 +69,7 @@ pub fn check(workspace: &Workspace<'_>, file: &Path, root: &Buffer) -> Checked {
             checked.findings.entry(at).or_default().push(Finding::new(range, found, fixes::for_slip(&view, found)));
         }
     }
-    for (at, buffer) in
-        workspace.buffers.iter().filter(|(at, _)| checked.read.contains(*at) && (is_yaml(at) || *at == file))
-    {
+    for (at, buffer) in workspace.buffers.iter().filter(|(at, _)| checked.loaded.contains(*at)) {
         for (range, found) in buffer.mended().mistakes.iter().filter(|(_, found)| is_wanted(found.code)) {
             let range = Range { start: buffer.to_editor(range.start), end: buffer.to_editor(range.end) };
             let fix = fixes::for_unquoted_template(buffer, found, range);

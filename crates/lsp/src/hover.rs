@@ -89,8 +89,10 @@ fn symbol_at(
             return uses?.last().map(|it| (it.clone(), it.clone()));
         }
         // A list or a mapping of templates is resolved as one value.
-        ((_, "with" | "value" | "data"), _) => {
-            cursor.look_in(&symbols.uses).flatten().filter(|it| it.kind != SymbolKind::Operation).collect()
+        ((_, "value" | "data"), _) => cursor.look_in(&symbols.uses).flatten().collect(),
+        // The keys around such a value name parameters, which it cannot.
+        ((_, "with"), _) => {
+            cursor.look_in(&symbols.uses).flatten().filter(|it| it.kind != SymbolKind::Parameter).collect()
         }
         _ => cursor.get(&symbols.uses)?.iter().collect(),
     };

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use crate::buffer::Buffer;
 use crate::check::{Checked, Finding, check};
 use crate::position::{Position, Range};
-use crate::workspace::{Workspace, identity, is_yaml, path_of};
+use crate::workspace::{Workspace, identity, path_of};
 use crate::{Settings, completion, hover};
 
 /// A position that the editor asks about.
@@ -169,8 +169,7 @@ impl Server<'_> {
     /// The open capability in whose light `file` is read. None for a file that is not ours.
     fn root_of(&self, file: &Path) -> Option<&PathBuf> {
         let own = self.checked.get_key_value(file);
-        let imports =
-            |(_, other): &(&PathBuf, &Checked)| !other.is_library && other.read.contains(file) && is_yaml(file);
+        let imports = |(_, other): &(&PathBuf, &Checked)| !other.is_library && other.loaded.contains(file);
         let importer = || self.checked.iter().find(imports);
         own.filter(|(_, checked)| !checked.is_library).or_else(importer).or(own).map(|(root, _)| root)
     }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use naftiko_plan::Symbols;
 use naftiko_spec::model::Capability;
@@ -28,6 +28,8 @@ pub struct View<'a> {
     replaced: Option<(&'a Path, &'a str)>,
     /// The identity of each file that was asked for, found or not.
     asked: Mutex<HashSet<PathBuf>>,
+    /// Those that loading asked for: the capability and its imports. The rest are scripts, schemas and the like.
+    loaded: OnceLock<HashSet<PathBuf>>,
     pub sources: Sources,
 }
 
@@ -45,7 +47,13 @@ pub fn path_of(uri: &str) -> PathBuf {
 
 impl<'a> Workspace<'a> {
     pub fn view(&'a self, replaced: Option<(&'a Path, &'a str)>) -> View<'a> {
-        View { workspace: self, replaced, asked: Mutex::default(), sources: Sources::default() }
+        View {
+            workspace: self,
+            replaced,
+            asked: Mutex::default(),
+            loaded: OnceLock::new(),
+            sources: Sources::default(),
+        }
     }
 
     /// An open file keeps the editor's own spelling of its address.
@@ -58,7 +66,10 @@ impl<'a> Workspace<'a> {
 impl View<'_> {
     pub fn load(&self, root: &Buffer, out: &mut Diagnostics) -> Option<Capability> {
         let strict = self.workspace.settings.strict;
-        Loader { files: self, sources: &self.sources, overlays: &Overlays::default(), strict }.load(&root.path, out)
+        let loader = Loader { files: self, sources: &self.sources, overlays: &Overlays::default(), strict };
+        let capability = loader.load(&root.path, out);
+        self.loaded.get_or_init(|| self.asked());
+        capability
     }
 
     pub fn compile(&self, capability: &Capability, out: &mut Diagnostics) {
@@ -77,6 +88,10 @@ impl View<'_> {
 
     pub fn asked(&self) -> HashSet<PathBuf> {
         self.asked.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    pub fn loaded(&self) -> HashSet<PathBuf> {
+        self.loaded.get().cloned().unwrap_or_default()
     }
 
     /// The numbers that `file` has in spans. It is read once for each import from it.
@@ -107,10 +122,8 @@ impl Files for View<'_> {
             return Ok(text.into());
         }
         if let Some(buffer) = self.workspace.buffers.get(&file) {
-            // A script or a prompt may be open too.
-            return Ok(if is_yaml(path) || buffer.is_capability() { &buffer.mended().text } else { &buffer.text }
-                .clone()
-                .into());
+            let text = if self.loaded.get().is_none() { &buffer.mended().text } else { &buffer.text };
+            return Ok(text.clone().into());
         }
         // A pipe would never end, and our own standard input holds the editor's messages.
         if !path.metadata()?.is_file() {
@@ -125,8 +138,4 @@ impl Files for View<'_> {
             .ok()
             .or_else(|| Some(identity(path)).filter(|file| self.workspace.buffers.contains_key(file)))
     }
-}
-
-pub fn is_yaml(path: &Path) -> bool {
-    path.extension().is_some_and(|end| ["yaml", "yml", "json"].iter().any(|known| end.eq_ignore_ascii_case(known)))
 }

@@ -8,6 +8,7 @@ use naftiko_spec::Version;
 use super::{Icon, Item, Place};
 use crate::cursor::Cursor;
 
+const CLAIMS: &str = "auth.claims";
 const CONDITION_KEYS: [&str; 6] = ["onlyIf", "if", "until", "successCriteria", "items", "limit"];
 
 /// The resolver does not reach the conditions of a step that still lacks a key, so those are known by name.
@@ -88,6 +89,11 @@ impl Names<'_> {
         items
     }
 
+    /// The editor narrows the list by what is typed. After a dot, we know that the start is meant as it stands.
+    fn may_mean(&self, name: &str) -> bool {
+        self.typed.find('.').is_none_or(|dot| name.starts_with(&self.typed[..=dot]))
+    }
+
     fn spelt(&self, symbol: &Symbol) -> String {
         if self.is_condition { symbol.name.replace('-', "_") } else { symbol.name.to_string() }
     }
@@ -101,13 +107,11 @@ impl Names<'_> {
 
     fn in_template(&self, place: &Place<'_>, has_binds: bool) -> Vec<Item> {
         let mut items = self.prefixed_inputs().unwrap_or_else(|| self.dotted("", |_| true));
-        let is_offered = |bind: &&Rc<Symbol>| {
-            has_binds
-                && (!self.typed.contains('.')
-                    || bind.name.starts_with(self.typed.split_inclusive('.').next().unwrap_or_default()))
-        };
-        items
-            .extend(self.symbols.binds.iter().rev().filter(is_offered).map(|it| Item::of(self.symbols, it, &*it.name)));
+        let binds = self.symbols.binds.iter().rev().filter(|bind| has_binds && self.may_mean(&bind.name));
+        items.extend(binds.map(|bind| Item::of(self.symbols, bind, &*bind.name)));
+        // Few templates read a claim, so it is offered only once it has been begun.
+        let is_begun = !self.typed.is_empty() && CLAIMS.starts_with(self.typed);
+        items.extend(is_begun.then(|| Item::new(CLAIMS, Icon::Constant)));
         let is_closed = place.after.split("{{").next().is_some_and(|rest| rest.contains("}}"));
         if !is_closed {
             items.iter_mut().for_each(|item| item.text.push_str("}}"));
@@ -129,9 +133,7 @@ impl Names<'_> {
             return self.dotted("outcome.", |kind| kind == SymbolKind::Step);
         }
         let mut items = self.dotted("", |_| true);
-        let built_in = ["outcome", "auth.claims"]
-            .into_iter()
-            .filter(|name| !self.typed.contains('.') || name.starts_with(self.typed));
+        let built_in = ["outcome", CLAIMS].into_iter().filter(|name| self.may_mean(name));
         items.extend(built_in.map(|name| Item::new(name, Icon::Constant)));
         items
     }
