@@ -6,3 +6,5 @@ mod graphql;
 mod joined;
 #[cfg(all(feature = "mcp-upstreams", unix))]
 mod mcp;
+#[cfg(all(feature = "sql", target_os = "linux"))]
+mod sql;

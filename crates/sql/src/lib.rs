@@ -133,5 +133,9 @@ impl Connector for Sql {
 
     async fn close(&self) {
         pool::finish_cancelling().await;
+        let pools: Vec<&Arc<Pool>> = self.pools.iter().filter_map(|(_, pool)| pool.get()?.as_ref()).collect();
+        for pool in pools {
+            pool.close().await;
+        }
     }
 }

@@ -3,6 +3,7 @@
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, Once, PoisonError, Weak};
 use std::time::Duration;
 
+use futures_util::future::join_all;
 use http::StatusCode;
 use naftiko_engine::CallError;
 use serde::{Deserialize, Serialize};
@@ -98,6 +99,11 @@ impl Pool {
             lease.give_back()
         }
         verdict
+    }
+
+    pub async fn close(&self) {
+        let idle = std::mem::take(&mut *self.idle());
+        let _ = timeout(ABORT_TIME, join_all(idle.into_iter().map(|idle| idle.session.close()))).await;
     }
 
     fn idle(&self) -> MutexGuard<'_, Vec<Idle>> {

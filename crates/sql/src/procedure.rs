@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::failure::Failure;
-use crate::statement::Statement;
+use crate::statement::{Statement, Verb};
 
 #[derive(Serialize, Deserialize)]
 pub struct Procedure {
@@ -73,7 +73,7 @@ impl Procedure {
 
     /// No database tells how many rows a stored procedure has changed.
     pub fn counts_changes(&self) -> bool {
-        self.writes && matches!(self.action, Action::Statement { .. })
+        matches!(&self.action, Action::Statement { statement, .. } if statement.verb != Verb::Select)
     }
 
     /// The clause that asks for its `generatedKeys`, if it has any. Those are plain names, so they need no escaping.

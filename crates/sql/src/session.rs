@@ -46,6 +46,9 @@ pub trait Session: Send {
         false
     }
 
+    /// Says goodbye, where a server would otherwise log a broken connection.
+    async fn close(self: Box<Self>) {}
+
     /// Stops whatever runs on the server, and hangs up.
     fn abort(self: Box<Self>) -> BoxFuture<'static, ()>;
 }

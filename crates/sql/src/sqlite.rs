@@ -146,7 +146,7 @@ fn run(connection: &Connection, job: &Job) -> Result<Answer, Failure> {
         }
     }
     drop(found);
-    Ok(Answer { changed: procedure.writes.then(|| connection.changes()), ..Answer::of(rows) })
+    Ok(Answer { changed: procedure.counts_changes().then(|| connection.changes()), ..Answer::of(rows) })
 }
 
 fn bound(argument: &Argument, name: &str) -> Result<Value, Failure> {

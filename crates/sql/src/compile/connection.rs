@@ -99,17 +99,8 @@ fn file(location: &Text, checker: &mut Checker<'_>) -> Checked<Place> {
         return Ok(Place::Sqlite(IN_MEMORY.into()));
     }
     let path = checker.locate(location)?;
-    let real = checker.options().files.real_path(&path);
-    if real.is_none() {
-        let help = "a relative path is looked for beside the capability file, then in the working folder";
-        checker.report.warn(
-            Code::MissingLocation,
-            location.span,
-            format!("there is nothing at {}", path.display()),
-            help,
-        );
-    }
-    Ok(Place::Sqlite(real.unwrap_or(path)))
+    // A link is followed now, since it is this place that the fence has allowed.
+    Ok(Place::Sqlite(checker.options().files.real_path(&path).unwrap_or(path)))
 }
 
 fn server(

@@ -31,6 +31,9 @@ impl MySql {
             .with_disable_built_in_roots(tls.verifies())
             .with_danger_accept_invalid_certs(!tls.verifies())
             .with_danger_skip_domain_validation(tls.mode != TlsMode::VerifyFull)
+            // The driver forgives a wrong name only if the error's text has this word. rustls no longer writes the word,
+            // but it does quote the name that was expected.
+            .with_danger_tls_hostname_override((tls.mode == TlsMode::VerifyCa).then_some("NotValidForName"))
             .with_client_identity(identity))
     }
 

@@ -41,7 +41,7 @@ impl Session for MySqlSession {
     async fn run(&mut self, job: &Arc<Job>) -> Result<Answer, Failure> {
         let procedure = &*job.procedure;
         let bind = |input: Option<usize>| match input {
-            Some(input) => values::bound(&job.arguments[input], &procedure.inputs[input].name),
+            Some(input) => values::bound(&job.arguments[input], &procedure.inputs[input]),
             None => Ok((Cow::Borrowed("?"), Value::NULL)),
         };
         let bound: Result<Vec<_>, _> = match &procedure.action {
@@ -67,6 +67,10 @@ impl Session for MySqlSession {
 
     fn is_busy(&self) -> bool {
         self.is_busy
+    }
+
+    async fn close(self: Box<Self>) {
+        let _ = self.connection.disconnect().await;
     }
 
     fn abort(self: Box<Self>) -> BoxFuture<'static, ()> {

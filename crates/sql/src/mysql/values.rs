@@ -4,15 +4,22 @@ use std::borrow::Cow;
 
 use mysql_async::consts::{ColumnFlags, ColumnType};
 use mysql_async::{Column, Value};
+use naftiko_spec::model::SqlType;
 
 use crate::argument::{Argument, TIMESTAMP_FORM, plain_digits};
 use crate::failure::Failure;
+use crate::procedure::Input;
 use crate::rows::{write_bytes, write_json, write_text};
 
 /// What stands in the statement, and the value for the `?` in that.
-pub fn bound(argument: &Argument, name: &str) -> Result<(Cow<'static, str>, Value), Failure> {
+pub fn bound(argument: &Argument, input: &Input) -> Result<(Cow<'static, str>, Value), Failure> {
+    let is_untyped = input.kind.is_none() && matches!(input.sql_type, None | Some(SqlType::Other));
     let value = match argument {
         Argument::Null => Value::NULL,
+        // Nearly any text equals the number 0 here. So it is the file that makes an argument a number, and no caller.
+        Argument::Boolean(value) if is_untyped => u8::from(*value).to_string().into(),
+        Argument::Integer(value) if is_untyped => value.to_string().into(),
+        Argument::Decimal(number) if is_untyped => number.as_str().into(),
         Argument::Boolean(value) => Value::Int((*value).into()),
         Argument::Integer(value) => Value::Int(*value),
         Argument::Float(value) => Value::Double(*value),
@@ -31,6 +38,7 @@ pub fn bound(argument: &Argument, name: &str) -> Result<(Cow<'static, str>, Valu
             if (1..=65).contains(&digits.bytes().filter(u8::is_ascii_digit).count()) && scale <= 30 {
                 return Ok((format!("CAST(? AS DECIMAL(65, {scale}))").into(), digits.into()));
             }
+            let name = &input.name;
             let too_long = || Failure::refused("22003", format!("`{name}` has more digits than MySQL's numbers hold"));
             Value::Double(Argument::exact_float(number).ok_or_else(too_long)?)
         }
