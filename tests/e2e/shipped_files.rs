@@ -73,7 +73,11 @@ fn bundled_capabilities_are_clean_alone_and_together() {
 #[test]
 fn the_manuals_examples_are_clean() {
     let check = |(name, text): (String, String)| {
-        let run = Folder::with(&[(&name, &text)]).run(&["validate", "--deny", "warnings", &name]);
+        let folder = Folder::with(&[(&name, &text)]);
+        // Their pages say how to make these first.
+        let databases = text.split("\"jdbc:sqlite:").skip(1).filter_map(|rest| rest.split('"').next());
+        databases.for_each(|database| folder.write(database, ""));
+        let run = folder.run(&["validate", "--deny", "warnings", &name]);
         (run.code != Some(0)).then(|| run.stdout + &run.stderr)
     };
     let failures: String = examples().into_iter().filter_map(check).collect();

@@ -2,6 +2,7 @@
 
 use naftiko_plan::{Callee, Id, Operation};
 
+use crate::claims::check_needs;
 use crate::requests::Requests;
 use crate::{Call, CallError, Engine, Frame, Invocation, Subscribers};
 
@@ -17,15 +18,17 @@ pub struct OwnCall<'c> {
 }
 
 impl Engine {
-    /// None if nothing that is served calls `callee_id`.
+    /// None unless something that is served calls `callee_id`, and needs no claim, header or token of a caller.
     pub fn own_call(&self, callee_id: Id<Callee>) -> Option<OwnCall<'_>> {
-        let operation = self.catalogue().operations().find(|operation| operation.callees.contains(&callee_id))?;
+        let call = Call::default();
+        let mut callers = self.catalogue().operations().filter(|operation| operation.callees.contains(&callee_id));
+        let operation = callers.find(|operation| check_needs(&operation.caller_needs, &call).is_ok())?;
         let parameters = &self.catalogue().tables.callees[callee_id].signature.parameters;
         Some(OwnCall {
             engine: self,
             operation,
             callee_id,
-            call: Call::default(),
+            call,
             arguments: Frame::new(vec![None; parameters.len()], self.secrets()),
             subscribers: Subscribers::default(),
             requests: Requests::new(self.limits().max_requests),

@@ -207,7 +207,7 @@ impl Exchange {
             },
             _ => {}
         }
-        let what = match &self.session.ended {
+        let what = match self.session.ended.as_ref().filter(|_| !self.session.is_open()) {
             Some(ended) => format!("its server ended ({})", ended.wait().await.map(|it| it.status).unwrap_or_default()),
             None => "the connection to its server broke".to_owned(),
         };

@@ -19,7 +19,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use async_trait::async_trait;
 use futures_util::future::join_all;
-use naftiko_engine::{CallError, Connector, Engine, ErrorKind, Invocation, Reply};
+use naftiko_engine::{CallError, Connector, Engine, Invocation, Reply};
 use naftiko_http::Http;
 use naftiko_plan::{Callee, Catalogue, Id, Secrets, Table, Upstream};
 use serde::Deserialize;
@@ -68,6 +68,7 @@ impl Mcp {
         found
     }
 
+    /// One that needs a caller's claim, key or token is left until a caller reaches it.
     async fn verify(&self, engine: &Engine, callee: Id<Callee>) -> Result<(), CallError> {
         let Some(own) = engine.own_call(callee) else { return Ok(()) };
         let invocation = own.invocation()?;
@@ -89,9 +90,7 @@ impl Connector for Mcp {
     async fn start(&self, engine: &Engine) {
         let verified = self.in_use(engine).into_iter().filter(|(server, _)| server.settings.verifies);
         join_all(verified.map(|(server, callee)| async move {
-            // One that needs a caller's claim, key or token is verified when a caller first reaches it.
-            let needs_a_caller = |error: &CallError| error.kind == ErrorKind::Refused(http::StatusCode::FORBIDDEN);
-            if let Some(error) = self.verify(engine, callee).await.err().filter(|error| !needs_a_caller(error)) {
+            if let Err(error) = self.verify(engine, callee).await {
                 let cause = error.cause();
                 let cause = engine.secrets().redactor().mask(&cause);
                 tracing::warn!(

@@ -9,8 +9,8 @@ use http::{HeaderName, HeaderValue, Method};
 use naftiko_engine::{CallError, HttpReply};
 use rmcp::ErrorData;
 use rmcp::model::{
-    ClientJsonRpcMessage, ClientRequest, ErrorCode, GetExtensions, JsonRpcMessage, JsonRpcRequest, RequestId,
-    ServerJsonRpcMessage,
+    ClientJsonRpcMessage, ClientRequest, ErrorCode, GetExtensions, JsonRpcMessage, JsonRpcRequest, JsonRpcResponse,
+    RequestId, ServerJsonRpcMessage, ServerResult,
 };
 use rmcp::transport::common::client_side_sse::FixedInterval;
 use rmcp::transport::streamable_http_client::{
@@ -93,7 +93,7 @@ impl StreamableHttpClient for Backend {
         if reply.is_error() {
             return refusal(&request, reply, had_session).map(|error| failed(error, request.id));
         }
-        match serde_json::from_slice(&reply.body) {
+        match read(&reply.body, &request.request) {
             // An error may lack the id, and would then reach nobody.
             Ok(ServerJsonRpcMessage::Error(error)) => Ok(failed(error.error, request.id)),
             Ok(message) => Ok(Posted::Json(message, session)),
@@ -132,6 +132,16 @@ impl StreamableHttpClient for Backend {
         let opened = self.send(None, Letter::new(Method::GET), session, headers).await?;
         opened.events.ok_or(HttpError::ServerDoesNotSupportSse)
     }
+}
+
+/// rmcp finds a result's type by trying one after another, and that of a tool comes late.
+fn read(body: &[u8], request: &ClientRequest) -> serde_json::Result<ServerJsonRpcMessage> {
+    if let ClientRequest::CallToolRequest(_) = request
+        && let Ok(JsonRpcResponse { id, result, .. }) = serde_json::from_slice(body)
+    {
+        return Ok(ServerJsonRpcMessage::response(ServerResult::CallToolResult(result), id));
+    }
+    serde_json::from_slice(body)
 }
 
 fn failed(error: ErrorData, id: RequestId) -> Posted {

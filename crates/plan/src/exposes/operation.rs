@@ -96,7 +96,7 @@ pub fn operation(
         output_schema: output_schema(spec, &flow, *callables).or_else(|| function?.output_schema.clone()),
         writes,
         runs_code: callees.iter().any(|callee| callee.signature.runs_code),
-        asks: flow.steps.iter().any(|step| callables.asks(&step.node)) || callees.iter().any(|it| it.signature.asks),
+        asks: flow.steps.iter().any(|step| callables.asks(&step.node)),
         task: super::task_mode(context, spec, report).or_else(|| function?.task),
         durability: super::durability::durability(context, report)?,
         whole_body: callees.iter().flat_map(|callee| &callee.signature.parameters).find_map(|it| it.whole_body),

@@ -134,6 +134,7 @@ impl<'c> Callables<'c> {
     pub fn asks(&self, node: &Node) -> bool {
         match node {
             Node::Ask(_) => true,
+            Node::Invoke(invoke) if self.callee(invoke.target).is_some_and(|it| it.signature.asks) => true,
             Node::Invoke(invoke) => {
                 self.function(invoke.target).is_some_and(|it| it.flow.steps.iter().any(|step| self.asks(&step.node)))
             }

@@ -22,7 +22,7 @@ impl Steps<'_, '_> {
     pub(super) fn check_asks_alone(&mut self, node: Node, spec: &model::Step) -> Checked<Node> {
         let is_crowded = matches!(node, Node::Parallel(_) | Node::ForEach(ForEach { concurrency: 2.., .. }));
         if is_crowded && self.callables.asks(&node) {
-            let message = format!("`{}` runs steps at once, and one of them calls a function that asks", spec.name);
+            let message = format!("`{}` runs steps at once, and one of them calls something that asks", spec.name);
             return self.report.fail(
                 Code::InvalidValue,
                 spec.span,

@@ -9,7 +9,7 @@ fn a_question_that_cannot_be_put_is_an_error() {
         (sure, "{ type: elicit, name: sure, mode: url, url: 'https://x.invalid' }", "`mode: url` are not supported"),
         (sure, "{ type: elicit, name: sure, message: '{{env.HOME}}' }", "exposed-secret"),
         (sure, "{ type: choice, name: c, if: 'true', then: { type: elicit } }", "cannot stand inside another step"),
-        ("name: each\n", "name: each\n              concurrency: 2\n", "calls a function that asks"),
+        ("name: each\n", "name: each\n              concurrency: 2\n", "calls something that asks"),
         (fields, "reason: { type: object }", "`type` cannot be `object`"),
         (fields, "reason: { type: array }", "nothing to choose from"),
         (fields, "reason: { type: integer, enum: ['1'] }", "always text"),

@@ -97,3 +97,24 @@ fn a_command_that_keeps_failing_is_tried_ever_less_often() {
     });
     assert!(folder.read("starts.txt").lines().count() <= 16);
 }
+
+/// It prints a banner on stdout, and ends on any method that it does not know, as early SDKs did.
+const BRITTLE: &str = r#"
+import json, sys
+print("Starting up!", flush=True)
+results = {
+    "initialize": {"protocolVersion": "2024-11-05", "capabilities": {}, "serverInfo": {"name": "b", "version": "1"} },
+    "tools/call": {"content": [{"type": "text", "text": "one"}, {"type": "text", "text": "two"}]},
+}
+for message in map(json.loads, sys.stdin):
+    if "id" in message:
+        print(json.dumps({"jsonrpc": "2.0", "id": message["id"], "result": results[message["method"]]}), flush=True)
+"#;
+
+#[test]
+fn a_server_that_ends_on_the_new_greeting_gets_the_old_one() {
+    let keys = json!({"command": "python3", "args": ["brittle.py"], "discovery": "off", "tools": {"run": {}}});
+    let folder = folder_with(&[("brittle", keys)]);
+    folder.write("brittle.py", BRITTLE);
+    assert_eq!(folder.run(&["call", "tools.yaml", "brittle-run", ALLOW]).exits(0).stdout, "one\ntwo");
+}

@@ -98,6 +98,7 @@ fn callers_with_their_own_keys_share_no_session_and_our_guard_keeps_its_token() 
     let sessions: Vec<_> = calls(&upstream).iter().map(|it| it.header("mcp-session-id").unwrap().to_owned()).collect();
     assert_eq!(sessions, ["of-a", "of-b", "of-a"]);
     assert!(upstream.requests().iter().all(|request| request.header("authorization").is_none()));
+    assert!(upstream.requests().iter().all(|request| request.header("x-user").is_some()));
     assert!(!server.stderr().contains("could not be verified"), "{}", server.stderr());
 }
 

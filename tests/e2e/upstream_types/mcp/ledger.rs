@@ -136,6 +136,19 @@ fn steps_dry_runs_recordings_and_tests_work_as_for_any_upstream() {
 }
 
 #[test]
+fn a_tool_that_may_ask_does_not_run_beside_others() {
+    let step = "struck: {type: call, call: ledger.strike, with: {entry: draft}}";
+    let crowded = STEPS.replace(
+        step,
+        "all: {type: forEach, items: $.entered.list, concurrency: 2, do: {type: call, call: ledger.strike}}",
+    );
+    Folder::with(&[("ledger.yaml", &crowded)])
+        .run(&["validate", "ledger.yaml"])
+        .exits(1)
+        .says("calls something that asks");
+}
+
+#[test]
 fn limits_hold_on_each_kind_of_link() {
     let (folder, ports) = (folder_with(&[]), free_ports(2));
     let _upstreams = [start_ledger(&folder, "http", ports[0]), start_ledger(&folder, "json", ports[1])];
