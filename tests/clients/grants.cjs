@@ -23,7 +23,8 @@ function allowExchange(provider, key, signed) {
       context.body = { error: "invalid_request", error_description: `cannot exchange ${subject_token}` };
       return;
     }
-    const access_token = signed({ sub, aud: audience, scope, jti: randomUUID() });
+    const exp = Math.floor(Date.now() / 1000) + 600;
+    const access_token = signed({ iss: provider.issuer, sub, aud: audience, scope, exp, jti: randomUUID() });
     context.body = { access_token, issued_token_type: ACCESS_TOKEN, token_type: "Bearer", expires_in: 600 };
   };
   provider.registerGrantType(EXCHANGE, exchange, ["subject_token", "subject_token_type", "audience", "scope"]);

@@ -149,7 +149,7 @@ impl Exchange<'_> {
 
     fn linked(&self, current: &HttpRequest, link: &str) -> Result<HttpRequest, CallError> {
         let mut url =
-            current.url.join(link).ok().filter(|url| naftiko_plan::keeps_origin(&current.url, url)).ok_or_else(
+            current.url.join(link).ok().filter(|url| crate::stack::stays(self, &current.url, url)).ok_or_else(
                 || {
                     let name = self.name();
                     CallError::unreachable(format!(

@@ -23,11 +23,6 @@ pub fn is_loopback(host: &str) -> bool {
     last_label.eq_ignore_ascii_case("localhost") || address(host).is_some_and(|address| address.is_loopback())
 }
 
-/// Whether what was sent to `from` may go on to `to`: the same origin, or the same host over TLS.
-pub fn keeps_origin(from: &Url, to: &Url) -> bool {
-    from.origin() == to.origin() || ((from.scheme(), to.scheme()) == ("http", "https") && from.host() == to.host())
-}
-
 /// Whether a request to it stays on this machine. To listen on `0.0.0.0` is to be public, but to call it is not.
 pub fn is_this_machine(url: &Url) -> bool {
     url.host_str().is_some_and(|host| is_loopback(host) || address(host).is_some_and(|it| it.is_unspecified()))

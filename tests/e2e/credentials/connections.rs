@@ -136,6 +136,8 @@ fn a_redirect_to_https_on_the_same_host_keeps_the_credential() {
         read(&keys, &url, json!({"authentication": {"type": "bearer", "token": "{{env.TOKEN}}"}})).exits(0).json()["key"].clone()
     };
     assert_eq!(key_seen(format!("http://localhost:{}", ports[1])), "Bearer harbour-token");
+    let only_plain = format!("--allow-host=localhost:{}", ports[1]);
+    keys.run(&["call", "api.yaml", "read", &only_plain]).exits(1).says("`--allow-host` does not allow");
     assert_eq!(key_seen(format!("http://127.0.0.1:{}", ports[1])), "");
     assert_eq!(key_seen(format!("https://localhost:{}", ports[2])), "");
 }

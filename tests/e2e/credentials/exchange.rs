@@ -78,6 +78,22 @@ fn a_refusal_is_one_callers_alone_and_shows_no_token() {
 }
 
 #[test]
+fn call_tool_and_a_resource_act_as_the_caller_too() {
+    let (issuer, upstream) = (Issuer::start(), depot());
+    let mut file = exchanging(&issuer, &upstream.url);
+    file["capability"]["exposes"][0]["resources"] = json!([{"name": "mine", "uri": "depot://mine", "call": "api.read"}]);
+    let server = relay_folder(&file).serve(&["api.yaml", "--tools", "search"], &[9090, 8080]);
+    for name in ["ada", "bob"] {
+        let token = bearer(&issuer.sign(json!({"sub": name})));
+        let mut mcp = HttpMcp::connect(&server.url(9090, "/mcp"), &[("authorization", &token)]);
+        let own = format!(r#""sub":"{name}""#);
+        assert_contains(&text(&mcp.call("call-tool", json!({"name": "read"}))), &own);
+        let read = mcp.request("resources/read", json!({"uri": "depot://mine"}));
+        assert_contains(read["contents"][0]["text"].as_str().unwrap(), &own);
+    }
+}
+
+#[test]
 fn call_takes_the_token_and_a_dry_run_or_a_test_needs_none() {
     let (issuer, upstream) = (Issuer::start(), depot());
     let folder = relay_folder(&exchanging(&issuer, &upstream.url));
@@ -119,4 +135,31 @@ fn a_graphql_upstream_gets_the_callers_token_and_claims_too() {
     let sent = upstream.last();
     assert_eq!(sent.header("x-user"), Some("ada"));
     assert!(sent.header("authorization").is_some_and(|it| it.starts_with("Bearer eyJ") && it != token));
+}
+
+#[test]
+fn an_mcp_upstream_behind_oauth_sees_each_caller() {
+    let issuer = Issuer::start();
+    let mut guard = oauth_guard(&issuer);
+    (guard["audience"], guard["scopes"]) = (json!("depot"), json!(["parcels"]));
+    let tool = json!({"name": "read", "outputParameters": [{"name": "sub", "value": "{{auth.claims.sub}}"}]});
+    let adapter = json!({"type": "mcp", "port": 9090, "authentication": guard, "tools": [tool]});
+    let inner = folder(&json!({"naftiko": "1.0.0-alpha2", "capability": {"exposes": [adapter]}}));
+    let inner = inner.serve(&["api.yaml"], &[9090]);
+    let mut file = exchanging(&issuer, "");
+    file["capability"]["consumes"][0] = json!({
+        "type": "mcp", "namespace": "api", "endpoint": inner.url(9090, "/mcp"),
+        "authentication": file["capability"]["consumes"][0]["authentication"],
+        "tools": [{"name": "read"}],
+    });
+    file["capability"]["exposes"][0]["tools"].as_array_mut().unwrap().pop();
+    file["capability"]["exposes"][1]["resources"].as_array_mut().unwrap().pop();
+    let server = relay_folder(&file).serve(&["api.yaml"], &[9090, 8080]);
+    let call = |name: &str| {
+        let token = bearer(&issuer.sign(json!({"sub": name})));
+        for _ in 0..5 {
+            assert_eq!(get(&server, "/read", &[("authorization", &token)]), (200, json!({"sub": name}).to_string()));
+        }
+    };
+    std::thread::scope(|scope| ["ada", "bob", "cy"].into_iter().for_each(|name| _ = scope.spawn(move || call(name))));
 }

@@ -117,6 +117,7 @@ fn dry_runs_and_recordings_hold_no_key_and_no_time() {
     let upstream = Upstream::start(|request| Reply::json(json!({"token": request.header("x-amz-security-token")})));
     let folder = with_key(&signing(&upstream.url, json!({"sessionToken": "{{env.SESSION}}"})));
     let shown = folder.run(&["call", "api.yaml", "read", "key=a", "--dry-run"]).exits(0).says("x-amz-date: ***").stdout;
+    assert_eq!(shown.matches("authorization:").count(), 1, "{shown}");
     folder.run(&["call", "api.yaml", "read", "key=a", "--record"]).exits(0);
     let both = shown + &folder.read("api.test.yaml");
     assert!(KEY.iter().all(|part| !both.contains(part)) && both.matches("Signature=***").count() == 2, "{both}");

@@ -17,6 +17,7 @@ use tokio::time::{Instant, timeout};
 
 use self::credential::Authenticate;
 use self::redirect::Redirect;
+pub use self::redirect::stays;
 use self::retry::Retry;
 use self::sign::Sign;
 use self::throttle::Throttle;

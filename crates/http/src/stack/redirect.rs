@@ -5,11 +5,12 @@ use std::borrow::Cow;
 use bytes::Bytes;
 use http::{Method, StatusCode, header};
 use naftiko_engine::{CallError, HttpReply, HttpRequest};
-use naftiko_plan::{is_link_local, is_this_machine, keeps_origin};
+use naftiko_plan::{is_link_local, is_this_machine};
 use url::Url;
 
 use super::credential::mask_callers_keys;
 use super::{Layer, Trip};
+use crate::Exchange;
 use crate::request::url::{add_key, remove_key};
 
 const MAX_REDIRECTS: u32 = 10;
@@ -37,6 +38,12 @@ impl<L: Layer> Redirect<L> {
     }
 }
 
+/// Whether what was sent to `from` may go on to `to`: the same origin, or the same host over TLS.
+pub fn stays(exchange: &Exchange<'_>, from: &Url, to: &Url) -> bool {
+    let is_upgrade = (from.scheme(), to.scheme()) == ("http", "https") && from.host() == to.host();
+    from.origin() == to.origin() || (is_upgrade && exchange.http.settings.allowed_hosts.allows(to))
+}
+
 fn location(reply: &HttpReply) -> Option<Cow<'_, str>> {
     let is_redirect = matches!(reply.status.as_u16(), 301..=303 | 307 | 308);
     is_redirect.then(|| reply.headers.get(header::LOCATION))?.map(|value| String::from_utf8_lossy(value.as_bytes()))
@@ -57,7 +64,7 @@ fn turn(trip: &mut Trip<'_>, request: &mut HttpRequest, status: StatusCode, loca
             request.headers.remove(name);
         }
     }
-    if !keeps_origin(&request.url, &next) {
+    if !stays(trip.exchange, &request.url, &next) {
         admit(trip, request, &next)?;
         trip.left_origin = true;
         // Any header that a file sets may hold a secret, so only these few go along.

@@ -46,7 +46,7 @@ fn signed(request: &HttpRequest, key: &AwsKey<&Secret>) -> Result<HttpRequest, C
         let AwsKey { region, service, .. } = key;
         let shown =
             format!("AWS4-HMAC-SHA256 Credential={MASK}/{MASK}/{region}/{service}/aws4_request, Signature={MASK}");
-        request.headers.extend(HeaderValue::try_from(shown).map(|value| (header::AUTHORIZATION, value)));
+        request.headers.insert(header::AUTHORIZATION, shown.parse().unwrap_or(HeaderValue::from_static(MASK)));
         request.headers.insert(DATE, HeaderValue::from_static(MASK));
     }
     Ok(request)
