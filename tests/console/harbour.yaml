@@ -30,9 +30,9 @@ capability:
                   type: object
                   required: true
                   schema:
-                    properties:
-                      from: {type: string, format: date}
-                      nights: {type: integer, minimum: 1}
+                    allOf:
+                      - properties: {from: {type: string, format: date}}
+                      - properties: {nights: {type: integer, minimum: 1}}
                 - {name: cargo, in: body, type: array, schema: {items: {type: string}}, required: false}
         - path: /files/{name}
           operations: [{name: get-file}]

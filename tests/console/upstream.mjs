@@ -33,6 +33,13 @@ export async function startUpstream() {
       "berths/undefined": () => send("application/json", seen.body, 201),
       "tide/undefined": () => {},
       "files/photo": () => send("image/png", Buffer.from(PNG, "base64")),
+      "files/blocks": () =>
+        json({
+          content: [
+            { type: "text", text: "At anchor" },
+            { type: "image", mimeType: "image/png", data: PNG },
+          ],
+        }),
       "files/page": () => send("text/html", planted),
       "files/chart": () => send("image/svg+xml", `${svg}<script>top.planted=1</script></svg>`),
       "files/rows": () => json([{ [planted]: planted }]),

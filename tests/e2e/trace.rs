@@ -59,6 +59,9 @@ capability:
             - {name: ships, call: port.list}
             - {name: sure, type: elicit, message: Go on?}
             - {name: one, call: port.get, with: {id: 1}}
+        - name: follows
+          description: Reads the first.
+          steps: [{name: ships, call: port.list}, {name: one, call: port.get, with: {id: "no-{{ships.frist}}"}}]
         - name: fails
           description: Prints, and throws.
           steps: [{name: s, type: script, source: "console.error('so far', 1n); throw new Error('no')"}]
@@ -136,6 +139,14 @@ fn each_step_is_shown_with_what_it_sent_got_printed_and_missed() {
 fn a_miss_in_every_element_is_said_once_with_the_keys_that_there_are() {
     let (folder, _upstream) = harbour();
     traced(&folder, &["names"]).exits(0).says("missed: `$.title` found nothing: there is no `title` among `id`, `name`, `tons`, `registry` (2 times)  [port.yaml:46]");
+}
+
+#[test]
+fn a_miss_in_with_is_shown_before_the_error_that_it_causes() {
+    let (folder, _upstream) = harbour();
+    let missed =
+        "    missed: `no-{{ships.frist}}` found nothing: there is no `frist` among `items`, `wrecks`\n    error: ";
+    traced(&folder, &["follows"]).exits(1).says(missed);
 }
 
 #[test]

@@ -93,6 +93,10 @@ export default (browser) =>
     const picture = page.getByRole("img", { name: "A picture in the result" });
     await until("the picture is drawn", () => picture.evaluate((image) => image.naturalWidth === 1));
 
+    await call("get-file", { name: "blocks" });
+    await sees("At anchor");
+    await picture.waitFor();
+
     await call("get-ship", { id: "key" });
     await sees('"echoed": "');
     await press("Timeline");

@@ -112,6 +112,29 @@ export function withCode(text) {
 }
 
 /**
+ * A file's description. Those of imported APIs run to pages, so the rest of a long one comes on request.
+ * @param {string} text
+ * @param {number} most
+ */
+export function descriptionView(text, most) {
+  const line = text.trim().replace(/\s+/g, " ");
+  if (line.length <= most * 1.3) return el("p", "prose", withCode(line));
+  const showAll = () => {
+    fill(element, withCode(text.trim()));
+    element.focus();
+  };
+  const more = el("button", { type: "button", class: "link", onclick: showAll }, "More");
+  const element = el(
+    "p",
+    { class: "prose", tabindex: -1 },
+    withCode(line.slice(0, most).replace(/ \S*$/, "")),
+    "… ",
+    more,
+  );
+  return element;
+}
+
+/**
  * @param {State} state
  * @param {boolean} showsWord
  */

@@ -34,8 +34,14 @@ impl Run<'_> {
         line: Option<&Line>,
         written: impl Fn(&Expr, &JsonPath) -> Option<String>,
     ) {
+        // A template has each of its paths twice: in its text, and as a gap.
+        let mut seen = Vec::new();
         value.walk(&mut |part| {
             let Expr::Path(whole, path) = part else { return };
+            if seen.contains(&part) {
+                return;
+            }
+            seen.push(part);
             let Ok(within) = frame.evaluate(whole) else { return };
             // An optional argument that was left out is no miss.
             let is_miss = match &within {

@@ -12,6 +12,8 @@ import { choicesOf, simplify } from "./schema.js";
 /** A schema may refer to itself. Deeper than this, an object is made only on request. */
 const OPEN_DEPTH = 3;
 const MAX_ITEMS = 50;
+/** Among more than this, the required ones come first. */
+const MANY_MEMBERS = 8;
 
 /**
  * A value that does not fit its schema's field gets one for JSON, so that nothing is lost.
@@ -51,7 +53,9 @@ export function members(schema, root, value, depth = 0) {
   const names = new Set([...Object.keys(schema.properties ?? {}), ...Object.keys(isObject(value) ? value : {})]);
   /** @type {Map<string, Field>} */
   const fields = new Map();
-  for (const name of names) {
+  /** @param {string} name */
+  const rank = (name) => Number(names.size > MANY_MEMBERS && !schema.required?.includes(name));
+  for (const name of [...names].sort((a, b) => rank(a) - rank(b))) {
     const [own, isRequired] = [member(schema.properties, name), Boolean(schema.required?.includes(name))];
     const slot = { name, schema: isObject(own) ? own : {}, root, isRequired, value: member(value, name) };
     fields.set(name, fieldFor(slot, depth + 1));
@@ -125,7 +129,7 @@ function listField(slot, items, depth) {
   /** @param {unknown} value */
   const add = (value) => {
     const schema = simplify(slot.schema.items ?? {}, slot.root);
-    const isRequired = Boolean(schema.properties);
+    const isRequired = schema.type === "object";
     const field = fieldFor({ name: "item", schema, root: slot.root, isRequired, value }, Math.min(depth, OPEN_DEPTH));
     const remove = () => {
       fields.delete(field);

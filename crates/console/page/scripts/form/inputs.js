@@ -76,7 +76,8 @@ export function severalField(slot, choices) {
  * @returns {Field}
  */
 export function jsonField(slot) {
-  const isFree = !slot.schema.type && !slot.schema.oneOf && !slot.schema.anyOf;
+  const { type, anyOf } = slot.schema;
+  const isFree = !type && (anyOf?.some((branch) => branch.type === "string") ?? true);
   const hint = isFree ? "Text, or JSON" : "JSON";
   const isShort = isFree && !LONG.test(slot.name) && !pretty(slot.value)?.includes("\n");
   const input = el(isShort ? "input" : "textarea", { ...common(slot), placeholder: common(slot).placeholder || hint });

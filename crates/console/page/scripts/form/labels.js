@@ -1,7 +1,7 @@
 // The label, the description and the fault that go with a field.
 
 import { el, fill, newId } from "../dom.js";
-import { withCode } from "../widgets.js";
+import { descriptionView, withCode } from "../widgets.js";
 
 /**
  * A field that is to be made. `root` is the schema in which references start.
@@ -17,8 +17,8 @@ export function labelled({ name, schema, isRequired }, control) {
   const isInput = control.matches("input, select, textarea");
   const facts = [schema.format ?? schema.type, isRequired && "required"].filter(Boolean).join(", ");
   const title = [el("span", "name", schema.title || name), " ", facts && el("span", "facts", facts)];
-  const description = schema.description && withCode(schema.description);
-  const help = el("p", { class: "muted small prose", id: newId(), hidden: !description }, description);
+  const description = schema.description && descriptionView(schema.description, 120);
+  const help = el("div", { class: "muted small", id: newId(), hidden: !description }, description);
   const fault = el("p", { class: "fault", id: newId(), role: "alert", hidden: true });
   control.id = newId();
   const element = isInput

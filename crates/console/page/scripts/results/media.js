@@ -10,6 +10,14 @@ import { textView } from "./text.js";
 const PICTURE = /^image\/(png|jpeg|gif|webp|avif|bmp)\b/i;
 const MARKUP = /^(text\/html|application\/xhtml\+xml|image\/svg\+xml)\b/i;
 
+/**
+ * @param {unknown} value
+ * @returns {value is string}
+ */
+export function isBase64(value) {
+  return typeof value === "string" && value.length % 4 === 0 && /^[A-Za-z\d+/]+={0,2}$/.test(value);
+}
+
 /** @param {Content} content */
 export function mediaView({ mediaType, text, base64 = "" }) {
   const picture = mediaType.match(PICTURE)?.[0];

@@ -4,8 +4,9 @@ import { el } from "../dom.js";
 import { isObject, tryParse } from "../json.js";
 import { message, tabs, withCode } from "../widgets.js";
 import { count } from "../words.js";
+import { areBlocks, blocksView } from "./blocks.js";
 import { executionView, isExecution } from "./execution.js";
-import { mediaView } from "./media.js";
+import { isBase64, mediaView } from "./media.js";
 import { isTable, tableView } from "./table.js";
 import { excerptView, jsonView } from "./text.js";
 
@@ -33,8 +34,11 @@ function contentView(content) {
   if (isExecution(value)) return tabs("Show it as", { Output: () => executionView(value), JSON: asJson });
   if (isTable(value)) return tabs("Show it as", { Table: () => tableView(value), JSON: asJson }, caption(value));
   if (!isObject(value)) return asJson();
-  const { mediaType, base64 } = value;
-  if (typeof mediaType === "string" && typeof base64 === "string" && /^[A-Za-z\d+/]+=*$/.test(base64)) {
+  const { mediaType, base64, content: blocks } = value;
+  if (areBlocks(blocks) && Object.keys(value).length === 1) {
+    return tabs("Show it as", { Content: () => blocksView(blocks), JSON: asJson });
+  }
+  if (typeof mediaType === "string" && isBase64(base64)) {
     return tabs("Show it as", { File: () => mediaView({ mediaType, base64 }), JSON: asJson });
   }
   // A list is often wrapped, as in `{"total": 2, "items": […]}`.

@@ -43,7 +43,7 @@ export function caller(key) {
       start(false);
     }
   };
-  const buttons = el("div", "row", running, trying, el("span", "muted small", "Ctrl+Enter runs it"));
+  const buttons = el("div", "row pinned", running, trying, el("span", "muted small", "Ctrl+Enter runs it"));
   return {
     element: el(
       "div",

@@ -3,10 +3,10 @@
 import { ask } from "../api.js";
 import { el, fill } from "../dom.js";
 import { isObject, tryParse } from "../json.js";
-import { textView } from "../results/text.js";
+import { jsonView, textView } from "../results/text.js";
 import { sourceView } from "../source.js";
 import { store } from "../store.js";
-import { badge, empty, fold, loading, message, withCode } from "../widgets.js";
+import { badge, descriptionView, empty, fold, loading, message } from "../widgets.js";
 import { causeOf } from "../words.js";
 import { caller } from "./caller.js";
 
@@ -33,6 +33,7 @@ export function itemPage(key) {
       foot,
       forwards && message("plain", forwards),
       skill && skillView(skill),
+      operation?.isCallable && fold("Its schema", () => jsonView(operation.schema)),
       source && fold("Its YAML", () => sourceView(source)),
     );
     if (operation) calling.setOperation(operation);
@@ -74,7 +75,7 @@ function headOf({ kind, name, description, operation }) {
   const calls = operation?.callees.length ? ` · calls ${operation.callees.join(", ")}` : "";
   return [
     el("div", "row", el("h1", {}, name), marks),
-    description && el("p", "prose", withCode(description.trim())),
+    description && descriptionView(description, 280),
     operation?.file && el("p", "muted small prose", operation.file, calls),
   ];
 }
