@@ -15,6 +15,8 @@ const client = (client_id, client_secret) => ({
   redirect_uris: [],
   response_types: [],
 });
+// The callers of docs/team-guide.md. Only the first may have the scope `admin`.
+const TEAM = ["release-job", "triage-bot"].map((name) => client(name, `${name}-secret`));
 const jwk = (key, kid) => ({ ...key.export({ format: "jwk" }), kid, use: "sig" });
 const encode = (part) => Buffer.from(JSON.stringify(part)).toString("base64url");
 
@@ -35,7 +37,7 @@ async function main() {
     kid = randomUUID();
     const ec = generateKeyPairSync("ec", { namedCurve: "P-256" }).privateKey;
     provider = new Provider(issuer, {
-      clients: [client("agent", "agent-secret"), client("gate", "gate secret:+%"), RELAY],
+      clients: [client("agent", "agent-secret"), client("gate", "gate secret:+%"), RELAY, ...TEAM],
       rotateRefreshToken: true,
       scopes: ["openid", "offline_access", "read", "write"],
       jwks: { keys: [jwk(ec, randomUUID()), jwk(rsa, kid)] },
@@ -47,9 +49,9 @@ async function main() {
         revocation: { enabled: true },
         resourceIndicators: {
           enabled: true,
-          getResourceServerInfo: (_, resource) => ({
+          getResourceServerInfo: (_, resource, { clientId }) => ({
             audience: resource.split("?")[0],
-            scope: "read write",
+            scope: clientId === TEAM[0].client_id ? "read write admin" : "read write",
             accessTokenTTL: resource.includes("?brief") ? 1 : 600,
             accessTokenFormat: resource.includes("?opaque") ? "opaque" : "jwt",
             jwt: { sign: { alg: resource.includes("?ec") ? "ES256" : "RS256" } },

@@ -86,14 +86,14 @@ async def connect(capability):
 
 
 @contextlib.contextmanager
-def running_gitea(folder):
-    """Gives the URL of a new Gitea, which has one user."""
+def running_gitea(folder, *flags):
+    """Gives the URL of a new Gitea, which has one user, made with `flags`."""
     [port] = free_ports(1)
     settings = Path(folder, "app.ini")
     settings.write_text(SETTINGS.format(port=port, folder=folder))
     gitea, env = ["gitea", "--config", settings, "--work-path", folder], {"HOME": folder}
     user = ["admin", "user", "create", "--username", USER, "--password", PASSWORD, "--email", "master@harbour.test"]
-    for command in (["migrate"], [*user, "--must-change-password=false"]):
+    for command in (["migrate"], [*user, "--must-change-password=false", *flags]):
         subprocess.run([*gitea, *command], env=os.environ | env, check=True, stdout=subprocess.DEVNULL)
     with Process([*gitea, "web"], port, env):
         yield f"http://127.0.0.1:{port}"

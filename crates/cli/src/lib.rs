@@ -2,6 +2,7 @@
 //!
 //! This crate is internal to naftiko-rs: its interface may change in any release.
 
+mod audit;
 pub mod builtin;
 mod commands;
 pub mod connectors;
@@ -16,6 +17,7 @@ pub mod report;
 pub mod runtime;
 pub mod sandboxes;
 pub mod signals;
+mod stderr;
 pub mod values;
 
 use std::process::ExitCode;
@@ -49,5 +51,8 @@ pub fn main() -> ExitCode {
     }
     let cli = Cli::parse();
     cli.logs.install(matches!(cli.command, commands::Command::Serve(_)));
-    commands::run(cli.command).map_or_else(error::Error::report, |()| ExitCode::SUCCESS)
+    let status =
+        commands::run(cli.command).and(audit::finish()).map_or_else(error::Error::report, |()| ExitCode::SUCCESS);
+    stderr::finish();
+    status
 }

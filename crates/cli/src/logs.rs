@@ -8,6 +8,7 @@ use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
 use crate::output::print_aside;
+use crate::stderr::Stderr;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, ValueEnum)]
 enum Level {
@@ -60,7 +61,7 @@ impl LogFlags {
         let of_calls = if is_server || self.log_level.is_some() { level } else { LevelFilter::WARN };
         let targets = Targets::new().with_target("naftiko", level).with_target("naftiko_engine", of_calls);
         let ours = tracing_subscriber::registry().with(targets);
-        let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false);
+        let lines = tracing_subscriber::fmt::layer().with_writer(|| Stderr).with_target(false);
         let lines = lines.log_internal_errors(false);
         let _ = match self.log_format {
             Format::Human => ours.with(lines).try_init(),

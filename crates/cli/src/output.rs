@@ -21,7 +21,7 @@ pub fn print_json(value: &serde_json::Value) -> Result<()> {
 
 /// Writes to stderr. Unlike `eprint!`, it does not panic when that is closed.
 pub fn print_aside(content: impl AsRef<[u8]>) {
-    let _ = io::stderr().lock().write_all(content.as_ref());
+    let _ = crate::stderr::Stderr.write_all(content.as_ref());
 }
 
 /// Whether a stream takes colours, by the conventions of no-color.org.

@@ -49,7 +49,7 @@ impl<'c> Access<'c> {
                 several => format!("it lacks the scopes {}", several.join(", ")),
             };
         }
-        Err(CallError::refused(StatusCode::FORBIDDEN, format!("this caller may not use {what}: {why}")))
+        Err(CallError::refused(StatusCode::FORBIDDEN, format!("this caller may not use {what}: {why}")).because(why))
     }
 }
 

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, LazyLock};
 
 use bytes::Bytes;
-use http::{HeaderMap, HeaderValue, Method};
+use http::{HeaderMap, HeaderName, HeaderValue, Method};
 use naftiko_template::Secret;
 use tokio_util::sync::CancellationToken;
 
@@ -25,6 +25,8 @@ pub struct Call {
     pub is_local: bool,
     /// That of the listener which it came through.
     pub rate_limit: Option<Arc<crate::RateLimit>>,
+    /// Present where `trust` names it.
+    pub agent: Option<Agent>,
     /// The caller's HTTP headers, less the one that our own guard took.
     pub headers: HeaderMap,
     /// On a `forward` route, the request to pass on.
@@ -58,6 +60,10 @@ pub struct Caller {
     pub token: Option<Secret>,
 }
 
+/// The name of the program that calls, for logs and traces. It allows nothing.
+#[derive(Clone, Debug)]
+pub struct Agent(pub Arc<str>);
+
 /// The request of a `forward` route. Its headers are the call's.
 #[derive(Clone, Debug, Default)]
 pub struct Forwarded {
@@ -71,7 +77,11 @@ pub struct Forwarded {
 
 impl Call {
     pub fn new(entrance: Entrance, headers: HeaderMap, caller: Option<Arc<Caller>>) -> Self {
-        let (id, cancel, outer_subscribers) = (CallId::of(&headers), CancellationToken::new(), Subscribers::default());
+        let (id, cancel, outer_subscribers) = (
+            CallId::given_in(&headers).unwrap_or_else(CallId::fresh),
+            CancellationToken::new(),
+            Subscribers::default(),
+        );
         Call {
             id,
             entrance,
@@ -79,6 +89,7 @@ impl Call {
             is_local: matches!(entrance, Entrance::Command | Entrance::Test),
             rate_limit: None,
             headers,
+            agent: None,
             forwarded: None,
             cancel,
             progress: None,
@@ -97,18 +108,20 @@ impl Default for Call {
 }
 
 impl CallId {
-    /// The caller's own id is taken only where it is plain enough for a log.
-    fn of(headers: &HeaderMap) -> Self {
+    pub fn fresh() -> Self {
         // A random start keeps the ids of replicas apart.
         static NEXT: LazyLock<AtomicU64> = LazyLock::new(|| AtomicU64::new(RandomState::new().hash_one(())));
+        CallId::Own(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
+
+    /// The caller's own id is taken only where it is plain enough for a log.
+    pub fn given_in(headers: &HeaderMap) -> Option<Self> {
+        static NAME: HeaderName = HeaderName::from_static("x-request-id");
         let is_plain = |id: &&HeaderValue| {
             (1..=64).contains(&id.len())
                 && id.as_bytes().iter().all(|b| b.is_ascii_alphanumeric() || b"-_.".contains(b))
         };
-        match headers.get("x-request-id").filter(is_plain) {
-            Some(id) => CallId::Given(id.clone()),
-            None => CallId::Own(NEXT.fetch_add(1, Ordering::Relaxed)),
-        }
+        headers.get(&NAME).filter(is_plain).cloned().map(CallId::Given)
     }
 }
 
@@ -136,6 +149,16 @@ pub enum Entrance {
 }
 
 impl Entrance {
+    /// For logs.
+    pub fn word(self) -> &'static str {
+        match self {
+            Entrance::Mcp => "mcp",
+            Entrance::Rest => "rest",
+            Entrance::Command | Entrance::Test => "command",
+            Entrance::Nested | Entrance::CallTool => "nested",
+        }
+    }
+
     pub fn is_nested(self) -> bool {
         matches!(self, Entrance::Nested | Entrance::CallTool)
     }

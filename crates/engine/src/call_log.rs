@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use tracing::Level;
 
-use crate::{Entrance, ErrorKind, Event, Subscriber};
+use crate::{Event, Subscriber};
 
 /// Gives each call a [`CallLine`].
 pub(crate) struct CallLog;
@@ -26,22 +26,17 @@ impl Subscriber for CallLine {
     fn hear(&self, event: &Event<'_>) {
         match event {
             Event::CallEnded { operation, call, ending, took } => {
-                let via = match call.entrance {
-                    Entrance::Mcp => "mcp",
-                    Entrance::Rest => "rest",
-                    Entrance::Command | Entrance::Test => "command",
-                    Entrance::Nested | Entrance::CallTool => "nested",
-                };
                 let error = ending.0.err();
-                let has_status =
-                    error.is_none_or(|error| matches!(error.kind, ErrorKind::Upstream | ErrorKind::Refused(_)));
                 tracing::info!(
                     request_id = %call.id,
                     operation = %operation.name,
                     namespace = %operation.namespace,
-                    via = %via,
-                    outcome = %error.map(|error| error.word()).or(ending.failure()).unwrap_or("ok"),
-                    status = has_status.then(|| ending.status().as_u16()),
+                    via = %call.entrance.word(),
+                    caller = call.caller.as_ref().map(|caller| &*caller.name),
+                    agent_id = call.agent.as_ref().map(|agent| &*agent.0),
+                    outcome = %ending.word(),
+                    status = ending.telling_status(),
+                    cause = error.and_then(|error| error.reason.as_deref()),
                     duration_ms = took.as_micros() as f64 / 1000.0,
                     step = error.and_then(|error| error.step.as_ref()).map(display),
                     at = error.and_then(|error| error.line.as_ref()).map(display),

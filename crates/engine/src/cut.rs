@@ -71,7 +71,7 @@ fn size(value: &Value) -> usize {
 }
 
 /// Shortens `value` to at most `room` bytes, which are at least `LEAST_VALUE`, and keeps it JSON.
-fn fit(value: &mut Value, room: usize) {
+pub(crate) fn fit(value: &mut Value, room: usize) {
     if !value.is_array() && !value.is_object() && size(value) <= room {
         return;
     }

@@ -12,6 +12,7 @@ use naftiko_plan::{Callee, Catalogue, Id, Operation, Scripting, Secrets, Table, 
 use tokio::sync::{Semaphore, SemaphorePermit};
 
 use crate::arguments::{self, ArgumentCheck, CachedValidator};
+use crate::audit::{AuditLog, AuditedCall};
 use crate::call_log::CallLog;
 use crate::flow::Run;
 use crate::formats::Decoder;
@@ -33,6 +34,7 @@ pub struct Settings {
     pub connectors: Vec<Arc<dyn Connector>>,
     /// Beside the log and the traces, which always subscribe.
     pub subscribers: Vec<Arc<dyn Subscriber>>,
+    pub audit_log: Option<Arc<AuditLog>>,
     /// Runs Python script steps, on this machine.
     pub python: Option<Arc<dyn PythonRunner>>,
     pub limits: Limits,
@@ -60,6 +62,7 @@ impl Default for Settings {
             clock: Arc::default(),
             connectors: Vec::new(),
             subscribers: Vec::new(),
+            audit_log: None,
             python: None,
             limits: Limits::default(),
             limiters: Limiters::default(),
@@ -122,10 +125,10 @@ impl Engine {
     ///
     /// The adapter has identified the caller by now: it made `call`. Subscribers are told first and last, so that
     /// they hear of a refusal and of a hang-up too. Who may call, and how often, comes before the arguments are
-    /// checked, so that a refusal tells a stranger nothing of them. A question to the caller belongs after that, so
-    /// that it shows the arguments as they will be used. It is put with [`Journal::ask`](crate::Journal::ask).
+    /// checked, so that a refusal tells a stranger nothing of them. Approval comes after that, so that it shows the
+    /// arguments as they will be used, and before the slot, which a call that waits must not hold.
     pub async fn invoke(&self, operation: &Operation, arguments: Arguments, call: &Call) -> Result<Outcome, CallError> {
-        let running = RunningCall::begin(self, operation, call);
+        let running = RunningCall::begin(self, operation, call, Some(&arguments));
         running.subscribers.detail(crate::Detail::Given(&arguments));
         let writes = Writes::default();
         let result = {
@@ -136,6 +139,9 @@ impl Engine {
                 let ignored = call.compact.and_then(|_| arguments::ignored(operation, &arguments));
                 let validator = &self.validators[operation.id];
                 let inputs = arguments::check(operation, validator, arguments, call.entrance, self)?;
+                if self.seek_approval(operation, &inputs, call)? {
+                    running.audit.iter().for_each(|audit| audit.note_approval());
+                }
                 if operation.asks && call.journal.is_none() {
                     return Err(CallError::cannot_ask(operation));
                 }
@@ -153,6 +159,7 @@ impl Engine {
                     subscribers: &running.subscribers,
                     deadline: None,
                     writes: &writes,
+                    audit: running.audit.as_deref(),
                     requests: &Requests::new(self.limits().max_requests),
                     path: None,
                 };
@@ -169,7 +176,19 @@ impl Engine {
             masking::mask_error(error, self.secrets.redactor())
         });
         running.end(Ending(result.as_ref()));
+        if let Some(log) = self.audit_log() {
+            Box::pin(log.catch_up()).await;
+        }
         result
+    }
+
+    /// For a call that is refused before it gets to [`Engine::invoke`]: tells all who would have heard of it there.
+    pub async fn refuse(&self, operation: &Operation, call: &Call, error: CallError) -> CallError {
+        RunningCall::begin(self, operation, call, None).end(Ending(Err(&error)));
+        if let Some(log) = self.audit_log() {
+            log.catch_up().await;
+        }
+        error
     }
 
     /// Takes a call with a journal as far as its first upstream call or script, and tells no subscriber. It fails if the
@@ -178,8 +197,19 @@ impl Engine {
         let Some(journal) = &call.journal else { return Ok(()) };
         call.authorize(operation)?;
         let inputs = arguments::check(operation, &self.validators[operation.id], arguments, call.entrance, self)?;
+        self.seek_approval(operation, &inputs, call)?;
         let (subscribers, writes, requests) = (&Subscribers::default(), &Writes::default(), &Requests::new(1));
-        let run = Run { engine: self, operation, call, subscribers, deadline: None, writes, requests, path: None };
+        let run = Run {
+            engine: self,
+            operation,
+            call,
+            subscribers,
+            deadline: None,
+            writes,
+            audit: None,
+            requests,
+            path: None,
+        };
         journal.set_paused(true);
         let ended = Box::pin(run.operation(inputs, None)).await;
         journal.set_paused(false);
@@ -191,7 +221,7 @@ impl Engine {
     /// a task. Subscribers hear of a refusal.
     pub fn count_ahead(&self, operation: &Operation, call: &Call) -> Result<(), CallError> {
         let counted = call.rate_limit.as_ref().map_or(Ok(()), |limit| limit.count(call));
-        counted.inspect_err(|refusal| RunningCall::begin(self, operation, call).end(Ending(Err(refusal))))
+        counted.inspect_err(|refusal| RunningCall::begin(self, operation, call, None).end(Ending(Err(refusal))))
     }
 
     /// A nested call runs in the slot of the call around it.
@@ -199,7 +229,7 @@ impl Engine {
         (!call.entrance.is_nested()).then(|| self.slots.try_acquire()).transpose().map_err(|_| {
             let most = self.limits().max_calls_in_flight;
             let message = format!("{most} calls are in flight already; try again soon, or raise `--max-calls`");
-            CallError::refused(StatusCode::SERVICE_UNAVAILABLE, message)
+            CallError::refused(StatusCode::SERVICE_UNAVAILABLE, message).because("`--max-calls` is reached")
         })
     }
 
@@ -242,6 +272,10 @@ impl Engine {
         &self.policies[id]
     }
 
+    pub(crate) fn audit_log(&self) -> Option<&Arc<AuditLog>> {
+        self.settings.audit_log.as_ref()
+    }
+
     pub(crate) fn python(&self) -> Option<&dyn PythonRunner> {
         self.settings.python.as_deref()
     }
@@ -256,15 +290,18 @@ struct RunningCall<'r> {
     operation: &'r Operation,
     call: &'r Call,
     subscribers: Subscribers,
+    audit: Option<Arc<AuditedCall>>,
     began: Instant,
 }
 
 impl<'r> RunningCall<'r> {
-    fn begin(engine: &Engine, operation: &'r Operation, call: &'r Call) -> Self {
+    fn begin(engine: &Engine, operation: &'r Operation, call: &'r Call, given: Option<&Arguments>) -> Self {
         let begun = Event::CallBegun { operation, call };
         let mut subscribers = engine.subscribers.begin(&begun);
         subscribers.0.extend(call.outer_subscribers.begin(&begun).0);
-        RunningCall { operation, call, subscribers, began: Instant::now() }
+        let audit = engine.audit_log().map(|log| AuditedCall::begin(log, engine, operation, given));
+        subscribers.0.extend(audit.as_ref().map(AuditedCall::subscriber));
+        RunningCall { operation, call, subscribers, audit, began: Instant::now() }
     }
 
     fn end(mut self, ending: Ending<'_>) {

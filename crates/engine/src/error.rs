@@ -24,6 +24,8 @@ pub struct ErrorFields {
     pub status_is_ours: bool,
     /// The seconds that the caller should wait before it tries again.
     pub retry_after: Option<u64>,
+    /// What a log may say of it. Unlike `message`, it holds no argument and nothing of a reply.
+    pub reason: Option<String>,
     pub step: Option<Arc<str>>,
     /// None if the call failed before its flow began, as it does for a wrong argument.
     pub line: Option<Line>,
@@ -68,6 +70,7 @@ impl CallError {
             upstream: None,
             status_is_ours: false,
             retry_after: None,
+            reason: None,
             step: None,
             line: None,
             writes,
@@ -120,14 +123,18 @@ impl CallError {
     /// For a call with no journal.
     pub(crate) fn cannot_ask(operation: &Operation) -> Self {
         let (name, cure) = (&operation.name, "call it by itself, from a client that takes questions");
-        Self::refused(
-            StatusCode::BAD_REQUEST,
-            format!("`{name}` asks questions, and none can be asked from here; {cure}"),
-        )
+        let message = format!("`{name}` {}, and none can be asked from here; {cure}", operation.why_it_asks());
+        Self::refused(StatusCode::BAD_REQUEST, message).because("nobody can be asked")
     }
 
     pub fn internal(message: impl Into<String>) -> Self {
         Self::new(ErrorKind::Internal, message)
+    }
+
+    /// Gives it a [`reason`](ErrorFields::reason).
+    pub fn because(mut self, reason: impl Into<String>) -> Self {
+        self.reason = Some(reason.into());
+        self
     }
 
     /// A fixed word for its kind, for logs and metrics.

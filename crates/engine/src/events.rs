@@ -178,6 +178,17 @@ impl Ending<'_> {
         }
     }
 
+    /// A fixed word for how it ended, for logs.
+    pub fn word(self) -> &'static str {
+        self.0.err().map(CallError::word).or(self.failure()).unwrap_or("ok")
+    }
+
+    /// Its status, where that says more than its word.
+    pub fn telling_status(self) -> Option<u16> {
+        let tells = self.0.err().is_none_or(|error| matches!(error.kind, ErrorKind::Upstream | ErrorKind::Refused(_)));
+        tells.then(|| self.status().as_u16())
+    }
+
     pub fn status(self) -> StatusCode {
         self.0.map_or_else(CallError::status, |outcome| outcome.status)
     }

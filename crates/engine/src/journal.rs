@@ -85,9 +85,13 @@ impl Journal {
         self.book.is_paused.store(is_paused, Ordering::Relaxed);
     }
 
+    pub(crate) fn is_task(&self) -> bool {
+        self.book.keeper.is_some()
+    }
+
     /// Whether its caller has been given a task or a question, and so counts on the call going on.
     pub(crate) fn is_owed(&self) -> bool {
-        self.book.keeper.is_some() || !self.notes().dialogue.is_empty()
+        self.is_task() || !self.notes().dialogue.is_empty()
     }
 
     pub(crate) fn check_not_paused(&self) -> Result<(), CallError> {

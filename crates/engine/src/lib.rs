@@ -3,7 +3,9 @@
 //! This crate is internal to naftiko-rs: its interface may change in any release.
 
 mod access;
+mod approval;
 mod arguments;
+mod audit;
 mod call;
 mod call_log;
 mod claims;
@@ -26,6 +28,7 @@ mod output_schema;
 mod own_call;
 mod question;
 mod rate_limit;
+mod refusal;
 mod reply;
 mod reply_record;
 mod requests;
@@ -37,6 +40,7 @@ mod writes;
 
 pub use access::{Access, ByAccess};
 pub use arguments::ArgumentCheck;
+pub use audit::{AuditLog, AuditOptions};
 pub use call::*;
 pub use clock::{Clock, Deadline};
 pub use connector::*;
@@ -47,7 +51,7 @@ pub use events::{Detail, Ending, Event, Subscriber, Subscribers, Unmet};
 pub use frame::Frame;
 pub use journal::{Journal, Keeper, Notes};
 pub use json_text::parse as parse_json;
-pub use masking::{mask_body, mask_header};
+pub use masking::{mask_body, mask_header, mask_json};
 pub use network::Network;
 pub use next_page::next_link;
 pub use outcome::*;
@@ -55,6 +59,7 @@ pub use output_schema::conform;
 pub use own_call::OwnCall;
 pub use question::{Answer, Dialogue, Question};
 pub use rate_limit::RateLimit;
+pub use refusal::{Refusal, RefusedBy};
 pub use reply::Reply;
 pub use requests::RequestCount;
 pub use transport::*;

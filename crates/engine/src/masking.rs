@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use bytes::Bytes;
 use naftiko_spec::to_text_lossy;
 use naftiko_template::{Redactor, Secret};
+use serde_json::Value;
 
 use crate::CallError;
 
@@ -14,6 +15,7 @@ const MARGIN_BYTES: usize = 16 << 10;
 
 pub(crate) fn mask_error(mut error: CallError, redactor: &Redactor) -> CallError {
     error.message = redactor.mask(&error.message).into_owned();
+    error.reason = error.reason.as_deref().map(|reason| redactor.mask(reason).into_owned());
     if let Some(reply) = &mut error.upstream {
         reply.media_type = reply.media_type.take().map(|media_type| redactor.mask(&media_type).into_owned());
         reply.body = mask_body(std::mem::take(&mut reply.body), redactor);
@@ -38,5 +40,30 @@ pub fn mask_body(body: Bytes, redactor: &Redactor) -> Bytes {
         }
         Cow::Owned(masked) => masked.into(),
         Cow::Borrowed(_) => body.clone(),
+    }
+}
+
+/// Returns whether it changed anything.
+pub fn mask_json(value: &mut Value, redactor: &Redactor) -> bool {
+    let mask = |value: &mut Value| mask_json(value, redactor);
+    match value {
+        Value::String(text) => match redactor.mask(text) {
+            Cow::Borrowed(_) => false,
+            Cow::Owned(masked) => {
+                *text = masked;
+                true
+            }
+        },
+        Value::Array(items) => items.iter_mut().map(mask).filter(|changed| *changed).count() > 0,
+        Value::Object(members) => {
+            let changed = members.values_mut().map(mask).filter(|changed| *changed).count();
+            let is_in_keys = members.keys().any(|key| redactor.mask(key) != *key);
+            if is_in_keys {
+                let old = std::mem::take(members).into_iter();
+                *members = old.map(|(key, member)| (redactor.mask(&key).into_owned(), member)).collect();
+            }
+            changed > 0 || is_in_keys
+        }
+        _ => false,
     }
 }

@@ -138,6 +138,7 @@ impl<'u> Unread<'u> {
             CallError::bad_reply(format!(
                 "`{name}`: the reply{label} cannot be read as {format}: {cause}; check `outputRawFormat`"
             ))
+            .because(format!("the reply cannot be read as {format}"))
         })
     }
 
@@ -157,11 +158,15 @@ impl<'u> Unread<'u> {
                 Ok(json) => return Ok(Payload::JsonText(json)),
                 Err(Fault::TooDeep) => {
                     let most = self.max_depth;
-                    return Err(self.unusable(&format!("nests deeper than {most} levels; see `--max-json-depth`")));
+                    return Err(self
+                        .unusable(&format!("nests deeper than {most} levels; see `--max-json-depth`"))
+                        .because("the reply nests deeper than `--max-json-depth`"));
                 }
                 Err(Fault::Invalid(cause)) if says_json => {
                     let cure = "if it is not meant to be, set `outputRawFormat: text`";
-                    return Err(self.unusable(&format!("is not valid JSON ({cause}); {cure}")));
+                    return Err(self
+                        .unusable(&format!("is not valid JSON ({cause}); {cure}"))
+                        .because("the reply is not valid JSON"));
                 }
                 Err(Fault::Invalid(_)) => {}
             }

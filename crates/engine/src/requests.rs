@@ -49,15 +49,20 @@ impl Requests {
         self.was_refused.store(true, Ordering::Relaxed);
         let cure = "ask for less, or raise `--max-upstream-requests`";
         let message = format!("this call needs more than {} upstream requests; {cure}", self.most);
-        CallError::refused(StatusCode::UNPROCESSABLE_ENTITY, message)
+        CallError::refused(StatusCode::UNPROCESSABLE_ENTITY, message).because("`--max-upstream-requests` is reached")
     }
 }
 
 impl RequestCount<'_> {
     /// The error for a request that a stand-in for the upstream will not answer, as in a dry run.
     pub fn declined(&self, message: impl Into<String>) -> CallError {
+        self.hold_back(CallError::unreachable(message))
+    }
+
+    /// For an error that says why we sent nothing, which no `successCriteria` may take for the upstream's answer.
+    pub(crate) fn hold_back(&self, error: CallError) -> CallError {
         self.of_call.was_refused.store(true, Ordering::Relaxed);
-        CallError::unreachable(message)
+        error
     }
 
     /// A connector that may send several requests, as for pages and retries, calls this before each.

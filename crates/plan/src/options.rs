@@ -27,6 +27,8 @@ pub struct Options<'a> {
     pub check_javascript: &'a (dyn Fn(&str, &str) -> Result<(), String> + Sync),
     pub filter: Filter,
     pub fence: Fence,
+    /// `--confirm destructive`
+    pub confirms_destructive: bool,
     /// Adapters to derive from the MCP tools: REST or skill, each with its port.
     pub expose: Vec<(AdapterKind, u16)>,
     /// The port of a control adapter to add, unless a file has one there.

@@ -16,6 +16,7 @@ mod oauth;
 mod pattern;
 mod problem;
 mod rate_limits;
+mod refusals;
 mod rest;
 mod seal;
 mod server;
@@ -23,6 +24,7 @@ mod settings;
 mod site;
 mod skill;
 mod tasks;
+mod trust;
 
 pub use endpoints::Endpoints;
 pub use folder::OfferedFile;

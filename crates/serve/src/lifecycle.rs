@@ -39,7 +39,7 @@ pub(crate) struct Runner {
 impl Runner {
     /// An MCP tool or resource.
     pub async fn invoke(&self, operation: &Operation, arguments: Arguments, call: &Call) -> Result<Outcome, CallError> {
-        let span = Span::request("mcp", || operation.name.to_string(), &call.headers);
+        let span = Span::request("mcp", || operation.name.to_string(), &call.headers).of_agent(call.agent.as_ref());
         let result = span.around(self.within_grace(operation, arguments, call)).await;
         span.end(None, Ending(result.as_ref()).failure());
         result
@@ -47,7 +47,7 @@ impl Runner {
 
     pub async fn invoke_route(&self, route: &Route, arguments: Arguments, call: &Call) -> Result<Outcome, CallError> {
         let name = || format!("{} {}", route.path, route.method.map_or("*", |method| method.name()));
-        let span = Span::request("rest", name, &call.headers);
+        let span = Span::request("rest", name, &call.headers).of_agent(call.agent.as_ref());
         let result = span.around(self.within_grace(&route.operation, arguments, call)).await;
         let ending = Ending(result.as_ref());
         span.end(Some(ending.status().as_u16()), ending.failure());

@@ -1,5 +1,6 @@
 //! Picks which of a port's listeners answers a request: by host, and then by path.
 
+use axum::response::{IntoResponse, Response};
 use http::header::HOST;
 use http::{Request, StatusCode};
 use naftiko_plan::HostMatch;
@@ -7,6 +8,7 @@ use naftiko_plan::HostMatch;
 use crate::listener::without_port;
 use crate::oauth::METADATA_PATH;
 use crate::problem::Problem;
+use crate::refusals::{Sender, TurnedAway};
 use crate::site::Site;
 
 pub(crate) struct Mounts(pub Vec<Site>);
@@ -19,6 +21,17 @@ impl Mounts {
                 let host = request.headers().get(HOST).and_then(|host| host.to_str().ok()).unwrap_or_default();
                 self.find(without_port(host), request.uri().path())
             }
+        }
+    }
+
+    /// For a request that none of its listeners gets to see.
+    pub async fn turn_away(&self, sender: Sender, problem: Problem) -> Response {
+        let Some(Site { engine, .. }) = self.0.first() else { return problem.into_response() };
+        let request = TurnedAway { engine, sender, via: None, operation: None };
+        if problem.status() == StatusCode::FORBIDDEN {
+            request.for_origin(problem).await
+        } else {
+            request.with(problem).await
         }
     }
 

@@ -39,6 +39,14 @@ impl Problem {
         self
     }
 
+    pub fn status(&self) -> StatusCode {
+        self.status
+    }
+
+    pub fn detail(&self) -> &str {
+        &self.detail
+    }
+
     pub fn to_json(&self) -> Value {
         json!({
             "type": "about:blank",

@@ -98,6 +98,9 @@ fn fill<'n>(shape: &Shape, kind: &str, node: &'n Node, slots: &mut [Option<&'n E
                 } else if entry.value.is_null() && matches!(key.name, "onlyIf" | "successCriteria") {
                     let help = "write a condition, in quotes if it starts with `!`";
                     reader.fail::<()>(Code::InvalidValue, entry.key.span, format!("`{}` is empty", key.name), help);
+                } else if entry.value.is_null() && matches!(key.name, "confirm" | "trust") {
+                    let help = "give it a value, or remove the key";
+                    reader.fail::<()>(Code::InvalidValue, entry.key.span, format!("`{}` is empty", key.name), help);
                 } else if slot.is_some() {
                     let first = slot.map_or(key.name, |first| &first.key);
                     let message = format!("`{first}` and `{}` are one key", entry.key);

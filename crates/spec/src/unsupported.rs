@@ -12,7 +12,7 @@ pub fn report_key(shape: &str, key: &Text, reader: &mut Reader<'_>) -> bool {
     let (code, why, help) = match (shape, &**key) {
         ("Adapter", "trust") => (
             Code::Unsupported,
-            "it would not be enforced, so the adapter stays closed",
+            "only an MCP adapter enforces it, so this one stays closed",
             "remove it, and guard the adapter with `authentication`",
         ),
         ("Action", "upload") if is_recent => (Code::Unsupported, FILE_TRANSFER, AS_BASE64),

@@ -66,16 +66,20 @@ impl Read for Text {
     }
 }
 
+pub(crate) fn as_flag(node: &Node) -> Option<bool> {
+    match node.text()?.to_ascii_lowercase().as_str() {
+        "true" | "yes" | "on" => Some(true),
+        "false" | "no" | "off" => Some(false),
+        _ => None,
+    }
+}
+
 impl Read for bool {
     fn read(node: &Node, reader: &mut Reader<'_>) -> Option<Self> {
         if let NodeKind::Bool(flag) = node.kind {
             return Some(flag);
         }
-        let flag = match node.text().unwrap_or_default().to_ascii_lowercase().as_str() {
-            "true" | "yes" | "on" => true,
-            "false" | "no" | "off" => false,
-            _ => return reader.wrong_type(node, "true or false", "`true` or `false`"),
-        };
+        let flag = as_flag(node).or_else(|| reader.wrong_type(node, "true or false", "`true` or `false`"))?;
         reader.unofficial(node.span, || format!("the official schema wants a plain `{flag}`"));
         Some(flag)
     }

@@ -1,6 +1,7 @@
 //! The listeners and their adapters, through one capability that uses all of them.
 
 mod arguments;
+mod audit;
 mod compact;
 mod guards;
 mod later_versions;

@@ -154,6 +154,12 @@ impl Server {
         }
     }
 
+    /// [`Server::stderr`] stays empty.
+    pub fn spawn_with_stderr(mut command: Command, stderr: impl Into<Stdio>) -> Server {
+        let child = command.stderr(stderr).spawn().unwrap();
+        Server { child, log: NamedTempFile::new().unwrap(), ports: HashMap::new(), folder: None }
+    }
+
     /// Adds `--port DECLARED=FREE` flags to a `serve` command.
     #[track_caller]
     pub fn start(serve: impl Fn() -> Command, declared: &[u16]) -> Server {

@@ -67,6 +67,8 @@ struct Entry<'a> {
     input_schema: Option<Map<String, Value>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     authorization: Option<Value>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    needs_approval: bool,
     /// How a terminal shows it.
     #[serde(skip)]
     heading: String,
@@ -118,6 +120,12 @@ impl<'a> Entry<'a> {
         self
     }
 
+    fn with_approval_of(mut self, operation: &Operation) -> Self {
+        self.needs_approval = operation.approval.question().is_some();
+        self.heading += if self.needs_approval { ", needs approval" } else { "" };
+        self
+    }
+
     fn route(route: &'a Route, port: Option<u16>) -> Self {
         let (operation, method) = (&route.operation, route.method.map_or("ANY", |method| method.name()));
         Entry {
@@ -129,6 +137,7 @@ impl<'a> Entry<'a> {
             ..Entry::new(&operation.name, operation.description.as_deref(), port)
         }
         .needing(&operation.authorization)
+        .with_approval_of(operation)
     }
 
     fn tool(name: &'a str, tool: &'a Operation, names: &ToolNames, args: &Args, port: Option<u16>) -> Self {
@@ -145,7 +154,7 @@ impl<'a> Entry<'a> {
             let Listed { description, input_schema } = portable::listed(tool, args.listing.schemas());
             (entry.description, entry.input_schema) = (description.unwrap_or_default(), Some(input_schema));
         }
-        entry.needing(&tool.authorization)
+        entry.needing(&tool.authorization).with_approval_of(tool)
     }
 }
 

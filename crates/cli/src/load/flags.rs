@@ -45,6 +45,9 @@ pub struct LoadFlags {
     /// Leave out every operation that may write, by its HTTP method or its hints
     #[arg(long)]
     pub read_only: bool,
+    /// Ask a person's approval before each operation that may destroy, as `confirm: true` does
+    #[arg(long, value_name = "destructive", value_parser = ["destructive"], hide_possible_values = true)]
+    pub confirm: Option<String>,
     /// Let files start the MCP servers whose command, with its arguments, matches. Without it none runs. Repeatable
     #[arg(long = "allow-command", value_name = "GLOB")]
     pub allowed_commands: Vec<Glob>,

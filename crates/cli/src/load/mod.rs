@@ -124,6 +124,7 @@ impl<'a> Loading<'a> {
                 hosts: AllowedHosts(set_of(&flags.check.allowed_hosts)?),
                 commands: set_of(&flags.allowed_commands)?,
             },
+            confirms_destructive: flags.confirm.is_some(),
             expose: self.expose.clone(),
             control_port: self.control_port,
             built_in: self.built_in,

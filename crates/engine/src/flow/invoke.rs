@@ -47,6 +47,10 @@ impl<'r> Run<'r> {
             for_model,
             requests: self.requests.begin()?,
         };
+        let audited = match self.audit.filter(|_| signature.writes) {
+            Some(audit) => Box::pin(audit.begin_write(invocation)).await?.map(|place| (audit, place)),
+            None => None,
+        };
         let write = signature.writes.then(|| self.writes.begin(self.step_name(), callee.name.clone()));
         subscribers.detail(Detail::Invoking(invocation));
         // A request stack takes a turn for each request, and what has no address is no server.
@@ -56,6 +60,9 @@ impl<'r> Run<'r> {
         };
         if let Some(write) = write {
             self.writes.end(write, reply.as_ref().is_ok_and(|reply| !reply.outcome.failed));
+        }
+        if let Some((audit, place)) = audited {
+            audit.end_write(place, Ending(reply.as_ref().map(|reply| &reply.outcome)));
         }
         let mut reply = reply.inspect_err(|error| subscribers.tell(&Event::InvokeFailed { invocation, error }))?;
         next_page::note(invocation, &mut reply);

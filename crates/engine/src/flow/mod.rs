@@ -35,6 +35,7 @@ pub(crate) struct Run<'r> {
     pub subscribers: &'r Subscribers,
     pub deadline: Option<Deadline>,
     pub writes: &'r Writes,
+    pub audit: Option<&'r crate::audit::AuditedCall>,
     pub requests: &'r Requests,
     /// The step at hand, if there is one.
     pub path: Option<&'r StepPath<'r>>,

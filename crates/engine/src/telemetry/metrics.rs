@@ -41,6 +41,8 @@ pub(super) struct Metrics {
     names: LabelNames,
     requests: Counters,
     request_errors: Counters,
+    refusals: Counters,
+    dropped_lines: Counters,
     request_durations: Durations,
     step_durations: Durations,
     upstream_requests: Counters,
@@ -60,6 +62,8 @@ impl Metrics {
         let requests = counters("request", "Calls received");
         let request_errors = counters("request_errors", "Calls that failed");
         let upstream_requests = counters("http_client", "Requests sent upstream");
+        let refusals = counters("refused", "Requests turned away before they became a call");
+        let dropped_lines = counters("log_lines_dropped", "Lines of a log that found no room");
         let mut durations = |name, help| {
             let family = Durations::new_with_constructor(|| Histogram::new(BUCKETS));
             registry.register(name, help, family.clone());
@@ -78,6 +82,8 @@ impl Metrics {
             names,
             requests,
             request_errors,
+            refusals,
+            dropped_lines,
             request_durations,
             step_durations,
             upstream_requests,
@@ -92,6 +98,14 @@ impl Metrics {
         for label in labels {
             self.active.get_or_create(&vec![(self.names.capability, label.to_owned())]).inc();
         }
+    }
+
+    pub fn count_refusal(&self, by: &str, status: u16) {
+        self.refusals.get_or_create(&vec![("refused_by", by.to_owned()), ("status", status.to_string())]).inc();
+    }
+
+    pub fn count_dropped_line(&self, log: &str) {
+        self.dropped_lines.get_or_create(&vec![("log", log.to_owned())]).inc();
     }
 
     pub fn record(&self, subject: &Subject, ending: Ending, took: Duration) {

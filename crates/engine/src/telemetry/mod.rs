@@ -88,6 +88,15 @@ impl Telemetry {
         }
     }
 
+    pub(crate) fn count_refusal(by: &str, status: u16) {
+        INSTALLED.load().iter().for_each(|telemetry| telemetry.metrics.count_refusal(by, status));
+    }
+
+    /// `log` is `stderr` or `audit`.
+    pub fn count_dropped_line(log: &str) {
+        INSTALLED.load().iter().for_each(|telemetry| telemetry.metrics.count_dropped_line(log));
+    }
+
     pub fn set_active_capabilities<'a>(&self, labels: impl IntoIterator<Item = &'a str>) {
         self.metrics.set_active(labels);
     }

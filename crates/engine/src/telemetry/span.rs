@@ -6,7 +6,7 @@ use std::time::{Instant, SystemTime};
 
 use http::{HeaderMap, Method};
 use opentelemetry::trace::{Span as _, Status, TraceContextExt};
-use opentelemetry::{Context, SpanId};
+use opentelemetry::{Context, KeyValue, SpanId};
 
 use super::Telemetry;
 use super::recent::{FinishedSpan, FinishedTrace};
@@ -62,6 +62,13 @@ impl Span {
         let caller = telemetry.callers_context(headers);
         let call = Arc::new(CallSpans { telemetry, opened: AtomicUsize::new(0), finished: Mutex::default() });
         Self::open(call, &caller, Subject::Request { adapter, operation: operation() })
+    }
+
+    pub fn of_agent(mut self, agent: Option<&crate::Agent>) -> Self {
+        if let Some((agent, traced)) = agent.zip(self.0.as_mut().and_then(|open| open.traced.as_mut())) {
+            traced.set_attribute(KeyValue::new("gen_ai.agent.id", agent.0.clone()));
+        }
+        self
     }
 
     /// A part of a call that has no metric of its own, such as `mcp.tool`.

@@ -113,24 +113,26 @@ impl Exchange<'_> {
     /// Names the host alone, since the rest of a URL may hold a key.
     fn explain(&self, failure: Failure, request: &HttpRequest) -> CallError {
         let (name, origin) = (self.name(), request.url.origin().ascii_serialization());
-        CallError::unreachable(match failure {
+        let (message, cause) = match failure {
             Failure::Call(error) => return error,
             Failure::Transport(TransportError::NoConnection(cause)) => {
-                format!("`{name}` could not connect to {origin}: {cause}")
+                (format!("`{name}` could not connect to {origin}"), cause)
             }
             Failure::Transport(TransportError::NoReply(cause)) => {
-                format!("`{name}` got no reply from {origin}: {cause}")
+                (format!("`{name}` got no reply from {origin}"), cause)
             }
             Failure::Transport(TransportError::BrokenReply(cause)) => {
-                format!("the reply to `{name}` broke off: {cause}")
+                (format!("the reply to `{name}` broke off"), cause)
             }
             Failure::Transport(TransportError::Declined(message)) => return self.invocation.requests.declined(message),
             Failure::Transport(TransportError::TooLarge) => {
                 let (most, setting) = self.reply_limit();
                 let cure = format!("ask for less, or raise `{setting}`");
-                return CallError::bad_reply(format!("the reply to `{name}` is larger than {most} bytes; {cure}"));
+                return CallError::bad_reply(format!("the reply to `{name}` is larger than {most} bytes; {cure}"))
+                    .because(format!("the reply is larger than `{setting}`"));
             }
-        })
+        };
+        CallError::unreachable(format!("{message}: {cause}")).because(cause)
     }
 }
 

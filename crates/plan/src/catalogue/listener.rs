@@ -27,6 +27,7 @@ pub struct Listener {
     pub demands_scopes: bool,
     /// For each caller.
     pub rate_limit: Option<Rate>,
+    pub trust: Option<crate::Trust>,
     pub surface: Surface,
     /// Where its first adapter is declared.
     pub span: Span,

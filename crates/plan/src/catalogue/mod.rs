@@ -3,6 +3,7 @@
 //! It is plain data. It holds no secret's value and no state, and nothing changes it once it is made.
 
 mod access;
+mod approval;
 mod authorization;
 mod caller;
 mod control;
@@ -18,12 +19,14 @@ mod print;
 mod shared;
 mod signature;
 mod table;
+mod trust;
 mod upstream;
 
 use std::collections::HashSet;
 use std::sync::Arc;
 
 pub use access::*;
+pub use approval::*;
 pub use authorization::*;
 pub use caller::*;
 pub use control::*;
@@ -40,6 +43,7 @@ pub use shared::*;
 pub use signature::*;
 pub(crate) use table::Rows;
 pub use table::{Id, Table};
+pub use trust::*;
 pub use upstream::*;
 
 #[derive(Debug, Default, PartialEq)]

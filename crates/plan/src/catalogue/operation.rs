@@ -41,6 +41,7 @@ pub struct Operation {
     pub runs_code: bool,
     /// Whether it may ask its caller a question, through a function too.
     pub asks: bool,
+    pub approval: crate::Approval,
     pub task: Option<TaskMode>,
     /// Its file's.
     pub durability: Option<Arc<Durability>>,
@@ -162,6 +163,7 @@ impl Operation {
             writes: false,
             runs_code: false,
             asks: false,
+            approval: Default::default(),
             task: None,
             durability: None,
             whole_body: None,

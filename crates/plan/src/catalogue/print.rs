@@ -14,6 +14,7 @@ impl Display for Catalogue {
             writeln!(f, "{} {}", format!("{:?}", operation.kind).to_lowercase(), operation.name)?;
             operation.authorization.iter().try_for_each(|rule| writeln!(f, "  needs {rule}"))?;
             operation.inputs.iter().enumerate().try_for_each(|(index, input)| write_input(f, index, input))?;
+            operation.approval.question().iter().try_for_each(|question| writeln!(f, "  confirm {question:?}"))?;
             self.write_flow(f, &operation.flow)?;
             let mut flows = vec![&*operation.flow];
             while let Some(flow) = flows.pop() {

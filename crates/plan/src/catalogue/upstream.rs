@@ -102,6 +102,13 @@ pub struct ReplyFormat {
     pub max_binary_size: Option<usize>,
 }
 
+impl Upstream {
+    /// Whether it stands behind tools that no file declares, such as `call-tool`, and so is no server.
+    pub fn is_built_in(&self) -> bool {
+        self.file.is_empty()
+    }
+}
+
 impl Request {
     pub fn as_http(&self) -> Option<&HttpTemplate> {
         if let Request::Http(template) = self { Some(template) } else { None }

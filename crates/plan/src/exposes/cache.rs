@@ -16,7 +16,8 @@ pub fn mcp_scope(exposer: &Exposer<'_>, adapter: &Adapter, written: Option<Cache
     if written != Some(CacheScope::Auto) {
         return written;
     }
-    let is_guarded = adapter.authentication.as_ref().is_some_and(|it| it.kind != Some(AuthKind::None));
+    let is_guarded = adapter.authentication.as_ref().is_some_and(|it| it.kind != Some(AuthKind::None))
+        || adapter.trust.as_ref().is_some_and(|it| it.mode != Some(naftiko_spec::model::TrustMode::None));
     let mut callees = exposer.callables.consumed.callees.iter();
     let passes_headers = callees.any(|it| it.request.over_http().is_some_and(|it| !it.forward_headers.is_empty()));
     Some(if is_guarded || passes_headers { CacheScope::Private } else { CacheScope::Public })

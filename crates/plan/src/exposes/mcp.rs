@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use naftiko_spec::model::Adapter;
+use naftiko_spec::model::{Adapter, Confirm};
 use naftiko_spec::{Code, Node, Text};
 use serde_json::Value;
 
@@ -73,6 +73,7 @@ fn tool(exposer: &Exposer<'_>, exposure: Exposure<'_>, report: &mut Report) -> C
     let attach =
         attachments(&spec.attach, &numbered(inputs.iter().map(|input| &input.name)), exposure.adapter, report)?;
     let mut tool = Operation { attach, ..operation(exposer, exposure, flow, inputs, report)? };
+    exposer.settle_approval(&mut tool, spec.confirm.as_ref(), report)?;
     tool.ui = spec.ui.as_ref().map(|ui| apps::of_tool(ui, exposure.adapter, report)).transpose()?;
     if let Some(rules) = &spec.input_schema {
         add_input_rules(&mut tool, rules, report)?;
@@ -120,12 +121,17 @@ fn resource(exposer: &mut Exposer<'_>, exposure: Exposure<'_>, uri: &Text, repor
     let source = match &spec.location {
         Some(location) => {
             fail_if_broken(spec.fault)?;
+            if matches!(spec.confirm, Some(Confirm::Always(_))) {
+                let help = "remove it, and say who may read this with `authorization`";
+                return report.fail(Code::UnknownCondition, location.span, "a file cannot have `confirm`", help);
+            }
             let path = locations::locate(exposer.context, location, report)?;
             locations::warn_if_absent(exposer.context, &path, location, report);
             ResourceSource::Location(path)
         }
         None => {
-            let operation = resource_operation(exposer, exposure, &uri, report)?;
+            let mut operation = resource_operation(exposer, exposure, &uri, report)?;
+            exposer.settle_approval(&mut operation, spec.confirm.as_ref(), report)?;
             ResourceSource::Operation(exposer.add(operation))
         }
     };

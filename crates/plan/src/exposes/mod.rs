@@ -1,5 +1,6 @@
 //! The last pass: the adapters of one file, before they are merged with other files' by port.
 
+mod approval;
 mod apps;
 mod attach;
 mod authorization;
@@ -18,6 +19,7 @@ mod rest;
 mod route_inputs;
 mod skill;
 mod tool_search;
+mod trust;
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -54,6 +56,7 @@ pub struct Exposed {
     pub mount: crate::Mount,
     pub max_requests: Option<u32>,
     pub guard: Option<Guard>,
+    pub trust: Option<crate::Trust>,
     /// The rule for what has none of its own.
     pub authorization: authorization::Rule,
     /// Whether its rules, and not its OAuth guard, demand the guard's scopes.
@@ -118,6 +121,7 @@ pub fn compile<'a>(
         let compiled = adapter(&mut exposer, spec, &adapters, report);
         adapters.extend(compiled);
     }
+    exposer.extend_approval_to_routes(specs, &mut adapters, report);
     ExposedFile { adapters, operations: exposer.operations, left_out: exposer.left_out }
 }
 
@@ -164,6 +168,7 @@ fn adapter<'a>(
     };
     let address = spec.address.as_ref().filter(|_| has_port).map_or(Ok(None), |it| binds::setting(context, it, report));
     let mount = mount::mount(context, spec, has_port, report);
+    let trust = trust::trust(spec, has_port, report);
     exposer.rules = authorization::Rules::new(spec, has_port, report);
     let offer = match kind {
         AdapterKind::Mcp => {
@@ -188,8 +193,8 @@ fn adapter<'a>(
     };
     let document = context.document;
     let fault = spec.fault.or(document.capability.as_ref().and_then(|sections| sections.fault)).or(document.fault);
-    let opening = fail_if_broken(fault).and_then(|()| Ok((guard?, port?, address?, mount?)));
-    let (guard, port, address, (mount, max_requests)) =
+    let opening = fail_if_broken(fault).and_then(|()| Ok((guard?, port?, address?, mount?, trust?)));
+    let (guard, port, address, (mount, max_requests), trust) =
         opening.map_err(|cause| exposer.leave_all_out(&namespace, &offer, cause)).ok()?;
     let (usual, span) = (exposer.rules.of(None, report), spec.port.map_or(spec.span, |port| port.span));
     let description = non_empty_text(&spec.description).filter(|_| usual.is_ok());
@@ -203,6 +208,7 @@ fn adapter<'a>(
         mount,
         max_requests,
         guard,
+        trust,
         authorization: usual.unwrap_or_default(),
         picks_scopes: exposer.rules.picks_scopes,
         rate_limit: exposer.rules.rate_limit(spec, report),

@@ -137,7 +137,8 @@ fn route_operation(
     let (open, mut own) = (open?, own?);
     own.add_needed(open.needs(), spec, &owner, guard, report)?;
     let (names, inputs) = own.finish();
-    operation(exposer, exposure, open.close(&names), inputs, report)
+    let mut route = operation(exposer, exposure, open.close(&names), inputs, report)?;
+    exposer.settle_approval(&mut route, spec.confirm.as_ref(), report).map(|()| route)
 }
 
 fn forward(
@@ -157,7 +158,7 @@ fn forward(
         sources: vec![InputSource::RouteVariable(name.clone())],
         ..Input::of(Parameter::named(name))
     };
-    Ok(Operation {
+    let mut operation = Operation {
         inputs: pattern.variables.iter().map(input).collect(),
         flow: Arc::new(Flow { steps, groups: vec![vec![StepId(0)]], line, ..Flow::default() }),
         callees: vec![id],
@@ -171,7 +172,8 @@ fn forward(
         about: exposer.context.about.clone(),
         span: spec.span,
         ..blank
-    })
+    };
+    exposer.settle_approval(&mut operation, spec.confirm.as_ref(), report).map(|()| operation)
 }
 
 fn binary_reply(spec: &model::Action) -> (Option<u16>, Option<Arc<str>>) {

@@ -116,6 +116,7 @@ pub(super) fn control_listener(port: u16, others: &[Listener]) -> Listener {
         mount: Default::default(),
         max_requests: None,
         guard: None,
+        trust: None,
         demands_scopes: true,
         rate_limit: None,
         surface: Surface::Control(control),

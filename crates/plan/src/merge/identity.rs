@@ -12,6 +12,7 @@ pub fn identity(operation: &Operation, tables: &Tables, secrets: &Secrets) -> St
     }
     identity.note(&(&operation.input_rules, &operation.attach));
     operation.authorization.iter().for_each(|rule| identity.note(rule));
+    operation.approval.question().iter().for_each(|question| identity.note(question));
     identity.flow(&operation.flow);
     identity.text
 }

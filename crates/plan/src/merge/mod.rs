@@ -118,6 +118,7 @@ impl<'a> Merger<'a> {
                 mount,
                 max_requests: group.iter().filter_map(|adapter| adapter.max_requests).min(),
                 guard: first.guard.clone(),
+                trust: first.trust.clone(),
                 demands_scopes: group.iter().any(|adapter| !adapter.picks_scopes),
                 rate_limit: group.iter().filter_map(|adapter| adapter.rate_limit).max_by_key(|it| it.per / it.calls),
                 surface,
@@ -149,6 +150,7 @@ impl<'a> Merger<'a> {
                     ("address", first, address(first) != address(adapter)),
                     ("`path` or `hosts` that overlap", met, met.mount != adapter.mount),
                     ("authentication", met, !self.is_same_guard(&met.guard, &adapter.guard)),
+                    ("`trust`", met, met.trust != adapter.trust),
                 ];
                 if let Some((what, other, _)) = differences.iter().find(|(.., differs)| *differs) {
                     let other = self.options.sources.locate(other.span);

@@ -92,6 +92,10 @@ fn function<'a>(
             "use `call` or `steps`",
         );
     }
+    if spec.confirm.is_some() {
+        let help = "put it on the tool, which covers the routes that make its writes too, or use an `elicit` step";
+        return report.fail(Code::UnknownCondition, name.span, "a function cannot have `confirm`", help);
+    }
     let owner = Owner::new(&aggregate.namespace, spec.inputs.as_deref());
     let open = action(context, spec, &owner, callables, report)?;
     let mut management = context.document.all_adapters().filter_map(|adapter| adapter.management.as_ref());

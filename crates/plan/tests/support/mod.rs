@@ -45,6 +45,7 @@ pub fn compile(files: &[(&str, &str)], secret: &str) -> (Catalogue, Secrets, Dia
         control_port: None,
         built_in: None,
         moved_ports: Vec::new(),
+        confirms_destructive: false,
         stdio: false,
         strict: false,
     };

@@ -6,6 +6,7 @@ mod stall;
 use crate::lifecycle::Lifecycle;
 use crate::mounts::Mounts;
 use crate::problem::Problem;
+use crate::refusals::Sender;
 use arc_swap::ArcSwap;
 use axum::body::Body;
 use axum::response::{IntoResponse, Response};
@@ -106,8 +107,9 @@ impl Acceptor {
 
     fn turn_away(&self, mut stream: TcpStream) {
         let limit = self.lifecycle.settings.limits.connections;
-        let body =
-            Problem::busy(format!("{limit} connections are open; --max-connections raises that")).to_json().to_string();
+        let problem = Problem::busy(format!("{limit} connections are open; --max-connections raises that"));
+        let body = problem.to_json().to_string();
+        let (mounts, sender) = (self.mounts.load_full(), Sender { peer: peer_of(&stream), ..Sender::default() });
         let reply = format!(
             "HTTP/1.1 503 Service Unavailable\r\ncontent-type: application/problem+json\r\nretry-after: 1\r\n\
              connection: close\r\ncontent-length: {}\r\n\r\n{body}",
@@ -115,6 +117,7 @@ impl Acceptor {
         );
         // Closing with the request unread would reset the connection, and the refusal could be lost.
         tokio::spawn(tokio::time::timeout(REFUSAL_PATIENCE, async move {
+            mounts.turn_away(sender, problem).await;
             // Some clients drop a reply that comes before their request.
             stream.read_u8().await?;
             stream.write_all(reply.as_bytes()).await?;
@@ -124,7 +127,9 @@ impl Acceptor {
 
     async fn converse(&self, stream: TcpStream) {
         let patience = self.lifecycle.settings.limits.idle_timeout;
-        let service = hyper::service::service_fn(|request| Box::pin(self.answer(request).map(Ok::<_, Infallible>)));
+        let peer = peer_of(&stream);
+        let service =
+            hyper::service::service_fn(|request| Box::pin(self.answer(request, peer).map(Ok::<_, Infallible>)));
         let mut connection = pin!(
             http1::Builder::new()
                 .timer(TokioTimer::new())
@@ -140,7 +145,7 @@ impl Acceptor {
         }
     }
 
-    async fn answer(&self, request: Request<Incoming>) -> Response {
+    async fn answer(&self, request: Request<Incoming>, peer: Option<IpAddr>) -> Response {
         let mounts = self.mounts.load_full();
         let site = match self
             .origins
@@ -148,9 +153,12 @@ impl Acceptor {
             .and_then(|()| mounts.pick(&request))
         {
             Ok(site) => site,
-            Err(problem) => return problem.into_response(),
+            Err(problem) => {
+                let sender = Sender::of(request.headers(), request.extensions(), peer);
+                return Box::pin(mounts.turn_away(sender, problem)).await;
+            }
         };
-        let answered = AssertUnwindSafe(site.answer(request.map(Body::new))).catch_unwind().await;
+        let answered = AssertUnwindSafe(site.answer(request.map(Body::new), peer)).catch_unwind().await;
         let mut response = answered.unwrap_or_else(|_| {
             Problem::internal("a bug in naftiko-rs ended this request; see its log").into_response()
         });
@@ -159,4 +167,9 @@ impl Acceptor {
         }
         response
     }
+}
+
+/// An IPv4 peer of an IPv6 socket is given as IPv4, as people write its network.
+fn peer_of(stream: &TcpStream) -> Option<IpAddr> {
+    Some(stream.peer_addr().ok()?.ip().to_canonical())
 }

@@ -257,8 +257,13 @@ pub(super) fn begin(context: &mut Context) -> (Call, Option<Tracked>) {
     let is_local = head.is_none();
     let (headers, mut marks) = head.map(|head| (head.headers, head.extensions)).unwrap_or_default();
     let (caller, rate_limit, session) = (marks.remove(), marks.remove(), marks.remove::<Arc<Session>>());
-    let mut call =
-        Call { cancel: context.ct.clone(), is_local, rate_limit, ..Call::new(Entrance::Mcp, headers, caller) };
+    let mut call = Call {
+        cancel: context.ct.clone(),
+        is_local,
+        rate_limit,
+        agent: marks.remove(),
+        ..Call::new(Entrance::Mcp, headers, caller)
+    };
     for (name, value) in
         [("traceparent", context.meta.get_traceparent()), ("tracestate", context.meta.get_tracestate())]
     {

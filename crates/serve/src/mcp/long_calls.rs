@@ -20,6 +20,9 @@ use std::sync::Arc;
 
 /// The toolbox's tool that calls one other.
 const CALL_TOOL: &str = "call-tool";
+/// Reasons for the logs.
+const UNFIT: &str = "its client lacks a capability";
+const BAD_STATE: &str = "its state or its answer does not stand";
 
 impl View {
     /// The tool that does the work: through `call-tool`, the one that its arguments name.
@@ -90,6 +93,7 @@ impl View {
         let (target, era) = (self.target(tool, Some(&arguments)), era(&context));
         let store = self.store_of(target).filter(|_| target.task.is_some() || !target.asks);
         if let Some(refusal) = unfit(target, store.is_some(), &context) {
+            let refusal = self.turn_down(target, &begin(&mut context).0, UNFIT, refusal).await;
             // Earlier revisions have no such error, and show a result to the model.
             return if era == Era::Stateless { Err(refusal) } else { Ok(result::failure(refusal.message).into()) };
         }
@@ -102,7 +106,10 @@ impl View {
             let order = Order { name, tool, target, arguments, call };
             return self.run_or_promote(store, order, token, &context.peer).await;
         }
-        let rounds = self.rounds(&context, &mut call, &[target], json!(["tools/call", name, arguments]), &retry)?;
+        let rounds = match self.rounds(&context, &mut call, &[target], json!(["tools/call", name, arguments]), &retry) {
+            Ok(rounds) => rounds,
+            Err(error) => return Err(self.turn_down(target, &call, BAD_STATE, error).await),
+        };
 
         let unsealed = retry.responses.filter(|it| target.asks && retry.state.is_none() && !it.is_empty());
         // A call that began with no task, as for a client that took none then, ends with none.
@@ -120,8 +127,10 @@ impl View {
             let mut opening = self.runner.engine.open(target, own_arguments.clone(), &call).await;
             if let Some(responses) = unsealed {
                 // Only the questions that open a call can be answered with no state. Else its steps would run twice.
-                if opening.is_ok() {
-                    return Err(refusal("send the `requestState` that came with the question; nothing was run"));
+                // An approval never can, since only its state ties it to the arguments that were shown.
+                if opening.is_ok() || target.approval.question().is_some() {
+                    let error = refusal("send the `requestState` that came with the question; nothing was run");
+                    return Err(self.turn_down(target, &call, BAD_STATE, error).await);
                 }
                 rounds.journal.notes().dialogue.take_responses(&responses).map_err(refusal)?;
                 opening = self.runner.engine.open(target, own_arguments, &call).await;
@@ -131,7 +140,9 @@ impl View {
                     let dialogue = rounds.journal.notes().dialogue.clone();
                     return self.start_task(&store, Order { name, tool, target, arguments, call }, dialogue).await;
                 }
-                (Err(error), _) if error.kind != ErrorKind::Waiting => return Ok(result::failure(error).into()),
+                (Err(error), _) if error.kind != ErrorKind::Waiting => {
+                    return Ok(result::failure(self.runner.engine.refuse(target, &call, error).await).into());
+                }
                 _ => {}
             }
         }
@@ -161,21 +172,33 @@ impl View {
         mut context: Context,
     ) -> Answer<ReadResourceResponse> {
         let found = self.computed.find(&request.uri, |_| true);
-        let asks = found.is_some_and(|it| matches!(&it.value.source, ResourceSource::Operation(it) if it.asks));
-        if asks && !can_be_asked(&context) && self.withholding(&request.uri, access(&context)).is_none() {
-            return Err(cannot_be_asked(&request.uri));
+        let asking = found.and_then(|found| match &found.value.source {
+            ResourceSource::Operation(operation) if operation.asks => Some(operation),
+            _ => None,
+        });
+        if let Some(operation) = asking
+            && !can_be_asked(&context)
+            && self.withholding(&request.uri, access(&context)).is_none()
+        {
+            let error = cannot_be_asked(&request.uri, operation);
+            return Err(self.turn_down(operation, &begin(&mut context).0, UNFIT, error).await);
         }
         let (mut call, _tracked) = begin(&mut context);
         let retry = Retry { state: request.request_state, responses: request.input_responses };
         let purpose = json!(["resources/read", request.uri]);
-        let rounds = self.rounds(&context, &mut call, &self.asking_resources(), purpose, &retry)?;
+        let rounds = match (self.rounds(&context, &mut call, &self.asking_resources(), purpose, &retry), asking) {
+            (Err(error), Some(operation)) => return Err(self.turn_down(operation, &call, BAD_STATE, error).await),
+            (rounds, _) => rounds?,
+        };
         loop {
             let read = self.read_with_hints(&request.uri, call.clone()).await;
             match rounds.next().await? {
                 Next::Again => {}
                 Next::Ask(questions) => return Ok(questions.into()),
                 // What an answer led to is its caller's alone, and only this once.
-                Next::Done if asks => return Ok(read?.with_ttl_ms(0).with_cache_scope(CacheScope::Private).into()),
+                Next::Done if asking.is_some() => {
+                    return Ok(read?.with_ttl_ms(0).with_cache_scope(CacheScope::Private).into());
+                }
                 Next::Done => return read.map(Into::into),
             }
         }
@@ -210,7 +233,7 @@ fn takes_tasks(context: &Context) -> bool {
 /// Why this client cannot be served, which is known before any step runs.
 fn unfit(target: &Operation, has_store: bool, context: &Context) -> Option<rmcp::ErrorData> {
     if target.asks && !can_be_asked(context) {
-        return Some(cannot_be_asked(&target.name));
+        return Some(cannot_be_asked(&target.name, target));
     }
     (target.task == Some(TaskMode::Required) && has_store && !takes_tasks(context)).then(|| {
         let message = format!("`{}` takes long, so it needs a client that declares MCP's tasks extension", target.name);

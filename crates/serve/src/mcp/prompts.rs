@@ -23,7 +23,7 @@ impl View {
         let refuse = |message: String| ErrorData::invalid_params(message, None);
         let prompt = self.offer.prompts.iter().find(|prompt| *prompt.name == *name);
         let prompt = prompt.ok_or_else(|| refuse(format!("there is no prompt `{name}`")))?;
-        self.check_prompt(prompt, call).map_err(|error| refuse(error.to_string()))?;
+        self.check_prompt(prompt, call).await.map_err(|error| refuse(error.to_string()))?;
         let is_absent = |name: &str| arguments.get(name).is_none_or(|value| value.is_null());
         if let Some(missing) = prompt.arguments.iter().find(|argument| argument.required && is_absent(&argument.name)) {
             return Err(refuse(format!("the prompt `{name}` needs the argument `{}`", missing.name)));

@@ -9,9 +9,10 @@ use super::tools::Era;
 use super::view::View;
 use crate::lifecycle::Lifecycle;
 use crate::seal::Seal;
+use http::StatusCode;
 use http::request::Parts;
 use humantime::format_duration;
-use naftiko_engine::{Answer, Arguments, Call, Journal, Notes, Question};
+use naftiko_engine::{Answer, Arguments, Call, CallError, Journal, Notes, Question};
 use naftiko_plan::Operation;
 use rmcp::model::{
     ClientCapabilities, CustomRequest, InputRequest, InputRequests, InputRequiredResult, InputResponses, ServerRequest,
@@ -69,10 +70,11 @@ pub(super) fn needs(capabilities: Value, message: String) -> ErrorData {
     ErrorData::new(rmcp::model::ErrorCode::MISSING_REQUIRED_CLIENT_CAPABILITY, message, Some(data))
 }
 
-pub(super) fn cannot_be_asked(name: &str) -> ErrorData {
+pub(super) fn cannot_be_asked(name: &str, operation: &Operation) -> ErrorData {
     let message = format!(
-        "`{name}` asks its caller questions, so it needs a client that declares `elicitation`, \
-         and before 2026-07-28 a session with event streams; nothing was run"
+        "`{name}` {}, so it needs a client that declares `elicitation`, \
+         and before 2026-07-28 a session with event streams; nothing was run",
+        operation.why_it_asks()
     );
     needs(json!({"elicitation": {"form": {}}}), message)
 }
@@ -87,6 +89,19 @@ pub(super) fn input_requests(questions: &[Question]) -> Reply<InputRequests> {
 }
 
 impl View {
+    /// Records that a call is refused for what its client cannot do or has sent, and gives the client's error.
+    pub(super) async fn turn_down(
+        &self,
+        operation: &Operation,
+        call: &Call,
+        reason: &str,
+        error: ErrorData,
+    ) -> ErrorData {
+        let refusal = CallError::refused(StatusCode::BAD_REQUEST, reason).because(reason);
+        self.runner.engine.refuse(operation, call, refusal).await;
+        error
+    }
+
     /// Gives `call` its journal. `request` is what a state is good for, and `operations` are those that may run.
     pub(super) fn rounds(
         &self,

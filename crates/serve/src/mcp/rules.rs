@@ -44,12 +44,29 @@ impl View {
             ResourceSource::Operation(operation) if !call.access().allows(&operation.authorization) => {
                 self.runner.invoke(operation, Arguments::new(), call).await.map(drop)
             }
-            _ => call.access().check(&"this resource", &resource.authorization),
+            _ => self.check_rule("this resource", &resource.name, &resource.authorization, call).await,
         }
     }
 
-    pub fn check_prompt(&self, prompt: &Prompt, call: &Call) -> Result<(), CallError> {
-        call.access().check(&"this prompt", &prompt.authorization)
+    pub async fn check_prompt(&self, prompt: &Prompt, call: &Call) -> Result<(), CallError> {
+        self.check_rule("this prompt", &prompt.name, &prompt.authorization, call).await
+    }
+
+    /// For what has no operation, so that the engine would not hear of a refusal.
+    async fn check_rule(
+        &self,
+        what: &str,
+        name: &str,
+        rule: &Option<Arc<naftiko_plan::Authorization>>,
+        call: &Call,
+    ) -> Result<(), CallError> {
+        let Err(error) = call.access().check(&what, rule) else { return Ok(()) };
+        let refusal = naftiko_engine::Refusal::of_call(call, name, naftiko_engine::RefusedBy::Guard, error.status());
+        Box::pin(
+            self.runner.engine.record_refusal(naftiko_engine::Refusal { cause: error.reason.as_deref(), ..refusal }),
+        )
+        .await;
+        Err(error)
     }
 
     /// Under OAuth a refusal is an HTTP 403, on which a client can get a better token and try again. What this lets
@@ -57,8 +74,10 @@ impl View {
     pub async fn deny_over_http(&self, method: &str, head: &Parts, text: &[u8]) -> Option<Response> {
         let caller = head.extensions.get::<Arc<Caller>>().filter(|caller| caller.token.is_some())?;
         let Wanted { name, uri } = serde_json::from_slice::<Request>(text).ok()?.params;
-        let (access, call) =
-            (Access::of(&head.extensions), || Call::new(Entrance::Mcp, head.headers.clone(), Some(caller.clone())));
+        let (access, call) = (Access::of(&head.extensions), || Call {
+            agent: head.extensions.get().cloned(),
+            ..Call::new(Entrance::Mcp, head.headers.clone(), Some(caller.clone()))
+        });
         let (rule, checked) = match method {
             "tools/call" => {
                 let tool = self.tool_named(&name).filter(|tool| !access.allows(&tool.authorization))?;
@@ -70,7 +89,7 @@ impl View {
             }
             "prompts/get" => {
                 let prompt = self.offer.prompts.iter().find(|prompt| *prompt.name == *name)?;
-                (&prompt.authorization, self.check_prompt(prompt, &call()))
+                (&prompt.authorization, self.check_prompt(prompt, &call()).await)
             }
             _ => return None,
         };

@@ -54,7 +54,7 @@ impl RestSite {
         let Parts { method, uri, headers, mut extensions, .. } = head;
         let public_url = self.runner.lifecycle.settings.public_url.as_ref();
         let call = Call::new(Entrance::Rest, headers, extensions.remove());
-        let mut call = Call { rate_limit: extensions.remove(), ..call };
+        let mut call = Call { rate_limit: extensions.remove(), agent: extensions.remove(), ..call };
         if let Some(description) = self.description.as_ref().filter(|own| own.is_asked_for(&method, uri.path())) {
             return Ok(description.answer(call.access(), public_url));
         }
@@ -94,6 +94,10 @@ impl RestSite {
             return Ok(Box::pin(events::stream(self.runner.clone(), route, arguments, call)).await);
         }
         Ok(reply::reply(route, self.runner.invoke_route(route, arguments, &call).await))
+    }
+
+    pub fn operation_for(&self, method: &Method, path: &str) -> Option<&str> {
+        self.find(method, path).map(|found| &*found.value.operation.name)
     }
 
     fn limits(&self) -> &Limits {

@@ -33,6 +33,8 @@ pub(crate) struct Work {
     pub tool: String,
     pub arguments: Arguments,
     pub claims: Arguments,
+    #[serde(default)]
+    pub agent: Option<String>,
     pub compact: Option<usize>,
     pub fingerprint: String,
     pub dialogue: Dialogue,

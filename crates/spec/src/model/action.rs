@@ -53,6 +53,8 @@ record! {
         hints: Option<Hints> = key("hints").since(Version::Alpha2).official_in(&["tool"]),
         /// On a tool: URIs of its adapter's resources, which follow its result. They may use its inputs.
         attach: Vec<Text> = extension("attach"),
+        /// On a tool, route or resource: whether a person must approve each call, or the question to ask them.
+        confirm: Option<super::Confirm> = extension("confirm"),
         /// On a function: what callers may assume about it.
         semantics: Option<Semantics> = key("semantics").official_in(&["function"]),
         /// On a function: the media type of its binary result.

@@ -45,6 +45,8 @@ record! {
         rate_limit: Option<Spanned<crate::Rate>> = extension("rateLimit").only(SERVED),
         /// The largest binary result. The default is `10MiB`.
         max_binary_size: Option<ByteSize> = key("maxBinarySize").only(&["mcp", "rest"]).since(Version::Beta1),
+        /// Where it finds the name of the calling agent, for logs and traces.
+        trust: Option<super::Trust> = recent("trust").only(MCP),
         /// How clients connect. The default is `http`.
         transport: Option<Transport> = key("transport").only(MCP),
         /// Inputs and schemas that its tools or operations share.
@@ -117,6 +119,8 @@ record! {
         trusted_headers: Vec<Text> = key("trustedHeaders").filled(),
         /// The upstream's headers that are passed back, beside those that describe the content.
         trusted_response_headers: Vec<Text> = recent("trustedResponseHeaders"),
+        /// `false` lets it pass on writes although a tool asks approval for them. With `true` it passes on only reads.
+        confirm: Option<super::Confirm> = extension("confirm"),
         /// Headers that tell the upstream who calls, each with the claim that fills it.
         identity_headers: crate::Pairs<super::IdentityHeader> = recent("identityHeaders"),
     }

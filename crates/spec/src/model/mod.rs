@@ -2,6 +2,7 @@
 
 mod access;
 mod action;
+mod approval;
 mod authentication;
 mod caller;
 mod consumes;
@@ -17,9 +18,11 @@ mod parameter;
 mod question;
 mod sql;
 mod step;
+mod trust;
 
 pub use access::*;
 pub use action::*;
+pub use approval::*;
 pub use authentication::*;
 pub use caller::*;
 pub use consumes::*;
@@ -35,3 +38,4 @@ pub use parameter::*;
 pub use question::*;
 pub use sql::*;
 pub use step::*;
+pub use trust::*;

@@ -1,11 +1,8 @@
 //! One call from sandboxed code, and the reply that goes back in.
 
-use std::borrow::Cow;
-
 use http::StatusCode;
-use naftiko_engine::{Arguments, Call, CallError, Engine, ErrorReply, Payload};
+use naftiko_engine::{Arguments, Call, CallError, Engine, ErrorReply, Payload, mask_json};
 use naftiko_plan::portable::{MAX_NAME, ToolNames};
-use naftiko_template::Redactor;
 use serde_json::{Value, json};
 
 use super::positional;
@@ -41,7 +38,8 @@ impl Answerer<'_> {
         let (name, operation) = self.tool(name)?;
         if !self.directory.is_open_to_code(operation) {
             let message = format!("`{name}` works on sandboxes, so code cannot call it: use `call-tool`");
-            return Err(CallError::refused(StatusCode::FORBIDDEN, message));
+            let refusal = CallError::refused(StatusCode::FORBIDDEN, message).because("code may not call it");
+            return Err(self.engine.refuse(operation, self.call, refusal).await);
         }
         let arguments = positional::arguments(name, operation, positional, keywords)?;
         let outcome = self.engine.invoke(operation, arguments, self.call).await?;
@@ -58,7 +56,7 @@ impl Answerer<'_> {
             payload => json_value(payload)?,
         };
         // Some upstreams echo the request's headers.
-        let masked = mask(&mut result, redactor).then(|| MASKED.to_owned());
+        let masked = mask_json(&mut result, redactor).then(|| MASKED.to_owned());
         let notices: Vec<_> = outcome.notice.into_iter().chain(masked).map(|text| format!("{name}: {text}")).collect();
         Ok(json!({ "result": result, "notice": (!notices.is_empty()).then(|| notices.join("\n")) }))
     }
@@ -74,28 +72,4 @@ fn failure(error: &CallError) -> Value {
         serde_json::from_slice(body).unwrap_or_else(|_| Value::from(String::from_utf8_lossy(body)))
     });
     json!({ "error": { "message": error.to_string(), "status": error.status().as_u16(), "body": body } })
-}
-
-/// Returns whether it changed anything.
-fn mask(value: &mut Value, redactor: &Redactor) -> bool {
-    match value {
-        Value::String(text) => match redactor.mask(text) {
-            Cow::Borrowed(_) => false,
-            Cow::Owned(masked) => {
-                *text = masked;
-                true
-            }
-        },
-        Value::Array(items) => items.iter_mut().map(|item| mask(item, redactor)).filter(|changed| *changed).count() > 0,
-        Value::Object(members) => {
-            let changed = members.values_mut().map(|member| mask(member, redactor)).filter(|changed| *changed).count();
-            let is_in_keys = members.keys().any(|key| redactor.mask(key) != *key);
-            if is_in_keys {
-                let old = std::mem::take(members).into_iter();
-                *members = old.map(|(key, member)| (redactor.mask(&key).into_owned(), member)).collect();
-            }
-            changed > 0 || is_in_keys
-        }
-        _ => false,
-    }
 }

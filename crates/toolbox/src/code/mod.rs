@@ -121,7 +121,7 @@ impl Run<'_> {
         outgoing: mpsc::Sender<(String, Bytes)>,
         unfinished: &mut Unfinished,
     ) {
-        let call = Call { entrance: Entrance::Nested, progress: None, ..self.call.clone() };
+        let call = Call { entrance: Entrance::Nested, progress: None, journal: None, ..self.call.clone() };
         let answerer = Answerer { engine: self.engine, directory: self.directory, call: &call };
         let (answerer, outgoing) = (&answerer, &outgoing);
         let mut in_flight = FuturesUnordered::new();

@@ -86,21 +86,21 @@ fn withdrawn() -> Value {
 }
 
 /// A client of 2026-07-28.
-struct Modern {
+pub(super) struct Modern {
     url: String,
     capabilities: Value,
-    token: Option<String>,
+    pub token: Option<String>,
     /// Of the last reply.
     status: u16,
 }
 
 impl Modern {
-    fn new(server: &Server) -> Modern {
+    pub fn new(server: &Server) -> Modern {
         let capabilities = json!({"elicitation": {}, "extensions": {"io.modelcontextprotocol/tasks": {}}});
         Modern { url: server.url(MCP, "/mcp"), capabilities, token: None, status: 0 }
     }
 
-    fn retry(&mut self, tool: &str, arguments: Value, asked: &Value, responses: Value) -> Value {
+    pub fn retry(&mut self, tool: &str, arguments: Value, asked: &Value, responses: Value) -> Value {
         let state = &asked["requestState"];
         let params = json!({"name": tool, "arguments": arguments, "requestState": state, "inputResponses": responses});
         self.exchange("tools/call", params)

@@ -55,6 +55,8 @@ pub struct Args {
     #[command(flatten)]
     caller: caller::CallerFlags,
     #[command(flatten)]
+    audit: crate::audit::AuditFlags,
+    #[command(flatten)]
     load: LoadFlags,
     #[command(flatten)]
     upstream: UpstreamFlags,
@@ -80,6 +82,8 @@ pub async fn run(mut args: Args) -> Result<()> {
     let call = args.caller.call(&operation)?;
     let mut settings = args.upstream.settings()?;
     settings.connectors.push(sandboxes.connector());
+    args.audit.keep_off_stdout()?;
+    settings.audit_log = args.audit.open()?;
     settings.subscribers.extend(trace.iter().map(Trace::subscriber));
     let start = |file: Option<PathBuf>| {
         record::Recording::start(file.as_deref(), &operation, (&arguments, &call), &loaded.secrets, &mut settings)

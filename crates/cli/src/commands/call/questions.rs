@@ -51,8 +51,10 @@ impl Answerer {
         if !operation.asks || self.has_terminal || !self.unused.is_empty() {
             return Ok(());
         }
-        let cure = "run it at a terminal, or give `--answer STEP.FIELD=VALUE`";
-        Err(Error::Usage(format!("`{}` asks questions, and nobody is there to answer: {cure}", operation.name)))
+        let answer =
+            operation.approval.question().map_or("STEP.FIELD=VALUE".to_owned(), |it| format!("{}=accept", it.key));
+        let (name, cure) = (&operation.name, format!("run it at a terminal, or give `--answer {answer}`"));
+        Err(Error::Usage(format!("`{name}` {}, and nobody is there to answer: {cure}", operation.why_it_asks())))
     }
 
     /// Settles the next question. False if there is none.
@@ -117,7 +119,7 @@ fn typed(text: &str, schema: &Value) -> Value {
 
 /// A message may hold an upstream's text, which must not drive the terminal.
 fn shown(text: &str) -> String {
-    text.lines().map(|line| one_line(line, usize::MAX)).collect::<Vec<_>>().join("\n")
+    text.lines().map(|line| line.replace(char::is_control, " ")).collect::<Vec<_>>().join("\n")
 }
 
 async fn at_terminal(question: &Question) -> std::result::Result<Answer, String> {

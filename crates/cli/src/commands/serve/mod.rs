@@ -64,6 +64,8 @@ pub struct Args {
     #[command(flatten)]
     waits: WaitFlags,
     #[command(flatten)]
+    audit: crate::audit::AuditFlags,
+    #[command(flatten)]
     load: LoadFlags,
     #[command(flatten)]
     upstream: UpstreamFlags,
@@ -101,11 +103,16 @@ pub async fn run(mut args: Args) -> Result<()> {
     let sandboxes = Sandboxes::new(&args.sandbox, &environment, args.upstream.network()?, args.listen.stateless)?;
     engine.connectors.push(sandboxes.connector());
     let watch = args.watch.then(|| Watch::new(&args.paths));
+    engine.audit_log = args.audit.open()?;
     let console = args.console.map(|port| WebConsole::bind(port, &args.load, &engine)).transpose()?;
     let mut service = Service { args, engine, sandboxes, watch, console, tolerated: BTreeSet::new(), serving: None };
 
     let loaded = service.load()?.accept()?;
+    if loaded.catalogue.listeners.iter().any(|listener| listener.port.is_none()) {
+        service.args.audit.keep_off_stdout()?;
+    }
     let mut signals = Signals::listen()?;
+    crate::stderr::stop_waiting();
     let mcp = service.args.tools.settings(service.args.sandbox.result_size);
     let settings = naftiko_serve::Settings { mcp, waits, ..service.args.listen.settings() };
     let engine = service.engine_for(&loaded);

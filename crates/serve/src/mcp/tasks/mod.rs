@@ -8,8 +8,9 @@ use super::result;
 use super::view::View;
 use crate::seal::{now_ms, random};
 use crate::tasks::{State, Store, Task, Work};
+use http::StatusCode;
 use http::request::Parts;
-use naftiko_engine::{Arguments, Call, Caller, Dialogue};
+use naftiko_engine::{Arguments, Call, CallError, Caller, Dialogue};
 use naftiko_plan::Operation;
 use rmcp::ErrorData;
 use rmcp::model::{
@@ -86,11 +87,13 @@ impl View {
             tool: name,
             arguments,
             claims: call.caller.as_ref().map(|caller| caller.claims.clone()).unwrap_or_default(),
+            agent: call.agent.as_ref().map(|agent| agent.0.to_string()),
             compact: call.compact,
             fingerprint: self.runner.engine.catalogue().fingerprint(target),
             dialogue,
         });
         let (view, own_store, most) = (self.clone(), store.clone(), self.runner.lifecycle.settings.waits.most_tasks);
+        let original = call.clone();
         let created = store.with(move |database| {
             database.sweep()?;
             if database.count_unfinished()? >= most {
@@ -103,7 +106,10 @@ impl View {
         Ok(match created.await.map_err(internal)? {
             Some(task) => CreateTaskResult::new(describe(&task)).into(),
             None => {
-                result::failure(format!("{most} tasks are unfinished; try again later, or raise `--max-tasks`")).into()
+                let message = format!("{most} tasks are unfinished; try again later, or raise `--max-tasks`");
+                let refusal =
+                    CallError::refused(StatusCode::SERVICE_UNAVAILABLE, message).because("`--max-tasks` is reached");
+                result::failure(self.runner.engine.refuse(target, &original, refusal).await).into()
             }
         })
     }

@@ -102,13 +102,14 @@ impl View {
             let (Some(tool), Some(work)) = (view.tool_for(&task), task.work) else {
                 return settle(store, id, State::Failed(CHANGED.to_owned()), None).await;
             };
-            let Work { arguments, claims, compact, dialogue, .. } = work;
+            let Work { arguments, claims, agent, compact, dialogue, .. } = work;
             let keeper = Box::new(StepKeeper { store: store.clone(), id: id.clone() });
             let journal = Some(Journal::new(Notes { steps, dialogue }, Some(keeper)));
             let caller = caller.or_else(|| task.owner.map(|name| Arc::new(Caller { name, claims, token: None })));
             // With no owner it was started on stdio, or on a listener that can have no rules.
             let is_local = caller.is_none();
-            let call = Call { cancel, compact, journal, is_local, ..Call::new(Entrance::Mcp, headers, caller) };
+            let agent = agent.map(|name| naftiko_engine::Agent(name.into()));
+            let call = Call { agent, cancel, compact, journal, is_local, ..Call::new(Entrance::Mcp, headers, caller) };
             Job::new(&view, tool, arguments, call).finish(store, id).await;
         });
     }
