@@ -39,6 +39,9 @@ spec:
             - --stateless
             - --control-port=9199
             - --log-format=json
+            # Half of `limits.memory`. The rest is for the program, its connections and small calls.
+            - --max-memory=256MiB
+            - --max-connections=2000
           envFrom:
             - secretRef:
                 name: naftiko-rs

@@ -3,8 +3,10 @@
 use std::collections::HashSet;
 
 use naftiko_plan::schema::words::shorten;
+use naftiko_template::{RawJson, as_text};
 use serde_json::Value;
 
+use crate::heavy::{self, LARGE};
 use crate::{Extent, Outcome, Payload, json_text};
 
 const OUTLINED_KEYS: usize = 30;
@@ -12,6 +14,8 @@ const OUTLINED_KEYS: usize = 30;
 const LEAST_VALUE: usize = 5;
 const LEAST_SHARE: usize = 256;
 const MOST_SHARES: usize = 8;
+/// Text that is written as `\u00e9` takes a third of that once it has been through a tree.
+const ESCAPES_SHRINK: usize = 3;
 
 impl Outcome {
     /// Keeps the result and its notice to `room` bytes together. `advice` says how to ask for less, given the outline
@@ -28,10 +32,19 @@ impl Outcome {
         if whole + notice_size(self) <= room {
             return;
         }
-        if let Payload::JsonText(bytes) = &self.payload {
-            self.payload = Payload::Json(json_text::parse(bytes).unwrap_or_default());
-        }
-        let shape = if let Payload::Json(value) = &self.payload { Some(outline(value)) } else { None };
+        let shape = match &self.payload {
+            Payload::JsonText(bytes) => {
+                let read = || {
+                    json_text::raw(bytes)
+                        .map(|json| (abridge(json, room.saturating_mul(ESCAPES_SHRINK)), outline_of_text(json)))
+                };
+                let (tree, shape) = if whole < LARGE { read() } else { heavy::in_place(read) }.unwrap_or_default();
+                self.payload = Payload::Json(tree);
+                Some(shape)
+            }
+            Payload::Json(value) => Some(outline(value)),
+            _ => None,
+        };
         let mut note = format!("This result was cut: it has {whole} bytes, and at most {room} are shown.");
         if self.extent == Extent::Page {
             note.push_str(" What was cut is not on the next page.");
@@ -59,6 +72,39 @@ pub fn start_of(mut text: String, room: usize) -> String {
 /// Enough of the shape to write a path from: `{total, items: [250 × {id, name}]}`.
 pub fn outline(value: &Value) -> String {
     shorten(outline_to(value, 2), 2000)
+}
+
+/// As [`outline`].
+pub(crate) fn outline_of_text(json: RawJson<'_>) -> String {
+    shorten(text_outline_to(json, 2), 2000)
+}
+
+/// As much of a large text as [`fit`] can have a use for, as a tree that is still larger than `room`.
+fn abridge(json: RawJson<'_>, room: usize) -> Value {
+    let tree = |json: RawJson<'_>| json_text::parse(json.as_str().as_bytes()).unwrap_or_default();
+    let size = |json: &RawJson<'_>| json.as_str().len();
+    if size(&json) <= room || !(json.is_array() || json.is_object()) {
+        return tree(json);
+    }
+    // Of an array `fit` keeps the first elements, and of an object the smallest members.
+    let mut children: Vec<_> =
+        json.children().take(if json.is_array() { room } else { usize::MAX }).enumerate().collect();
+    if json.is_object() {
+        children.sort_by_key(|(_, (key, member))| size(key) + size(member));
+    }
+    let mut bytes = 0;
+    let whole = children.iter().take_while(|(_, (key, member))| {
+        bytes += size(key) + size(member);
+        bytes <= room
+    });
+    let wanted = whole.count() + if json.is_array() { 1 } else { MOST_SHARES };
+    children.truncate(wanted);
+    children.sort_by_key(|(position, _)| *position);
+    let children = children.into_iter().map(|(_, (key, member))| (key, abridge(member, room)));
+    match json.is_array() {
+        true => children.map(|(_, element)| element).collect(),
+        false => children.map(|(key, member)| (as_text(&tree(key)).into_owned(), member)).collect(),
+    }
 }
 
 /// A key with its quotes, colon and comma.
@@ -118,23 +164,36 @@ fn outline_to(value: &Value, depth: usize) -> String {
             Some(first) => format!("[{} × {}]", items.len(), outline_to(first, depth)),
             None => "[]".to_owned(),
         },
-        Value::Object(members) => {
-            let member = |(key, member): (&String, &Value)| {
-                let key = key.get(..key.floor_char_boundary(40)).unwrap_or(key);
-                match member {
-                    Value::Array(_) | Value::Object(_) if depth > 1 => {
-                        format!("{key}: {}", outline_to(member, depth - 1))
-                    }
-                    _ => key.to_owned(),
-                }
-            };
-            let shown: Vec<String> = members.iter().take(OUTLINED_KEYS).map(member).collect();
-            format!("{{{}{}}}", shown.join(", "), if members.len() > OUTLINED_KEYS { ", …" } else { "" })
-        }
+        Value::Object(members) => outline_members(members.iter().map(|(key, member)| {
+            let goes_on = depth > 1 && (member.is_array() || member.is_object());
+            (key.clone(), goes_on.then(|| outline_to(member, depth - 1)))
+        })),
         Value::String(_) => "text".to_owned(),
         Value::Number(_) => "number".to_owned(),
         other => other.to_string(),
     }
+}
+
+fn text_outline_to(json: RawJson<'_>, depth: usize) -> String {
+    let tree = |json: RawJson<'_>| json_text::parse(json.as_str().as_bytes()).unwrap_or_default();
+    match json.elements().next() {
+        Some(first) => format!("[{} × {}]", json.elements().count(), text_outline_to(first, depth)),
+        None if json.is_object() => outline_members(json.children().map(|(key, member)| {
+            let goes_on = depth > 1 && (member.is_array() || member.is_object());
+            (as_text(&tree(key)).into_owned(), goes_on.then(|| text_outline_to(member, depth - 1)))
+        })),
+        None => outline_to(&tree(json), depth),
+    }
+}
+
+/// Each key comes with the outline of its value, where that is shown.
+fn outline_members(mut members: impl Iterator<Item = (String, Option<String>)>) -> String {
+    let member = |(mut key, inner): (String, Option<String>)| {
+        key.truncate(key.floor_char_boundary(40));
+        inner.map_or_else(|| key.clone(), |inner| format!("{key}: {inner}"))
+    };
+    let shown: Vec<String> = members.by_ref().take(OUTLINED_KEYS).map(member).collect();
+    format!("{{{}{}}}", shown.join(", "), if members.next().is_some() { ", …" } else { "" })
 }
 
 #[cfg(test)]

@@ -26,6 +26,8 @@ pub struct ErrorFields {
     pub retry_after: Option<u64>,
     /// What a log may say of it. Unlike `message`, it holds no argument and nothing of a reply.
     pub reason: Option<String>,
+    /// The memory budget refused it, which says nothing of what the upstream did.
+    pub lacks_memory: bool,
     pub step: Option<Arc<str>>,
     /// None if the call failed before its flow began, as it does for a wrong argument.
     pub line: Option<Line>,
@@ -71,6 +73,7 @@ impl CallError {
             status_is_ours: false,
             retry_after: None,
             reason: None,
+            lacks_memory: false,
             step: None,
             line: None,
             writes,

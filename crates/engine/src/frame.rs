@@ -4,24 +4,44 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use naftiko_plan::{Expr, InputId, Secrets, StepId, StepOutcome};
-use naftiko_template::{Escape, Template, Values};
+use naftiko_plan::{Expr, Flow, InputId, Secrets, StepId, StepOutcome};
+use naftiko_template::{Escape, JsonPath, Template, Values};
 use serde_json::{Map, Value};
 
-use crate::{Call, CallError, Caller, claims};
+use crate::memory::{self, Charge};
+use crate::{Call, CallError, Caller, claims, heavy};
 
 /// An argument is borrowed from the caller's frame wherever it can be, so a large value is not copied from step to step.
 pub(crate) type Inputs<'f> = Vec<Option<Cow<'f, Value>>>;
 
+/// What each path that the flow follows into a large result finds there.
+pub(crate) type Parts = Vec<(JsonPath, Option<Value>)>;
+
 pub struct Frame<'f> {
     inputs: Inputs<'f>,
-    /// By id, from `first_id`. Each is set at most once.
-    steps: Vec<OnceLock<Finished>>,
+    /// By id, from `first_id`.
+    steps: Vec<Slot>,
+    /// Whose steps they are, unless they are those of a turn.
+    flow: Option<&'f Flow>,
     first_id: usize,
     /// In a turn of a loop, the frame that has all other steps.
     outer: Option<&'f Frame<'f>>,
     secrets: &'f Secrets,
     caller: Option<&'f Caller>,
+}
+
+/// Each part is set at most once.
+#[derive(Clone, Default)]
+struct Slot {
+    finished: OnceLock<Finished>,
+    held: OnceLock<Box<Held>>,
+}
+
+#[derive(Clone)]
+struct Held {
+    /// These stand in for the result.
+    parts: Option<Parts>,
+    _charge: Charge,
 }
 
 #[derive(Clone)]
@@ -33,7 +53,7 @@ struct Finished {
 
 impl<'f> Frame<'f> {
     pub fn new(inputs: Inputs<'f>, secrets: &'f Secrets) -> Self {
-        Frame { inputs, steps: Vec::new(), first_id: 0, outer: None, secrets, caller: None }
+        Frame { inputs, steps: Vec::new(), flow: None, first_id: 0, outer: None, secrets, caller: None }
     }
 
     /// Lets its expressions read the claims of that call's caller.
@@ -41,8 +61,16 @@ impl<'f> Frame<'f> {
         Frame { caller: call.caller.as_deref(), ..self }
     }
 
-    pub(crate) fn with_steps(self, count: usize) -> Self {
-        Frame { steps: vec![OnceLock::new(); count], ..self }
+    pub(crate) fn of_flow(self, flow: &'f Flow) -> Self {
+        Frame { flow: Some(flow), ..self }.with_steps(flow.ids)
+    }
+
+    pub(crate) fn flow(&self) -> Option<&'f Flow> {
+        self.flow
+    }
+
+    fn with_steps(self, count: usize) -> Self {
+        Frame { steps: vec![Slot::default(); count], ..self }
     }
 
     /// A frame in which the steps with these ids can run once more.
@@ -70,23 +98,46 @@ impl<'f> Frame<'f> {
 
     pub(crate) fn finish(&self, id: StepId, result: Option<Value>, outcome: Option<StepOutcome>) {
         if let Some(slot) = self.slot(id) {
-            slot.get_or_init(|| Finished { result, outcome });
+            slot.finished.get_or_init(|| Finished { result, outcome });
         }
     }
 
+    /// Keeps the charge for a step's result for as long as the frame lasts.
+    pub(crate) fn hold(&self, id: StepId, parts: Option<Parts>, charge: Charge) {
+        if let Some(slot) = self.slot(id).filter(|_| parts.is_some() || !charge.is_empty()) {
+            slot.held.get_or_init(|| Box::new(Held { parts, _charge: charge }));
+        }
+    }
+
+    /// Finds room for a result that has been built already.
+    pub(crate) async fn charge_for(&self, id: StepId, result: Option<&Value>) -> Result<(), CallError> {
+        let mut charge = Charge::default();
+        charge.add(result.map_or(0, memory::weight)).await?;
+        if !charge.is_empty() && memory::is_heavy(result) {
+            heavy::step_aside().await;
+        }
+        self.hold(id, None, charge);
+        Ok(())
+    }
+
+    fn parts(&self, whole: &Expr) -> Option<&Parts> {
+        let Expr::Step(id) = whole else { return None };
+        self.slot(*id)?.held.get()?.parts.as_ref()
+    }
+
     pub(crate) fn result(&self, id: StepId) -> Option<&Value> {
-        self.slot(id)?.get()?.result.as_ref()
+        self.slot(id)?.finished.get()?.result.as_ref()
     }
 
     pub(crate) fn outcome(&self, id: StepId) -> Option<StepOutcome> {
-        self.slot(id)?.get()?.outcome
+        self.slot(id)?.finished.get()?.outcome
     }
 
     pub(crate) fn into_result(mut self, StepId(id): StepId) -> Option<Value> {
-        self.steps.get_mut(id.checked_sub(self.first_id)?)?.take()?.result
+        self.steps.get_mut(id.checked_sub(self.first_id)?)?.finished.take()?.result
     }
 
-    fn slot(&self, id: StepId) -> Option<&OnceLock<Finished>> {
+    fn slot(&self, id: StepId) -> Option<&Slot> {
         id.0.checked_sub(self.first_id).and_then(|index| self.steps.get(index)).or_else(|| self.outer?.slot(id))
     }
 
@@ -121,6 +172,9 @@ impl Values<Expr> for Frame<'_> {
             Expr::Step(id) => self.result(*id).map(Cow::Borrowed),
             Expr::Bind(name) => Some(Cow::Owned(self.secrets.get(name).reveal().into())),
             Expr::Claim(claim) => claims::value(claim, self.caller)?.map(Cow::Owned),
+            Expr::Path(whole, path) if let Some(parts) = self.parts(whole) => {
+                parts.iter().find(|(known, _)| known == &**path).and_then(|(_, part)| part.as_ref()).map(Cow::Borrowed)
+            }
             Expr::Path(whole, path) => match self.value(whole)? {
                 Some(Cow::Borrowed(whole)) => path.find(Some(whole), false),
                 Some(Cow::Owned(whole)) => path.find(Some(&whole), false).map(|part| Cow::Owned(part.into_owned())),

@@ -17,6 +17,7 @@ use tokio::sync::OnceCell;
 use url::Url;
 
 use self::tls::Tls;
+use crate::memory::Buffer;
 use crate::{EventBytes, HttpReply, HttpRequest, Transport, TransportError};
 
 /// Its clients are made on first use, since reading the system's certificates takes longer than all of start-up.
@@ -158,20 +159,15 @@ async fn read_body(response: &mut reqwest::Response, limit: usize) -> Result<Byt
     if response.content_length().is_some_and(|length| length > limit as u64) {
         return Err(TransportError::TooLarge);
     }
-    // Most replies come as one chunk, which is passed on without a copy.
-    let (mut only, mut joined) = (Bytes::new(), Vec::new());
+    let mut body = Buffer::new(response.content_length().unwrap_or(0) as usize);
+    body.charge_ahead().await.map_err(TransportError::NoRoom)?;
     while let Some(chunk) = response.chunk().await.map_err(|error| TransportError::BrokenReply(cause(&error)))? {
-        if only.len() + joined.len() + chunk.len() > limit {
+        if body.size() + chunk.len() > limit {
             return Err(TransportError::TooLarge);
         }
-        if only.is_empty() && joined.is_empty() {
-            only = chunk;
-        } else {
-            joined.extend_from_slice(&std::mem::take(&mut only));
-            joined.extend_from_slice(&chunk);
-        }
+        body.push(chunk).await.map_err(TransportError::NoRoom)?;
     }
-    Ok(if joined.is_empty() { only } else { joined.into() })
+    Ok(body.finish())
 }
 
 /// The innermost error. The outer ones add nothing but the URL, which may hold a key.

@@ -5,6 +5,8 @@ use bytes::Bytes;
 use http::{HeaderMap, StatusCode};
 use serde_json::{Value, json};
 
+use crate::memory::Charge;
+
 #[derive(Clone, Debug, Default)]
 pub struct Outcome {
     /// The upstream's status, or 200.
@@ -26,6 +28,8 @@ pub struct Outcome {
     /// On a `forward`: the upstream's headers that are fit to pass back. The payload is then its body, as it came.
     /// On an MCP resource: those that say how long it can be cached.
     pub forwarded_headers: Option<Box<HeaderMap>>,
+    /// For a large tree or text. Bytes carry their own.
+    pub charge: Charge,
 }
 
 /// How much a result holds of what there is. Unless that is all, its notice says so.

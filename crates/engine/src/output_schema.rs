@@ -1,8 +1,11 @@
 //! Holds a tool's result to its `outputSchema`, since MCP clients raise an error on one that breaks it.
 
+mod text;
+
 use naftiko_template::as_text;
 use serde_json::Value;
 
+pub(crate) use self::text::conform_text;
 use crate::CallError;
 
 const MAX_SHOWN_CHARS: usize = 80;
@@ -17,7 +20,12 @@ struct Misfit {
 
 /// Converts each member that has another type, where nothing is lost by that.
 pub fn conform(result: &mut Value, schema: &Value) -> Result<(), CallError> {
-    conform_members(result, schema).map_err(|Misfit { keys, wanted, came }| {
+    conform_members(result, schema).map_err(Misfit::explain)
+}
+
+impl Misfit {
+    fn explain(self) -> CallError {
+        let Misfit { keys, wanted, came } = self;
         let path: String = keys.into_iter().rev().collect();
         let came: String = came.chars().take(MAX_SHOWN_CHARS).collect();
         CallError::bad_reply(format!(
@@ -25,7 +33,7 @@ pub fn conform(result: &mut Value, schema: &Value) -> Result<(), CallError> {
              the upstream really sends",
             path.trim_start_matches('.')
         ))
-    })
+    }
 }
 
 fn conform_members(value: &mut Value, schema: &Value) -> Result<(), Misfit> {

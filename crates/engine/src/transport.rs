@@ -10,6 +10,8 @@ use http::{HeaderMap, Method, StatusCode, header};
 use naftiko_template::{MASK, Secret};
 use url::Url;
 
+use crate::memory::Shortage;
+
 pub type EventBytes = BoxStream<'static, Result<Bytes, TransportError>>;
 
 #[async_trait]
@@ -103,6 +105,8 @@ pub enum TransportError {
     BrokenReply(String),
     #[error("its reply is too large")]
     TooLarge,
+    #[error("{0}")]
+    NoRoom(Shortage),
     /// The transport will not send it. The text becomes the call's error as it is.
     #[error("{0}")]
     Declined(String),

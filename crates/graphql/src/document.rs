@@ -52,14 +52,17 @@ impl Document {
             return checker.report.fail(Code::Unsupported, text.span, message, "poll a query, with a `repeat` step");
         }
         let declared = || operation.variables.iter().map(|variable| variable.name.as_str());
-        all(variables::used(operation, &parsed).into_iter().filter(|name| !declared().any(|it| it == name.as_str())).map(|name| {
-            let span = name.location().map_or(text.span, |it| checker.span_within(text, it.offset()));
-            let help = closest(name, declared()).map_or_else(
-                || format!("declare it with its type, as in `query (${name}: String)`"),
-                |meant| format!("did you mean `{meant}`?"),
-            );
-            checker.report.fail::<()>(Code::BadDocument, span, format!("variable `${name}` is not defined"), help)
-        }))?;
+        all(variables::used(operation, &parsed)
+            .into_iter()
+            .filter(|name| !declared().any(|it| it == name.as_str()))
+            .map(|name| {
+                let span = name.location().map_or(text.span, |it| checker.span_within(text, it.offset()));
+                let help = closest(name, declared()).map_or_else(
+                    || format!("declare it with its type, as in `query (${name}: String)`"),
+                    |meant| format!("did you mean `{meant}`?"),
+                );
+                checker.report.fail::<()>(Code::BadDocument, span, format!("variable `${name}` is not defined"), help)
+            }))?;
         let is_mutation = operation.operation_type.is_mutation();
         Ok(Document { text: text.clone(), is_mutation, variables: operation.variables.clone() })
     }

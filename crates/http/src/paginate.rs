@@ -1,6 +1,7 @@
 //! Fetches every page of a list. The result is the first page with all the items in it, or the items alone.
 
 use http::StatusCode;
+use naftiko_engine::memory::Charge;
 use naftiko_engine::{CallError, HttpRequest, Invocation, Reply};
 use naftiko_plan::{NextPage, PagePart, Paginate};
 use naftiko_template::as_text;
@@ -13,7 +14,19 @@ use crate::{Exchange, request};
 
 impl Exchange<'_> {
     /// `outgoing` asks for the first page.
-    pub async fn all_pages(&self, mut outgoing: HttpRequest, rule: &Paginate) -> Result<Reply, CallError> {
+    pub async fn all_pages(&self, outgoing: HttpRequest, rule: &Paginate) -> Result<Reply, CallError> {
+        let mut charge = Charge::default();
+        let mut reply = self.gather(outgoing, rule, &mut charge).await?;
+        reply.outcome.charge = charge;
+        Ok(reply)
+    }
+
+    async fn gather(
+        &self,
+        mut outgoing: HttpRequest,
+        rule: &Paginate,
+        charge: &mut Charge,
+    ) -> Result<Reply, CallError> {
         let Invocation { engine, arguments, callee_id, .. } = *self.invocation;
         set_page_size(&mut outgoing, rule);
         // The page's number or offset, where pages are counted.
@@ -52,7 +65,7 @@ impl Exchange<'_> {
             let is_repeat =
                 previous_body.replace(reply.body.clone()).as_ref() == Some(&reply.body) && position.is_some();
             let mut answer = Reply::of_bytes(callee_id, reply)?;
-            let page = match answer.value(engine)? {
+            let page = match answer.charged_value(engine, charge).await? {
                 None if first.is_none() && rule.all_or_nothing.is_none() => return Ok(answer),
                 page => page.unwrap_or_default(),
             };

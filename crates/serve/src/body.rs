@@ -1,34 +1,86 @@
 //! Reading a request's body within the limits.
 
 use crate::Limits;
+use crate::listener::keep_until_answered;
 use crate::problem::Problem;
 use axum::body::Body;
 use bytes::Bytes;
 use http::{HeaderMap, HeaderName, StatusCode};
 use http_body::Body as _;
-use http_body_util::{BodyExt, LengthLimitError, Limited};
+use http_body_util::BodyExt;
+use naftiko_engine::heavy::{self, LARGE};
+use naftiko_engine::memory::{self, Buffer, Charge, Shortage};
 use naftiko_spec::{Expected, MediaType, to_text};
 use std::borrow::Cow;
 
+/// A shorter body is not weighed, and is answered the plain way.
+pub(crate) const WORTH_WEIGHING: usize = 4 << 10;
+/// Arguments are copied once on their way to an upstream's request.
+const COPIES: usize = 2;
+
+/// A body from which arguments will be built.
 pub(crate) async fn read(body: Body, limits: &Limits) -> Result<Bytes, Problem> {
-    let too_large = || {
-        let detail = format!("the request body is over {} bytes; --max-request-size raises that", limits.request_bytes);
-        Problem::new(StatusCode::PAYLOAD_TOO_LARGE, detail)
-    };
+    let bytes = read_to_pass_on(body, limits).await?;
+    if bytes.len() >= LARGE {
+        heavy::step_aside().await;
+    }
+    if bytes.len() >= WORTH_WEIGHING {
+        keep_until_answered(Box::pin(room_to_parse(&bytes)).await?);
+    }
+    Ok(bytes)
+}
+
+/// It counts against the memory budget as it arrives.
+pub(crate) async fn read_to_pass_on(mut body: Body, limits: &Limits) -> Result<Bytes, Problem> {
     if body.is_end_stream() {
         return Ok(Bytes::new());
     }
-    if body.size_hint().lower() > limits.request_bytes as u64 {
-        return Err(too_large());
-    }
-    match tokio::time::timeout(limits.idle_timeout, Limited::new(body, limits.request_bytes).collect()).await {
-        Ok(Ok(collected)) => Ok(collected.to_bytes()),
-        Ok(Err(error)) if error.is::<LengthLimitError>() => Err(too_large()),
-        Ok(Err(error)) => Err(Problem::bad_request(format!("the request body could not be read: {error}"))),
-        Err(_) => Err(Problem::new(
+    let announced = usize::try_from(body.size_hint().lower()).ok().filter(|size| *size <= limits.request_bytes);
+    let mut buffer = Buffer::new(announced.ok_or_else(|| too_large(limits))?);
+    let gather = async {
+        while let Some(frame) = body.frame().await {
+            let broken = |error| Problem::bad_request(format!("the request body could not be read: {error}"));
+            push(&mut buffer, frame.map_err(broken)?.into_data().unwrap_or_default(), limits).await?;
+        }
+        Ok(())
+    };
+    tokio::time::timeout(limits.idle_timeout, gather).await.unwrap_or_else(|_| {
+        Err(Problem::new(
             StatusCode::REQUEST_TIMEOUT,
             format!("the request body did not arrive within {:?}; --idle-timeout raises that", limits.idle_timeout),
-        )),
+        ))
+    })?;
+    Ok(buffer.finish())
+}
+
+pub(crate) async fn push(buffer: &mut Buffer, chunk: Bytes, limits: &Limits) -> Result<(), Problem> {
+    if buffer.size() + chunk.len() > limits.request_bytes {
+        return Err(too_large(limits));
+    }
+    buffer.push(chunk).await.map_err(no_room)
+}
+
+/// The charge for what will be built from `body`.
+pub(crate) async fn room_to_parse(body: &[u8]) -> Result<Charge, Problem> {
+    let mut charge = Charge::default();
+    if body.len() >= WORTH_WEIGHING {
+        let is_json = matches!(body.iter().find(|byte| byte.is_ascii_graphic()), Some(b'{' | b'['));
+        // Anything else becomes text, or base64.
+        let weight = if is_json { memory::weight_once_parsed(body) } else { body.len() * 3 / 2 };
+        charge.add(COPIES * weight).await.map_err(no_room)?;
+    }
+    Ok(charge)
+}
+
+fn too_large(limits: &Limits) -> Problem {
+    let detail = format!("the request body is over {} bytes; --max-request-size raises that", limits.request_bytes);
+    Problem::new(StatusCode::PAYLOAD_TOO_LARGE, detail)
+}
+
+fn no_room(shortage: Shortage) -> Problem {
+    match shortage {
+        Shortage::Busy => Problem::busy(shortage.to_string()),
+        Shortage::TooMuch => Problem::new(StatusCode::PAYLOAD_TOO_LARGE, shortage.to_string()),
     }
 }
 
@@ -45,7 +97,7 @@ pub(crate) fn json_text(body: Bytes, limits: &Limits) -> Result<Bytes, Problem> 
 }
 
 /// Runs before parsing, so that no tree is built for a refused text.
-fn check_depth(json: &[u8], limits: &Limits) -> Result<(), Problem> {
+pub(crate) fn check_depth(json: &[u8], limits: &Limits) -> Result<(), Problem> {
     let (mut depth, mut quoted, mut escaped) = (0usize, false, false);
     for &byte in json {
         match byte {

@@ -4,8 +4,9 @@ use crate::Settings;
 use crate::seal::Seals;
 use crate::tasks::Stores;
 use http::StatusCode;
+use naftiko_engine::heavy::Movable;
 use naftiko_engine::telemetry::Span;
-use naftiko_engine::{Arguments, Call, CallError, Ending, Engine, Outcome};
+use naftiko_engine::{Arguments, Call, CallError, Ending, Engine, Outcome, memory};
 use naftiko_plan::{Operation, Route};
 use std::sync::Arc;
 use std::time::Instant;
@@ -62,8 +63,9 @@ impl Runner {
         call: &Call,
     ) -> Result<Outcome, CallError> {
         let _counted = self.lifecycle.work.token();
+        let is_heavy = memory::is_heavy(arguments.values());
         // The engine's future is large, and each layer above would copy it.
-        let work = Box::pin(self.engine.invoke(operation, arguments, call));
+        let work = Movable::new(Box::pin(self.engine.invoke(operation, arguments, call)), is_heavy);
         self.lifecycle.expired.run_until_cancelled(work).await.unwrap_or_else(|| {
             Err(CallError::refused(StatusCode::SERVICE_UNAVAILABLE, "the server stopped before the call finished"))
         })

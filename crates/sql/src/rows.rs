@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
+use naftiko_engine::memory::Charge;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
@@ -16,11 +17,12 @@ pub struct Rows {
     pub count: usize,
     max_rows: usize,
     max_bytes: usize,
+    charge: Charge,
 }
 
 impl Rows {
     pub fn new(max_rows: usize, max_bytes: usize) -> Rows {
-        Rows { json: String::new(), count: 0, max_rows, max_bytes }
+        Rows { json: String::new(), count: 0, max_rows, max_bytes, charge: Charge::default() }
     }
 
     /// Counts a row, and has it written only if it is to be kept.
@@ -30,9 +32,11 @@ impl Rows {
             return Ok(());
         }
         self.json.extend((self.count > 1).then_some(','));
+        let before = self.json.len();
         write(&mut self.json)?;
         if self.json.len() <= self.max_bytes {
-            return Ok(());
+            // Once here, and once in the document that they are copied to.
+            return self.charge.add_now(2 * (self.json.len() - before)).map_err(|it| Failure::Own(it.into()));
         }
         let cure = "select less, lower `maxRows`, or raise `--max-reply-size`";
         Err(Failure::bad_reply(format!("the rows take more than {} bytes; {cure}", self.max_bytes)))

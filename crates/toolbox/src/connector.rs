@@ -123,7 +123,7 @@ pub(crate) async fn call_tool(
     let outcome = engine.invoke(operation, arguments, &Call { entrance, ..call }).await?;
     // A sandbox's result has been cut to `--result-size` already, with its tail and its error kept.
     let is_cut = operation.runs_code && operation.flow.sole_callee().is_some() && select.is_none();
-    if is_cut { Ok(outcome) } else { result::narrow(outcome, select.as_ref(), room) }
+    if is_cut { Ok(outcome) } else { result::narrow(outcome, select.as_ref(), room).await }
 }
 
 fn text<'a>(arguments: &'a Arguments, name: &str) -> &'a str {

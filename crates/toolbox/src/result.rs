@@ -1,6 +1,6 @@
 //! Makes a result small enough to read.
 
-use naftiko_engine::{CallError, Outcome, Payload, outline};
+use naftiko_engine::{CallError, Outcome, Payload};
 use naftiko_template::JsonPath;
 use serde_json::Value;
 
@@ -18,16 +18,15 @@ pub(crate) fn json_value(payload: Payload) -> Result<Value, CallError> {
 }
 
 /// The call has been made by now, and may have changed something, so a `select` that misses is a note and no error.
-pub(crate) fn narrow(mut outcome: Outcome, select: Option<&JsonPath>, room: usize) -> Result<Outcome, CallError> {
+pub(crate) async fn narrow(mut outcome: Outcome, select: Option<&JsonPath>, room: usize) -> Result<Outcome, CallError> {
     let mut unselected = None;
     match (select, &outcome.payload) {
         (Some(path), Payload::Json(_) | Payload::JsonText(_)) if !outcome.failed => {
-            let whole = json_value(std::mem::take(&mut outcome.payload))?;
-            let (found, shape) = (path.select(&whole), unselected.insert(outline(&whole)));
-            if found.as_ref().is_none_or(|found| found.as_array().is_some_and(Vec::is_empty)) {
+            let (shape, is_found) = outcome.select(path).await?;
+            if !is_found {
                 outcome.add_notice(format!("The call succeeded, and `select` found nothing. The result is {shape}."));
             }
-            outcome.payload = Payload::Json(found.unwrap_or_default());
+            unselected = Some(shape);
         }
         (None, _) | (_, Payload::Json(_) | Payload::JsonText(_)) => {}
         _ => outcome.add_notice("`select` was not applied, since the result is not JSON.".to_owned()),

@@ -81,7 +81,8 @@ fn a_refusal_is_one_callers_alone_and_shows_no_token() {
 fn call_tool_and_a_resource_act_as_the_caller_too() {
     let (issuer, upstream) = (Issuer::start(), depot());
     let mut file = exchanging(&issuer, &upstream.url);
-    file["capability"]["exposes"][0]["resources"] = json!([{"name": "mine", "uri": "depot://mine", "call": "api.read"}]);
+    file["capability"]["exposes"][0]["resources"] =
+        json!([{"name": "mine", "uri": "depot://mine", "call": "api.read"}]);
     let server = relay_folder(&file).serve(&["api.yaml", "--tools", "search"], &[9090, 8080]);
     for name in ["ada", "bob"] {
         let token = bearer(&issuer.sign(json!({"sub": name})));

@@ -7,6 +7,7 @@ mod guards;
 mod later_versions;
 mod lifecycle;
 mod limits;
+mod load;
 mod mcp;
 mod portable;
 mod questions;

@@ -37,7 +37,11 @@ impl Page<'_> {
         self.value(inner, ">", part.statement.as_ref());
         let passed = part.parent.and_then(|parent| parts[parent].passed.as_ref());
         let sent = part.request.as_ref().and_then(|request| request.body.as_ref());
-        self.value(inner, ">", sent.filter(|sent| sent.text != "{}" && (part.statement.is_some() || Some(*sent) != passed)));
+        self.value(
+            inner,
+            ">",
+            sent.filter(|sent| sent.text != "{}" && (part.statement.is_some() || Some(*sent) != passed)),
+        );
         let children = || parts.iter().enumerate().skip(at).filter(|(_, child)| child.parent == Some(at));
         children().for_each(|(child, _)| self.part(child, inner));
         let mut printed = part.printed.iter().flat_map(|printed| printed.text.lines());

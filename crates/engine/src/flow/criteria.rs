@@ -33,7 +33,10 @@ impl Run<'_> {
 
     /// None for an error that says nothing of the upstream, which no criterion may pass over.
     fn outcome_of(self, error: &CallError) -> Option<StepOutcome> {
-        if self.requests.was_refused() || self.deadline.is_some_and(|deadline| deadline.has_passed()) {
+        if error.lacks_memory
+            || self.requests.was_refused()
+            || self.deadline.is_some_and(|deadline| deadline.has_passed())
+        {
             return None;
         }
         Some(match (error.kind, error.status()) {

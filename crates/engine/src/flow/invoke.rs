@@ -58,13 +58,17 @@ impl<'r> Run<'r> {
             true => connector.call(invocation).await,
             false => Box::pin(invocation.call_in_turn(&**connector)).await,
         };
-        if let Some(write) = write {
+        // A reply that found no room says nothing of whether the write was made.
+        if let Some(write) = write.filter(|_| !reply.as_ref().is_err_and(|error| error.lacks_memory)) {
             self.writes.end(write, reply.as_ref().is_ok_and(|reply| !reply.outcome.failed));
         }
         if let Some((audit, place)) = audited {
             audit.end_write(place, Ending(reply.as_ref().map(|reply| &reply.outcome)));
         }
         let mut reply = reply.inspect_err(|error| subscribers.tell(&Event::InvokeFailed { invocation, error }))?;
+        if reply.unread.is_none() && reply.outcome.charge.is_empty() {
+            reply.outcome.find_room().await?;
+        }
         next_page::note(invocation, &mut reply);
         if let Some(location) = call.compact.and_then(|_| reply.headers.get(LOCATION)) {
             let location = String::from_utf8_lossy(location.as_bytes());

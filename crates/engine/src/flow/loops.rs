@@ -14,6 +14,8 @@ use super::Run;
 use super::formula::unusable;
 use super::path::{Segment, StepPath};
 use super::ran::{Done, Ran, Tally};
+use crate::heavy;
+use crate::memory::{self, Charge};
 use crate::{CallError, Frame, start_of};
 
 impl Run<'_> {
@@ -26,7 +28,8 @@ impl Run<'_> {
     ) -> Result<Done, CallError> {
         let mut tally = Tally::default();
         let items = self.items(each, frame, &mut tally)?;
-        let count = items.len();
+        let (count, mut charge) = (items.len(), Charge::default());
+        charge.add(items.iter().map(|item| 2 * size_of::<Value>() + memory::weight(item)).sum()).await?;
         if matches!(&*each.turn.step, Step { only_if: None, node: Node::Invoke(it), .. } if it.target.is_callee()) {
             // Better to fail now than after a thousand writes.
             self.requests.check_room(count)?;
@@ -45,7 +48,11 @@ impl Run<'_> {
                 None => break,
                 Some((index, Ok((mut ran, result)))) if !ran.has_failed() => {
                     tally.add(&mut ran, || format!("item {index}"));
+                    // Waiting here would also hold up the turns under way, whose memory it may be waiting for.
                     results[index] = result.unwrap_or_default();
+                    if let Err(shortage) = charge.add_now(memory::weight(&results[index])) {
+                        failures.push((index, Err(shortage.into())));
+                    }
                 }
                 Some((index, failure)) => failures.push((index, failure)),
             }
@@ -53,6 +60,7 @@ impl Run<'_> {
         if let Some((_, failure)) = failures.into_iter().min_by_key(|(index, _)| *index) {
             return failure.map(|(ran, _)| Done::without_result(ran));
         }
+        frame.hold(step.id, None, charge);
         let done = Done::of_value(Some(results.into()), is_kept, step.is_read);
         Ok(Done { ran: tally.close(done.ran), ..done })
     }
@@ -123,7 +131,7 @@ impl Run<'_> {
 
     async fn turn(self, turn: &Turn, number: usize, frame: &Frame<'_>, is_kept: bool) -> Result<Ran, CallError> {
         // Turns that wait for nothing would keep the thread from other calls, and from this call's cancellation.
-        tokio::task::coop::consume_budget().await;
+        heavy::pace().await;
         let path = StepPath { outer: self.path, last: Segment::Turn(number) };
         Run { path: Some(&path), ..self }.inner_step(&turn.step, frame, is_kept).await
     }

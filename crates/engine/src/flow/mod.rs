@@ -3,8 +3,10 @@
 mod branches;
 mod criteria;
 mod extract;
+mod extract_text;
 mod formula;
 mod invoke;
+mod large;
 mod lookup;
 mod loops;
 mod misses;
@@ -18,10 +20,11 @@ use std::pin::{Pin, pin};
 use std::sync::Arc;
 
 use naftiko_plan::{Flow, Line, Node, Operation, OperationKind, Shape, Step};
-use serde_json::Map;
+use serde_json::{Map, Value};
 
 use self::path::StepPath;
 use crate::frame::Inputs;
+use crate::heavy::LARGE;
 use crate::requests::Requests;
 use crate::writes::Writes;
 use crate::{Call, CallError, Deadline, Engine, Entrance, Frame, Outcome, Payload, Reply, Subscribers, output_schema};
@@ -48,13 +51,27 @@ impl Run<'_> {
         crate::claims::check_needs(&self.operation.caller_needs, self.call)?;
         let frame = self.frame(flow, inputs);
         let attachments = frame.uris(attach)?;
-        let reply = self.flow(flow, &frame, entrance.is_for_model()).await?;
-        let mut outcome = reply.into_outcome(self.engine).map_err(|error| match flow.answering_step() {
-            Some(last) => error.at(last.name.as_ref(), &last.line),
-            None => error,
-        })?;
-        if *kind == OperationKind::Tool && !outcome.failed {
-            self.hold_to_schema(&mut outcome)?;
+        let mut reply = self.flow(flow, &frame, entrance.is_for_model()).await?;
+        let read = if reply.is_large() { Box::pin(reply.read_large(self.engine)).await } else { Ok(()) };
+        let mut outcome =
+            read.and_then(|()| reply.into_outcome(self.engine)).map_err(|error| match flow.answering_step() {
+                Some(last) => error.at(last.name.as_ref(), &last.line),
+                None => error,
+            })?;
+        if let Some(schema) = self.schema_to_hold_to().filter(|_| *kind == OperationKind::Tool && !outcome.failed) {
+            let held = match &mut outcome.payload {
+                Payload::Json(result) => output_schema::conform(result, schema),
+                Payload::JsonText(json) if json.len() >= LARGE && matches!(json.first(), Some(b'[' | b'{')) => {
+                    Box::pin(output_schema::conform_text(json.clone(), schema.clone())).await.map(|held| *json = held)
+                }
+                _ => Ok(()),
+            };
+            match held.map_err(|error| error.at(None, &flow.line)) {
+                Err(error) if entrance == Entrance::Command => {
+                    outcome.add_notice(format!("over MCP this call would fail: {error}"));
+                }
+                held => held?,
+            }
         }
         outcome.attachments.extend(attachments);
         remark.into_iter().for_each(|remark| outcome.add_notice(remark));
@@ -62,27 +79,13 @@ impl Run<'_> {
     }
 
     /// Only MCP clients check a result, and `call` and `test` show an author what those would get.
-    fn hold_to_schema(self, outcome: &mut Outcome) -> Result<(), CallError> {
-        let (Payload::Json(result), Some(schema)) = (&mut outcome.payload, &self.operation.output_schema) else {
-            return Ok(());
-        };
-        let mut conform =
-            || output_schema::conform(result, schema).map_err(|error| error.at(None, &self.operation.flow.line));
-        match self.call.entrance {
-            Entrance::Mcp | Entrance::Test => conform()?,
-            Entrance::Command => {
-                let misfit = conform().err();
-                misfit
-                    .into_iter()
-                    .for_each(|error| outcome.add_notice(format!("over MCP this call would fail: {error}")));
-            }
-            Entrance::Rest | Entrance::Nested | Entrance::CallTool => {}
-        }
-        Ok(())
+    fn schema_to_hold_to(&self) -> Option<&Value> {
+        let is_checked = matches!(self.call.entrance, Entrance::Mcp | Entrance::Test | Entrance::Command);
+        self.operation.output_schema.as_ref().filter(|_| is_checked)
     }
 
-    fn frame<'f>(&'f self, flow: &Flow, inputs: Inputs<'f>) -> Frame<'f> {
-        Frame::new(inputs, self.engine.secrets()).of_call(self.call).with_steps(flow.ids)
+    fn frame<'f>(&'f self, flow: &'f Flow, inputs: Inputs<'f>) -> Frame<'f> {
+        Frame::new(inputs, self.engine.secrets()).of_call(self.call).of_flow(flow)
     }
 
     fn step_name(self) -> Option<Arc<str>> {
@@ -108,9 +111,19 @@ impl Run<'_> {
         // Shaping would drop the error that the caller's code raised.
         if !reply.outcome.failed {
             self.tell_missed_mappings(flow, frame);
-            shape::apply(self, flow, &mut reply, frame).map_err(|error| self.locate(error, &flow.line))?;
+            let shaped = match &flow.shape {
+                // An author who traces the call is shown where in the tree each path missed.
+                Shape::Mapped(outputs) if reply.is_large() && !self.subscribers.want_details() => {
+                    self.until_deadline(Box::pin(self.map_large(outputs, flow, &mut reply, frame)).as_mut()).await
+                }
+                _ => shape::apply(self, flow, &mut reply, frame),
+            };
+            shaped.map_err(|error| self.locate(error, &flow.line))?;
         }
         let Some(media_type) = &flow.media_type else { return Ok(reply) };
+        if reply.is_large() {
+            Box::pin(reply.read_large(self.engine)).await?;
+        }
         let mut outcome = reply.into_outcome(self.engine)?;
         if let Payload::Binary(media) = &mut outcome.payload {
             media.media_type = media_type.to_string();

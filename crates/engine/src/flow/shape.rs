@@ -3,12 +3,41 @@
 use std::sync::Arc;
 
 use http::StatusCode;
-use naftiko_plan::{Callee, Extract, Flow, Id, Invoke, Line, Shape, Step};
+use naftiko_plan::{Callee, Extract, Flow, Id, Invoke, Line, Members, Shape, Step};
+use naftiko_template::JsonPath;
 use serde_json::{Map, Value};
 
 use super::Run;
 use super::extract::{Extractor, needs_a_body, path_of};
 use crate::{CallError, Frame, Payload, Reply};
+
+/// A reply's body, as a tree or as text.
+pub(super) trait Source {
+    fn take(&self, extract: &Extract) -> Result<Payload, CallError>;
+    /// Whether the plain keys that the path starts with lead anywhere.
+    fn starts(&self, path: &JsonPath) -> bool;
+    fn has_null_at(&self, path: &JsonPath) -> Result<bool, CallError>;
+}
+
+impl Source for (&Extractor<'_>, &Value) {
+    fn take(&self, extract: &Extract) -> Result<Payload, CallError> {
+        self.0.take(extract, self.1).map(Payload::Json)
+    }
+
+    fn starts(&self, path: &JsonPath) -> bool {
+        path.starts_in(self.1)
+    }
+
+    fn has_null_at(&self, path: &JsonPath) -> Result<bool, CallError> {
+        Ok(path.select(self.1) == Some(Value::Null))
+    }
+}
+
+pub(super) struct Chosen {
+    /// None where the reply stays as it came.
+    pub result: Option<Payload>,
+    pub notice: Option<String>,
+}
 
 pub(super) fn apply(run: Run<'_>, flow: &Flow, reply: &mut Reply, frame: &Frame<'_>) -> Result<(), CallError> {
     let shaped = match &flow.shape {
@@ -19,16 +48,19 @@ pub(super) fn apply(run: Run<'_>, flow: &Flow, reply: &mut Reply, frame: &Frame<
             for (target, value) in members {
                 frame.evaluate(value)?.into_iter().for_each(|value| write_at(&mut result, target, value.into_owned()));
             }
-            Some(result.into())
+            Some(Payload::Json(result.into()))
         }
     };
-    let Some(shaped) = shaped else { return Ok(()) };
+    shaped.into_iter().for_each(|shaped| replace(reply, shaped));
+    Ok(())
+}
+
+pub(super) fn replace(reply: &mut Reply, shaped: Payload) {
     // These statuses cannot carry the body that there now is.
     if matches!(reply.outcome.status.as_u16(), 204 | 205 | 304) {
         reply.outcome.status = StatusCode::OK;
     }
-    reply.replace(shaped);
-    Ok(())
+    (reply.unread, reply.outcome.payload) = (None, shaped);
 }
 
 /// None where the reply stays as it came.
@@ -38,7 +70,7 @@ fn mapped(
     line: &Line,
     reply: &mut Reply,
     frame: &Frame<'_>,
-) -> Result<Option<Value>, CallError> {
+) -> Result<Option<Payload>, CallError> {
     let lone_path = if let [only] = outputs { path_of(only).filter(|path| !path.is_root()) } else { None };
     let root = match (reply.tree(run.engine)?, lone_path, &reply.outcome.payload) {
         (Some(root), ..) => root,
@@ -46,7 +78,7 @@ fn mapped(
             reply
                 .outcome
                 .add_notice(format!("the mapping `{path}` found nothing, since the reply is plain text (at {line})"));
-            return Ok(Some(Value::Null));
+            return Ok(Some(Payload::Json(Value::Null)));
         }
         // An object of nulls would hide that the reply was empty, text or a file.
         _ if outputs.iter().all(needs_a_body) => return Ok(None),
@@ -54,27 +86,38 @@ fn mapped(
     };
     let extractor =
         Extractor { headers: &reply.headers, from_xml: reply.from_xml, frame, subscribers: run.subscribers, line };
+    let Chosen { result, notice } = choose(&(&extractor, &root), outputs, reply.from_xml, line)?;
+    notice.into_iter().for_each(|notice| reply.outcome.add_notice(notice));
+    Ok(result)
+}
+
+/// Of several outputs, the first that is not null is the result.
+pub(super) fn choose(
+    body: &impl Source,
+    outputs: &[Extract],
+    from_xml: bool,
+    line: &Line,
+) -> Result<Chosen, CallError> {
     if let [only] = outputs {
         // Its author chose what callers see, so a slip in the path must not show them everything.
-        let value = extractor.take(only, &root)?;
-        let is_miss = |path: &&naftiko_template::JsonPath| match value {
-            Value::Null => path.select(&root) != Some(Value::Null),
-            _ => !reply.from_xml && !path.starts_in(&root),
+        let result = body.take(only)?;
+        let missed = match (path_of(only), &result) {
+            (Some(path), Payload::Json(Value::Null)) => (!body.has_null_at(path)?).then_some(path),
+            (path, _) => path.filter(|path| !from_xml && !body.starts(path)),
         };
-        if let Some(path) = path_of(only).filter(is_miss) {
-            reply.outcome.add_notice(format!("the mapping `{path}` found nothing that fits in the reply (at {line})"));
-        }
-        return Ok(Some(value));
+        let notice =
+            missed.map(|path| format!("the mapping `{path}` found nothing that fits in the reply (at {line})"));
+        return Ok(Chosen { result: Some(result), notice });
     }
     let mut empty_list = None;
     for output in outputs {
-        match extractor.take(output, &root)? {
-            Value::Null => {}
-            value if path_of(output).is_some_and(|path| !path.starts_in(&root)) => _ = empty_list.get_or_insert(value),
-            value => return Ok(Some(value)),
+        match body.take(output)? {
+            Payload::Json(Value::Null) => {}
+            result if path_of(output).is_some_and(|path| !body.starts(path)) => _ = empty_list.get_or_insert(result),
+            result => return Ok(Chosen { result: Some(result), notice: None }),
         }
     }
-    Ok(empty_list)
+    Ok(Chosen { result: empty_list, notice: None })
 }
 
 /// What later steps see of a call: its `outputParameters` in place of an object, or added to each element of an array.
@@ -89,10 +132,7 @@ pub(super) fn step_result(
     if outputs.is_empty() {
         return Ok(value.or_else(|| reply.base64()));
     }
-    // Templates in the outputs read the callee's own parameters.
-    let arguments =
-        invoke.arguments.iter().map(|argument| caller.evaluate(&argument.value)).collect::<Result<_, _>>()?;
-    let frame = &Frame::new(arguments, run.engine.secrets()).of_call(run.call);
+    let frame = &callee_frame(run, invoke, caller)?;
     let extractor = Extractor {
         headers: &reply.headers,
         from_xml: reply.from_xml,
@@ -103,13 +143,26 @@ pub(super) fn step_result(
     let Some(Value::Array(mut elements)) = value else {
         return Ok(Some(extractor.members(outputs, &value.unwrap_or_default())?.into()));
     };
-    for element in &mut elements {
-        let added = extractor.members(outputs, element)?;
-        if let Value::Object(members) = element {
-            members.extend(added);
-        }
-    }
+    elements.iter_mut().try_for_each(|element| add_outputs(&extractor, outputs, element))?;
     Ok(Some(elements.into()))
+}
+
+/// Templates in a callee's outputs read its own parameters.
+pub(super) fn callee_frame<'f>(
+    run: Run<'f>,
+    invoke: &'f Invoke,
+    caller: &'f Frame<'_>,
+) -> Result<Frame<'f>, CallError> {
+    let arguments = invoke.arguments.iter().map(|argument| caller.evaluate(&argument.value));
+    Ok(Frame::new(arguments.collect::<Result<_, _>>()?, run.engine.secrets()).of_call(run.call))
+}
+
+pub(super) fn add_outputs(extractor: &Extractor<'_>, outputs: &Members, element: &mut Value) -> Result<(), CallError> {
+    let added = extractor.members(outputs, element)?;
+    if let Value::Object(members) = element {
+        members.extend(added);
+    }
+    Ok(())
 }
 
 fn write_at(object: &mut Map<String, Value>, target: &[Arc<str>], value: Value) {

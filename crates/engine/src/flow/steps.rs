@@ -13,6 +13,7 @@ use serde_json::Value;
 use super::path::{Segment, StepPath};
 use super::ran::{Course, Done, Ran, Tally};
 use super::{Run, lookup, misses, resume, shape};
+use crate::memory::{self, Charge};
 use crate::{CallError, Detail, Ending, ErrorKind, Event, Frame, Progress, Reply, Write, script};
 
 const MAX_STEPS_AT_ONCE: usize = 16;
@@ -111,6 +112,13 @@ impl<'r> Run<'r> {
         let subscribers = &self.subscribers.begin(&Event::StepBegun { operation: self.operation, step, path: &path });
         let run = Run { subscribers, ..run };
         let done = run.until_deadline(pin!(run.node(step, frame, is_kept))).await;
+        let done = match done {
+            // A call and a loop have counted their results as they gathered them.
+            Ok(done) if !matches!(step.node, Node::Invoke(_) | Node::ForEach(_)) => {
+                frame.charge_for(step.id, done.result.as_ref()).await.map(|()| done)
+            }
+            counted_or_failed => counted_or_failed,
+        };
         let ran = match step.criteria.is_empty() {
             true => done.map(|Done { ran, result, outcome }| {
                 frame.finish(step.id, result, outcome);
@@ -147,7 +155,10 @@ impl<'r> Run<'r> {
             Node::Script(script) => {
                 self.call.journal.iter().try_for_each(|journal| journal.check_not_paused())?;
                 let policy = self.engine.script_policy(script.settings);
-                script::run(script, context(script, frame)?, policy, self.engine.python(), self.subscribers).await?
+                let (context, mut in_script) = (context(script, frame)?, Charge::default());
+                // Its engine builds a tree of its own, which is about half as heavy as ours.
+                in_script.add(context.len() + memory::weight_once_parsed(context.as_bytes()) / 2).await?;
+                script::run(script, context, policy, self.engine.python(), self.subscribers).await?
             }
             Node::ForEach(each) => return Box::pin(self.for_each(step, each, frame, is_kept)).await,
             Node::Repeat(repeat) => return Box::pin(self.repeat(repeat, frame, is_kept)).await,
@@ -166,10 +177,19 @@ impl<'r> Run<'r> {
 
     async fn call_step(self, step: &Step, invoke: &Invoke, frame: &Frame<'_>) -> Result<Done, CallError> {
         let mut reply = self.invoke(invoke, frame, false).await?;
-        let result = match invoke.target {
-            _ if !step.is_read || reply.outcome.failed => None,
-            Target::Function(_) => reply.value(self.engine)?.or_else(|| reply.base64()),
-            Target::Callee(id) => shape::step_result(self, step, (id, invoke), &mut reply, frame)?,
+        let is_read = step.is_read && !reply.outcome.failed;
+        let json = if is_read && reply.is_large() { Box::pin(reply.large_json(self.engine)).await? } else { None };
+        let result = match (json, invoke.target) {
+            (Some(json), _) => Box::pin(self.keep_large(step, (json, &reply), invoke, frame)).await?,
+            (None, _) if !is_read => None,
+            (None, target) => {
+                let result = match target {
+                    Target::Function(_) => reply.value(self.engine)?.or_else(|| reply.base64()),
+                    Target::Callee(id) => shape::step_result(self, step, (id, invoke), &mut reply, frame)?,
+                };
+                frame.charge_for(step.id, result.as_ref()).await?;
+                result
+            }
         };
         Ok(Done { ran: Ran::answered(reply), result, outcome: Some(StepOutcome::Success) })
     }

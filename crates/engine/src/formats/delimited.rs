@@ -2,15 +2,35 @@
 
 use std::borrow::Cow;
 
+use bytes::Bytes;
 use csv::StringRecord;
 use serde_json::Value;
 
-use super::table::{SizeBudget, Table};
+use super::SizeBudget;
+use super::table::Table;
+use crate::heavy::Writer;
 
 const SAMPLED_ROWS: usize = 100;
 const MAX_TITLE_ROWS: usize = 5;
 
-pub(super) fn decode(text: &str, declared: u8) -> Result<Value, String> {
+pub(super) fn decode(text: &str, declared: u8, budget: &mut SizeBudget<'_>) -> Result<Value, String> {
+    each_row(text, declared, |table, row| table.push(row.iter().map(str::to_owned), budget)).map(Table::finish)
+}
+
+/// The same as the text of JSON, with no tree on the way.
+pub(super) fn decode_to_text(text: &str, declared: u8, budget: &mut SizeBudget<'_>) -> Result<Bytes, String> {
+    let mut out = Writer::new(budget.meter, 5 * text.len());
+    out.raw("[").map_err(|error| budget.refuse(error))?;
+    each_row(text, declared, |table, row| table.write(row, &mut out, budget))?;
+    out.raw("]").map_err(|error| budget.refuse(error))?;
+    Ok(out.finish())
+}
+
+fn each_row(
+    text: &str,
+    declared: u8,
+    mut take: impl FnMut(&mut Table, &StringRecord) -> Result<(), String>,
+) -> Result<Table, String> {
     if is_web_page(text) {
         return Err("it is an HTML page, such as one that asks to log in".to_owned());
     }
@@ -25,7 +45,6 @@ pub(super) fn decode(text: &str, declared: u8) -> Result<Value, String> {
     let mut records = rows().enumerate().skip(title_rows(rows().map_while(Result::ok)));
     let headers = records.next().map(|(_, row)| row).transpose().map_err(|error| error.to_string())?;
     let mut table = Table::new(headers.iter().flatten().map(str::to_owned));
-    let mut budget = SizeBudget::default();
     for (index, record) in records {
         let record = record.map_err(|error| error.to_string())?;
         if record.len() == 1 && table.width() > 1 && record.as_slice().trim().is_empty() {
@@ -35,9 +54,9 @@ pub(super) fn decode(text: &str, declared: u8) -> Result<Value, String> {
         if record.iter().skip(table.width()).any(|cell| !cell.is_empty()) {
             return Err(format!("row {} has {} values under {} headers", index + 1, record.len(), table.width()));
         }
-        table.push(record.iter().map(str::to_owned), &mut budget)?;
+        take(&mut table, &record)?;
     }
-    Ok(table.finish())
+    Ok(table)
 }
 
 fn builder(delimiter: u8) -> csv::ReaderBuilder {

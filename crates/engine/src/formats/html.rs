@@ -6,11 +6,14 @@ use html5ever::tendril::TendrilSink;
 use scraper::{ElementRef, Html, HtmlTreeSink, Node, Selector};
 use serde_json::{Value, json};
 
-use super::table::{SizeBudget, Table};
+use super::SizeBudget;
+use super::table::Table;
 
 /// Where browsers stop nesting. Parsing time grows with the square of the depth.
 const MAX_DEPTH: usize = 512;
 const CHUNK_BYTES: usize = 4096;
+/// A node with its links, in a list that grows by doubling.
+const NODE_BYTES: usize = 3 * size_of::<Node>() / 2;
 /// Elements that part the text before them from the text after.
 const BREAKS: [&str; 8] = ["br", "div", "li", "p", "table", "td", "th", "tr"];
 
@@ -20,26 +23,29 @@ pub(super) fn compile(selector: Option<&str>) -> Result<Selector, String> {
 }
 
 /// `selector` picks tables, or elements that hold them.
-pub(super) fn decode(text: &str, selector: &Selector) -> Result<Value, String> {
-    let page = parse(text)?;
+pub(super) fn decode(text: &str, selector: &Selector, budget: &mut SizeBudget<'_>) -> Result<Value, String> {
+    let page = parse(text, budget)?;
     let selected: HashSet<_> = page.select(selector).map(|element| element.id()).collect();
-    let mut budget = SizeBudget::default();
     let mut tables = Vec::new();
     for table in page.root_element().descendent_elements().filter(|element| element.value().name() == "table") {
         if selected.contains(&table.id()) || table.ancestors().any(|holder| selected.contains(&holder.id())) {
-            tables.extend(read_table(table, &mut budget)?);
+            tables.extend(read_table(table, budget)?);
         }
     }
     Ok(json!({ "tables": tables }))
 }
 
-fn parse(mut text: &str) -> Result<Html, String> {
+fn parse(mut text: &str, budget: &mut SizeBudget<'_>) -> Result<Html, String> {
     let mut parser = html5ever::parse_document(HtmlTreeSink::new(Html::new_document()), Default::default());
+    let mut nodes = 0;
     while !text.is_empty() {
         let (chunk, rest) = text.split_at(text.ceil_char_boundary(CHUNK_BYTES));
         text = rest;
         parser.process(chunk.into());
         let page = parser.tokenizer.sink.sink.0.borrow();
+        let new_nodes = page.tree.nodes().len() - nodes;
+        nodes += new_nodes;
+        budget.spend(2 * chunk.len() + new_nodes * NODE_BYTES)?;
         if page.tree.nodes().next_back().is_some_and(|newest| newest.ancestors().count() > MAX_DEPTH) {
             return Err(format!("it nests deeper than {MAX_DEPTH} levels"));
         }
@@ -48,7 +54,7 @@ fn parse(mut text: &str) -> Result<Html, String> {
 }
 
 /// Nothing, for a table without headers.
-fn read_table(element: ElementRef, budget: &mut SizeBudget) -> Result<Option<Value>, String> {
+fn read_table(element: ElementRef, budget: &mut SizeBudget<'_>) -> Result<Option<Value>, String> {
     let mut rows = element.child_elements().flat_map(|section| children(section, "tr"));
     let Some(headers) = rows.next().filter(|row| children(*row, "th").next().is_some()) else { return Ok(None) };
     let mut table = Table::new(children(headers, "th").map(cell_text));

@@ -3,18 +3,18 @@
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 use serde_json::{Map, Value, json};
 
-use super::table::{SizeBudget, Table};
+use super::SizeBudget;
+use super::table::Table;
 
 /// `prefix` keeps only the sections whose heading starts with it.
-pub(super) fn decode(text: &str, prefix: Option<&str>) -> Result<Value, String> {
+pub(super) fn decode(text: &str, prefix: Option<&str>, budget: &mut SizeBudget<'_>) -> Result<Value, String> {
     let (front_matter, body) = split_front_matter(text)?;
     let mut events = Parser::new_ext(body, Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH);
-    let mut budget = SizeBudget::default();
     let mut tables = Vec::new();
     let mut sections: Vec<(String, usize, Vec<String>)> = Vec::new();
     while let Some(event) = events.next() {
         match event {
-            Event::Start(Tag::Table(_)) => tables.extend(read_table(&mut events, &mut budget)?),
+            Event::Start(Tag::Table(_)) => tables.extend(read_table(&mut events, budget)?),
             Event::Start(Tag::Heading { level, .. }) => {
                 sections.push((plain_text(&mut events), level as usize, vec![]))
             }
@@ -49,7 +49,7 @@ fn split_front_matter(text: &str) -> Result<(Map<String, Value>, &str), String> 
 
 fn read_table<'a>(
     events: &mut impl Iterator<Item = Event<'a>>,
-    budget: &mut SizeBudget,
+    budget: &mut SizeBudget<'_>,
 ) -> Result<Option<Value>, String> {
     let mut table = None;
     let mut cells = Vec::new();

@@ -1,6 +1,7 @@
 //! Replies that are not JSON, as JSON.
 
 mod avro;
+mod budget;
 mod delimited;
 mod html;
 mod markdown;
@@ -8,11 +9,18 @@ mod protobuf;
 mod table;
 mod xml;
 
+use bytes::Bytes;
 use naftiko_plan::{RawFormat, ReplyFormat};
 use naftiko_spec::{Declaration, Expected, MediaType, to_text};
 use serde_json::Value;
 
+pub(crate) use self::budget::SizeBudget;
+use crate::heavy::Writer;
+
 const MAX_DEPTH: usize = 128;
+/// Where a library builds the tree in one go, this many times the reply's bytes are charged ahead.
+const GROWTH: usize = 30;
+const MARKDOWN_GROWTH: usize = 10;
 
 /// A format with its schema compiled.
 pub(crate) enum Decoder {
@@ -80,17 +88,39 @@ impl Decoder {
         })
     }
 
-    pub fn decode(&self, bytes: &[u8], charset: Option<&str>) -> Result<Value, String> {
+    pub fn decode_to_text(
+        &self,
+        bytes: &[u8],
+        charset: Option<&str>,
+        budget: &mut SizeBudget<'_>,
+    ) -> Result<Bytes, String> {
+        if let Decoder::Delimited(delimiter) = self {
+            let text = to_text(bytes, Expected::AnyCharset { charset, declaration: Declaration::None })?;
+            return delimited::decode_to_text(&text, *delimiter, budget);
+        }
+        let (tree, mut out) = (self.decode(bytes, charset, budget)?, Writer::new(budget.meter, 2 * bytes.len()));
+        out.value(&tree).map_err(|error| budget.refuse(error))?;
+        Ok(out.finish())
+    }
+
+    pub fn decode(&self, bytes: &[u8], charset: Option<&str>, budget: &mut SizeBudget<'_>) -> Result<Value, String> {
+        match self {
+            Decoder::Json | Decoder::Yaml | Decoder::Protobuf(_) | Decoder::Avro(_) => {
+                budget.spend(GROWTH * bytes.len())?
+            }
+            Decoder::Markdown(_) => budget.spend(MARKDOWN_GROWTH * bytes.len())?,
+            Decoder::Xml | Decoder::Delimited(_) | Decoder::Html(_) | Decoder::Text => {}
+        }
         let text = |declaration| to_text(bytes, Expected::AnyCharset { charset, declaration });
         match self {
             // JSON is UTF-8 by definition, and servers that label it otherwise are mostly wrong.
             Decoder::Json => serde_json::from_slice(bytes)
                 .or_else(|_| serde_json::from_str(&text(Declaration::None)?).map_err(|error| error.to_string())),
-            Decoder::Xml => xml::decode(&text(Declaration::Xml)?),
+            Decoder::Xml => xml::decode(&text(Declaration::Xml)?, budget),
             Decoder::Yaml => naftiko_spec::yaml::to_json(&text(Declaration::None)?),
-            Decoder::Delimited(delimiter) => delimited::decode(&text(Declaration::None)?, *delimiter),
-            Decoder::Html(selector) => html::decode(&text(Declaration::Html)?, selector),
-            Decoder::Markdown(heading) => markdown::decode(&text(Declaration::None)?, heading.as_deref()),
+            Decoder::Delimited(delimiter) => delimited::decode(&text(Declaration::None)?, *delimiter, budget),
+            Decoder::Html(selector) => html::decode(&text(Declaration::Html)?, selector, budget),
+            Decoder::Markdown(heading) => markdown::decode(&text(Declaration::None)?, heading.as_deref(), budget),
             Decoder::Protobuf(message) => protobuf::decode(bytes, message),
             Decoder::Avro(schema) => avro::decode(bytes, schema),
             Decoder::Text => Ok(text(Declaration::None)?.into()),

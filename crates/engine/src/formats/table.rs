@@ -2,26 +2,28 @@
 
 use std::collections::{HashMap, HashSet};
 
+use serde::{Serialize, Serializer};
 use serde_json::Value;
 
-/// Every row repeats the headers, so a small reply could otherwise become a huge result.
-const MAX_RESULT_BYTES: usize = 512 << 20;
+use super::SizeBudget;
+use crate::heavy::Writer;
+use crate::memory::weight;
+
 /// About what one member of a JSON object costs beyond its text.
 const CELL_BYTES: usize = 100;
-
-/// What is left of the budget that all tables of one reply share.
-pub(super) struct SizeBudget(usize);
-
-impl Default for SizeBudget {
-    fn default() -> Self {
-        SizeBudget(MAX_RESULT_BYTES)
-    }
-}
 
 pub(super) struct Table {
     headers: Vec<String>,
     row_bytes: usize,
     rows: Vec<Value>,
+}
+
+struct Row<'r>(&'r [String], &'r csv::StringRecord);
+
+impl Serialize for Row<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.iter().zip(self.1.iter().chain(std::iter::repeat(""))))
+    }
 }
 
 impl Table {
@@ -51,12 +53,25 @@ impl Table {
     pub(super) fn push(
         &mut self,
         cells: impl IntoIterator<Item = String>,
-        budget: &mut SizeBudget,
+        budget: &mut SizeBudget<'_>,
     ) -> Result<(), String> {
-        budget.0 = budget.0.checked_sub(self.row_bytes).ok_or("its tables would take more than 512 MiB as JSON")?;
+        budget.count_row(self.row_bytes)?;
         let cells = cells.into_iter().chain(std::iter::repeat(String::new())).map(Value::String);
-        self.rows.push(Value::Object(self.headers.iter().cloned().zip(cells).collect()));
+        let row = Value::Object(self.headers.iter().cloned().zip(cells).collect());
+        budget.spend(size_of::<Value>() + weight(&row))?;
+        self.rows.push(row);
         Ok(())
+    }
+
+    /// As [`Table::push`], straight to the text of an array.
+    pub(super) fn write(
+        &self,
+        cells: &csv::StringRecord,
+        out: &mut Writer<'_>,
+        budget: &mut SizeBudget<'_>,
+    ) -> Result<(), String> {
+        budget.count_row(self.row_bytes)?;
+        out.separate().and_then(|()| out.value(&Row(&self.headers, cells))).map_err(|error| budget.refuse(error))
     }
 
     pub(super) fn finish(self) -> Value {

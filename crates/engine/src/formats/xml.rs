@@ -5,7 +5,10 @@ use quick_xml::events::{BytesRef, BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
 use serde_json::{Map, Value, map::Entry};
 
-use super::MAX_DEPTH;
+use super::{MAX_DEPTH, SizeBudget};
+
+/// About what an element or an attribute takes in a tree, beyond its text.
+const MEMBER_BYTES: usize = 200;
 
 #[derive(Default)]
 struct Element {
@@ -56,16 +59,17 @@ impl Element {
     }
 }
 
-pub(super) fn decode(text: &str) -> Result<Value, String> {
+pub(super) fn decode(text: &str, budget: &mut SizeBudget<'_>) -> Result<Value, String> {
+    budget.spend(text.len())?;
     let mut reader = Reader::from_str(text);
     reader.config_mut().expand_empty_elements = true;
-    document(&mut reader).map_err(|cause| {
+    document(&mut reader, budget).map_err(|cause| {
         let read = text.bytes().take(reader.buffer_position() as usize);
         format!("line {}: {cause}", read.filter(|byte| *byte == b'\n').count() + 1)
     })
 }
 
-fn document(reader: &mut Reader<&[u8]>) -> Result<Value, String> {
+fn document(reader: &mut Reader<&[u8]>, budget: &mut SizeBudget<'_>) -> Result<Value, String> {
     let mut open: Vec<Element> = Vec::new();
     let mut root = None;
     loop {
@@ -75,7 +79,9 @@ fn document(reader: &mut Reader<&[u8]>) -> Result<Value, String> {
                 return Err(format!("it nests deeper than {MAX_DEPTH} levels"));
             }
             Event::Start(tag) => {
-                open.push(Element::open(&tag)?);
+                let element = Element::open(&tag)?;
+                budget.spend((1 + element.members.len()) * MEMBER_BYTES)?;
+                open.push(element);
                 continue;
             }
             Event::End(_) => {

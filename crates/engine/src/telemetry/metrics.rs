@@ -5,11 +5,12 @@ use std::time::Duration;
 use prometheus_client::encoding::prometheus_text;
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
-use prometheus_client::metrics::gauge::Gauge;
+use prometheus_client::metrics::gauge::{ConstGauge, Gauge};
 use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::registry::Registry;
 
 use super::subject::{Ending, Subject};
+use crate::memory;
 
 const BUCKETS: [f64; 14] = [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 15.0, 60.0];
 
@@ -49,6 +50,7 @@ pub(super) struct Metrics {
     upstream_durations: Durations,
     exchange_durations: Durations,
     active: Family<Labels, Gauge>,
+    memory_held: Gauge,
 }
 
 impl Metrics {
@@ -76,6 +78,10 @@ impl Metrics {
             durations("upstream_duration_seconds", "Time for a database, MCP server or sandbox to answer");
         let active = Family::default();
         registry.register("capability_active", "Capabilities being served", active.clone());
+        let memory_held = Gauge::default();
+        registry.register("memory_held_bytes", "Memory that counts against the budget", memory_held.clone());
+        let budget = ConstGauge::new(i64::try_from(memory::limit()).unwrap_or(i64::MAX));
+        registry.register("memory_budget_bytes", "The memory budget", budget);
         let names = if prefix == "ikanos" { label_names!("ikanos") } else { label_names!("naftiko") };
         Self {
             registry,
@@ -90,6 +96,7 @@ impl Metrics {
             upstream_durations,
             exchange_durations,
             active,
+            memory_held,
         }
     }
 
@@ -152,6 +159,7 @@ impl Metrics {
     }
 
     pub fn encode(&self) -> (&'static str, String) {
+        self.memory_held.set(i64::try_from(memory::held()).unwrap_or(i64::MAX));
         let mut text = String::new();
         // Writing to a string cannot fail.
         let _ = prometheus_text::encode(&mut text, &self.registry);

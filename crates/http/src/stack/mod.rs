@@ -125,6 +125,7 @@ impl Exchange<'_> {
                 (format!("the reply to `{name}` broke off"), cause)
             }
             Failure::Transport(TransportError::Declined(message)) => return self.invocation.requests.declined(message),
+            Failure::Transport(TransportError::NoRoom(shortage)) => return shortage.into(),
             Failure::Transport(TransportError::TooLarge) => {
                 let (most, setting) = self.reply_limit();
                 let cure = format!("ask for less, or raise `{setting}`");

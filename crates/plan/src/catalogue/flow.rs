@@ -339,7 +339,7 @@ impl Shape {
 }
 
 impl Extract {
-    pub(crate) fn exprs_mut(&mut self) -> Vec<&mut Expr> {
+    pub fn exprs_mut(&mut self) -> Vec<&mut Expr> {
         match self {
             Extract::Path { .. } | Extract::Header { .. } | Extract::Array { item: None, .. } => Vec::new(),
             Extract::Value { value, .. } => vec![value],

@@ -16,6 +16,7 @@ mod listener;
 mod mount;
 mod operation;
 mod print;
+mod reads;
 mod shared;
 mod signature;
 mod table;

@@ -2,7 +2,9 @@
 
 mod origin;
 mod stall;
+mod upload;
 
+use crate::body::WORTH_WEIGHING;
 use crate::lifecycle::Lifecycle;
 use crate::mounts::Mounts;
 use crate::problem::Problem;
@@ -11,8 +13,9 @@ use arc_swap::ArcSwap;
 use axum::body::Body;
 use axum::response::{IntoResponse, Response};
 use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
 use http::{HeaderValue, Request};
-use hyper::body::Incoming;
+use hyper::body::{Body as _, Incoming};
 use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use origin::OriginPolicy;
@@ -23,11 +26,13 @@ use std::net::IpAddr;
 use std::panic::AssertUnwindSafe;
 use std::pin::pin;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
+pub(crate) use upload::keep_until_answered;
 
 /// How long an idle connection stays open once its listener closes, for a request that is already on its way.
 const LINGER: Duration = Duration::from_millis(250);
@@ -125,11 +130,28 @@ impl Acceptor {
         }));
     }
 
-    async fn converse(&self, stream: TcpStream) {
+    async fn converse(&self, mut stream: TcpStream) {
+        let refused_upload = AtomicBool::new(false);
+        self.exchange(&mut stream, &refused_upload).await;
+        if refused_upload.into_inner() {
+            let discard = upload::discard_rest(&mut stream, self.lifecycle.settings.limits.idle_timeout);
+            self.closing.run_until_cancelled(Box::pin(discard)).await;
+        }
+    }
+
+    /// `refused_upload` is kept true to the last request.
+    async fn exchange(&self, stream: &mut TcpStream, refused_upload: &AtomicBool) {
         let patience = self.lifecycle.settings.limits.idle_timeout;
-        let peer = peer_of(&stream);
+        let peer = peer_of(stream);
         let service =
-            hyper::service::service_fn(|request| Box::pin(self.answer(request, peer).map(Ok::<_, Infallible>)));
+            hyper::service::service_fn(|request: Request<Incoming>| -> BoxFuture<'_, Result<_, Infallible>> {
+                refused_upload.store(false, Relaxed);
+                if request.body().size_hint().upper().is_some_and(|most| most < WORTH_WEIGHING as u64) {
+                    return Box::pin(self.answer(request, peer).map(Ok));
+                }
+                let note = move |response: &Response| refused_upload.store(response.status().as_u16() >= 400, Relaxed);
+                Box::pin(upload::answer(self.answer(request, peer)).inspect(note).map(Ok))
+            });
         let mut connection = pin!(
             http1::Builder::new()
                 .timer(TokioTimer::new())

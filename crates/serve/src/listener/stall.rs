@@ -8,14 +8,14 @@ use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::TcpStream;
 use tokio::time::Sleep;
 
-pub(super) struct StallGuard {
-    stream: TcpStream,
+pub(super) struct StallGuard<'s> {
+    stream: &'s mut TcpStream,
     patience: Duration,
     stalled: Option<Pin<Box<Sleep>>>,
 }
 
-impl StallGuard {
-    pub fn new(stream: TcpStream, patience: Duration) -> Self {
+impl<'s> StallGuard<'s> {
+    pub fn new(stream: &'s mut TcpStream, patience: Duration) -> Self {
         Self { stream, patience, stalled: None }
     }
 
@@ -29,13 +29,13 @@ impl StallGuard {
     }
 }
 
-impl AsyncRead for StallGuard {
+impl AsyncRead for StallGuard<'_> {
     fn poll_read(mut self: Pin<&mut Self>, cx: &mut Context<'_>, buffer: &mut ReadBuf<'_>) -> Poll<io::Result<()>> {
         Pin::new(&mut self.stream).poll_read(cx, buffer)
     }
 }
 
-impl AsyncWrite for StallGuard {
+impl AsyncWrite for StallGuard<'_> {
     fn poll_write(mut self: Pin<&mut Self>, cx: &mut Context<'_>, bytes: &[u8]) -> Poll<io::Result<usize>> {
         let written = Pin::new(&mut self.stream).poll_write(cx, bytes);
         self.watch(cx, written)

@@ -66,9 +66,9 @@ pub(super) fn shape(operation: &Operation, outcome: &mut Outcome, room: usize) {
     // A file that was sent as bytes can still be JSON, which must stay JSON when it is cut.
     if let Payload::Text { text, .. } = &outcome.payload
         && text.len() + outcome.notice.as_ref().map_or(0, String::len) > room
-        && let Ok(value) = naftiko_engine::parse_json(text.as_bytes())
+        && let Some(json) = naftiko_engine::checked_json(text)
     {
-        outcome.payload = Payload::Json(value);
+        outcome.payload = Payload::JsonText(json);
     }
     outcome.cut_to(room, |shape| {
         let shape = shape.map(|shape| format!(" The whole result is {shape}.")).unwrap_or_default();

@@ -5,6 +5,7 @@
 //! to that service.
 
 use super::handler::{Handler, JsonOnly};
+use super::splice::Splice;
 use axum::response::{IntoResponse, Response};
 use http::header::CONTENT_TYPE;
 use http::request::Parts;
@@ -52,6 +53,8 @@ impl PlainCall {
         let mut context = RequestContext::new(self.id.clone(), silent_peer(handler));
         context.meta = std::mem::take(self.request.get_meta_mut());
         context.extensions.insert(head);
+        let splice = Splice::default();
+        context.extensions.insert(splice.clone());
         let mut status = StatusCode::OK;
         let reply = match handler.handle_request(self.request, context).await {
             Ok(result) => ServerJsonRpcMessage::response(result, self.id),
@@ -62,9 +65,12 @@ impl PlainCall {
                 ServerJsonRpcMessage::error(error, Some(self.id))
             }
         };
-        let mut body = Vec::with_capacity(4096);
+        let mut body = Vec::with_capacity(512);
         match serde_json::to_writer(&mut body, &reply) {
-            Ok(()) => (status, [(CONTENT_TYPE, HeaderValue::from_static("application/json"))], body).into_response(),
+            Ok(()) => {
+                let media_type = [(CONTENT_TYPE, HeaderValue::from_static("application/json"))];
+                (status, media_type, splice.fill(body.into()).into_body()).into_response()
+            }
             Err(error) => crate::problem::Problem::internal(error.to_string()).into_response(),
         }
     }

@@ -4,6 +4,7 @@ use super::questions::can_be_asked;
 use super::resources::{not_found, unreadable};
 use super::result;
 use super::sessions::{Session, Tracked};
+use super::splice::Splice;
 use super::tools::Era;
 use super::view::View;
 use crate::folder::blocking;
@@ -95,6 +96,8 @@ impl ServerHandler for Handler {
         }
         let arguments = request.arguments.unwrap_or_default();
         let (token, compact) = (progress_token(&context), view.compact_room(context.extensions.get()));
+        let splice = context.extensions.remove::<Splice>();
+        let splice = splice.or_else(|| context.extensions.get_mut::<Parts>()?.extensions.remove());
         let (mut call, _tracked) = begin(&mut context);
         call.compact = compact;
         let outcome = match token {
@@ -103,7 +106,7 @@ impl ServerHandler for Handler {
             }
             None => view.runner.invoke(operation, arguments, &call).await,
         };
-        Ok(view.tool_result(operation, outcome, era(&context), &call).await.into())
+        Ok(view.spliced_result(operation, outcome, era(&context), &call, splice.as_ref()).await.into())
     }
 
     async fn get_task(&self, request: GetTaskParams, context: Context) -> Answer<GetTaskResult> {

@@ -4,6 +4,7 @@ use super::compact;
 use super::direct::PlainCall;
 use super::handler::{Handler, JsonOnly, list_changes};
 use super::sessions::{Session, Sessions};
+use super::splice::Splice;
 use super::view::View;
 use crate::lifecycle::{Lifecycle, Runner};
 use crate::problem::Problem;
@@ -163,8 +164,17 @@ impl McpSite {
         head.headers.insert(ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
         head.headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
         let owner = caller_name(&head).filter(|_| opens_session).map(str::to_owned);
+        let splice = calls_tool.then(Splice::default);
+        if let Some(splice) = &splice {
+            head.extensions.insert(splice.clone());
+        }
         let mut response =
             Box::pin(mount.service.handle(Request::from_parts(head, Full::new(text.clone())))).await.map(Body::new);
+        // A stream of events begins before its result is known.
+        let is_stream = || response.headers().get(CONTENT_TYPE).is_some_and(|kind| kind != "application/json");
+        if let Some(splice) = splice.filter(|splice| splice.is_used() || is_stream()) {
+            response = response.map(|body| splice.fill_frames(body));
+        }
         if opens_session && response.status().is_success() {
             let id = self.sessions.open(&text, owner, settings.limits.sessions)?;
             response.headers_mut().extend(id.parse().ok().map(|id: HeaderValue| (SESSION_ID, id)));

@@ -1,8 +1,10 @@
 //! How a call ended, as a tool's result.
 
 use super::content;
+use super::splice::Splice;
 use super::tools::Era;
-use naftiko_engine::{Extent, Media, Outcome, Payload};
+use naftiko_engine::heavy::LARGE;
+use naftiko_engine::{CallError, Extent, Media, Outcome, Payload};
 use naftiko_plan::Operation;
 use rmcp::model::{CallToolResult, ContentBlock, JsonObject};
 use serde_json::{Value, json};
@@ -25,7 +27,28 @@ pub(super) fn failure(message: impl ToString) -> CallToolResult {
     CallToolResult::error(vec![ContentBlock::text(message.to_string())])
 }
 
-pub(super) fn of(operation: &Operation, outcome: Outcome, era: Era, compact: Option<usize>) -> CallToolResult {
+/// Finds room for the copies that writing a large result takes, and builds its tree where there is no `splice`.
+pub(super) async fn prepare(outcome: &mut Outcome, splice: Option<&Splice>) -> Result<(), CallError> {
+    let as_base64 = |media: &Media| media.bytes.len() * 4 / 3;
+    let own = match &outcome.payload {
+        Payload::JsonText(json) if json.len() >= LARGE && splice.is_none() => {
+            return Box::pin(outcome.build_tree()).await;
+        }
+        Payload::Text { text, .. } => text.len(),
+        Payload::Binary(media) => as_base64(media),
+        Payload::Empty | Payload::Json(_) | Payload::JsonText(_) => 0,
+    };
+    // Once in the result, and once in the message.
+    Ok(outcome.charge.add(2 * (own + outcome.media.iter().map(as_base64).sum::<usize>())).await?)
+}
+
+pub(super) fn of(
+    operation: &Operation,
+    outcome: Outcome,
+    (era, compact): (Era, Option<usize>),
+    splice: Option<&Splice>,
+) -> CallToolResult {
+    let repeated = outcome.notice.as_ref().filter(|_| compact.is_some() || outcome.extent != Extent::Whole);
     let declares_object = operation.output_schema.as_ref().and_then(Value::as_object).map(describes_object);
     let media_block = |media: &Media| {
         let uri = format!("naftiko://tools/{}/result", crate::pattern::encode(&operation.name));
@@ -38,9 +61,16 @@ pub(super) fn of(operation: &Operation, outcome: Outcome, era: Era, compact: Opt
             (Some(ContentBlock::text(serde_json::to_string(&value).unwrap_or_default())), Some(value))
         }
         Payload::JsonText(bytes) => {
-            let text = String::from_utf8(bytes.into()).unwrap_or_default();
-            let value = naftiko_engine::parse_json(text.as_bytes()).ok();
-            (Some(ContentBlock::text(text)), value)
+            // A notice is added to any that the result has of its own, which takes its tree.
+            let has_notice = || memchr::memmem::find(&bytes, NOTICE.as_bytes()).is_some();
+            match splice.filter(|_| repeated.is_none() || !has_notice()).and_then(|it| it.marks_for(&bytes)) {
+                Some((text, structure)) => (Some(ContentBlock::text(text)), Some(structure)),
+                None => {
+                    let text = String::from_utf8(bytes.into()).unwrap_or_default();
+                    let value = naftiko_engine::parse_json(text.as_bytes()).ok();
+                    (Some(ContentBlock::text(text)), value)
+                }
+            }
         }
         Payload::Text { text, .. } => {
             let value = declares_object.map(|_| text.as_str().into());
@@ -63,7 +93,6 @@ pub(super) fn of(operation: &Operation, outcome: Outcome, era: Era, compact: Opt
             _ => Some(value),
         }
     });
-    let repeated = outcome.notice.as_ref().filter(|_| compact.is_some() || outcome.extent != Extent::Whole);
     if let (Some(notice), Some(structured)) = (repeated, &mut structured) {
         add_notice(structured, notice);
     }
@@ -73,6 +102,9 @@ pub(super) fn of(operation: &Operation, outcome: Outcome, era: Era, compact: Opt
         own.chain(first).chain(outcome.media.iter().map(media_block)).chain(outcome.notice.map(ContentBlock::text));
     let mut result = CallToolResult::success(blocks.collect());
     (result.is_error, result.structured_content) = (Some(outcome.failed), structured);
+    if let Some(splice) = splice {
+        splice.hold(outcome.charge);
+    }
     result
 }
 

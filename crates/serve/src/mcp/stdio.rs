@@ -7,7 +7,6 @@ use crate::Endpoints;
 use crate::lifecycle::Runner;
 use naftiko_plan::McpView;
 use rmcp::ServerHandler;
-use rmcp::transport::async_rw::AsyncRwTransport;
 use std::pin::pin;
 use std::sync::Arc;
 use tokio_util::sync::CancellationToken;
@@ -22,13 +21,10 @@ pub(crate) struct Stdio {
 impl Stdio {
     pub fn start(offer: &McpView, runner: &Runner, endpoints: &Arc<Endpoints>) -> Self {
         let handler = Handler::new(View::new(offer, runner, endpoints));
-        let (input, output) = rmcp::transport::io::stdio_pipes();
-        let longest = runner.lifecycle.settings.limits.request_bytes.max(1);
-        let transport = AsyncRwTransport::new_server(input, output).with_max_line_length(longest);
         let (stop, ended) = (CancellationToken::new(), CancellationToken::new());
-        // The service's own end counts too, as when stdout is closed.
+        // Once stdout is closed the service stops, which cancels its calls, and its end counts as that of the input.
         let input_ended = ended.child_token();
-        let transport = Pipes::new(transport, runner.lifecycle.work.clone(), input_ended.clone());
+        let transport = Pipes::open(&runner.lifecycle, input_ended.clone(), stop.clone());
         // Served directly, a request needs no handshake before it, as with the Java engine.
         let service = rmcp::service::serve_directly_with_ct(handler.clone(), transport, None, stop.clone());
         let (peer, current, on_end) = (service.peer().clone(), handler.clone(), ended.clone().drop_guard());

@@ -3,6 +3,7 @@
 use super::compact;
 use super::result::{self, WRAPPER, describes_object};
 use super::selection::Selection;
+use super::splice::Splice;
 use super::view::{View, owned};
 use futures_util::future::join;
 use naftiko_engine::{Arguments, Call, CallError, Outcome, Progress};
@@ -79,16 +80,35 @@ impl View {
     pub async fn tool_result(
         self: &Arc<Self>,
         operation: &Operation,
+        outcome: Result<Outcome, CallError>,
+        era: Era,
+        call: &Call,
+    ) -> CallToolResult {
+        self.spliced_result(operation, outcome, era, call, None).await
+    }
+
+    /// With a `splice`, the result is whole only once that has filled it.
+    pub async fn spliced_result(
+        self: &Arc<Self>,
+        operation: &Operation,
         mut outcome: Result<Outcome, CallError>,
         era: Era,
         call: &Call,
+        splice: Option<&Splice>,
     ) -> CallToolResult {
         if let (Some(room), Ok(outcome)) = (call.compact, &mut outcome) {
             compact::shape(operation, outcome, room);
         }
+        // A compact result is small by now, and its blocks have yet to be measured.
+        let splice = splice.filter(|_| call.compact.is_none());
+        if let Ok(whole) = &mut outcome
+            && let Err(error) = result::prepare(whole, splice).await
+        {
+            return result::failure(format!("the call was made, and its result cannot be sent: {error}"));
+        }
         let attached = outcome.as_mut().map(|outcome| std::mem::take(&mut outcome.attachments)).unwrap_or_default();
         let mut result =
-            outcome.map_or_else(result::failure, |outcome| result::of(operation, outcome, era, call.compact));
+            outcome.map_or_else(result::failure, |outcome| result::of(operation, outcome, (era, call.compact), splice));
         if !attached.is_empty() && result.is_error != Some(true) {
             Box::pin(self.attach_to(&mut result, &attached, call)).await;
         }

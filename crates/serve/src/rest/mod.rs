@@ -71,14 +71,13 @@ impl RestSite {
         {
             return Ok(Lack::of(&route.operation.authorization, call.caller.as_deref()).reply(&refusal));
         }
-        let bytes = body::read(body, limits).await?;
         if route.method.is_none() {
             let path = found.variables.iter().find(|(name, _)| *name == REST_OF_PATH).map_or("", |(_, text)| text);
-            let query = uri.query().map(str::to_owned);
+            let (query, bytes) = (uri.query().map(str::to_owned), body::read_to_pass_on(body, limits).await?);
             call.forwarded = Some(Arc::new(Forwarded { method, path: path.to_owned(), query, body: bytes }));
             return Ok(reply::reply(route, self.runner.invoke_route(route, Arguments::new(), &call).await));
         }
-        let operation = &route.operation;
+        let (operation, bytes) = (&route.operation, body::read(body, limits).await?);
         let content = if !bytes.is_empty() && inputs::reads_body(operation) {
             Box::pin(Content::decode(bytes, &call.headers, operation, limits)).await?
         } else {

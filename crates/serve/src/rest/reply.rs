@@ -44,14 +44,15 @@ fn success(route: &Route, outcome: Outcome) -> Response {
         }
         Payload::Empty => status.into_response(),
         Payload::Json(value) => {
-            respond(with_content(status), Some(JSON), serde_json::to_vec(&value).unwrap_or_default().into())
+            let json = serde_json::to_vec(&value).unwrap_or_default();
+            respond(with_content(status), Some(JSON), outcome.charge.hold(json))
         }
         Payload::JsonText(bytes) => respond(status, Some(JSON), bytes),
         Payload::Text { text, media_type } => {
             // The text is UTF-8 by now, whatever the upstream sent.
             let media_type = MediaType::parse(&media_type);
             let essence = media_type.as_ref().map_or("text/plain", |media_type| media_type.essence_str());
-            respond(status, header(&format!("{essence}; charset=utf-8")), text.into())
+            respond(status, header(&format!("{essence}; charset=utf-8")), outcome.charge.hold(text))
         }
         Payload::Binary(media) => {
             let status = route.binary_status.and_then(|code| StatusCode::from_u16(code).ok()).unwrap_or(status);

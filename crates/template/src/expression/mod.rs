@@ -23,6 +23,7 @@ static ENV: LazyLock<Arc<Env>> = LazyLock::new(|| {
     let mut env = Env::stdlib();
     // Either fails only if it declares a function twice.
     env.add_extension(extensions::strings).and_then(|()| env.add_extension(extensions::lists)).ok();
+    crate::patterns::add_to(&mut env);
     Arc::new(env)
 });
 

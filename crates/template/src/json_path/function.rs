@@ -47,24 +47,60 @@ impl Function {
         }
     }
 
-    /// Arithmetic passes over what is not a number, as Jayway's does.
     pub fn of_list(self, items: &[&Value]) -> Option<Value> {
-        let numbers = || items.iter().filter_map(|item| Some((item.as_f64()?, *item)));
-        let total = || numbers().map(|(number, _)| number).sum::<f64>();
+        let mut numbers = Numbers::default();
         match self {
-            Function::Length => Some(items.len().into()),
-            Function::Keys => None,
-            Function::First => items.first().copied().cloned(),
-            Function::Last => items.last().copied().cloned(),
-            Function::Sum if items.is_empty() => Some(0.into()),
-            _ if numbers().next().is_none() => None,
-            Function::Min => numbers().min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, item)| item.clone()),
-            Function::Max => numbers().max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, item)| item.clone()),
-            Function::Sum => {
-                let whole = numbers().try_fold(0_i64, |sum, (_, item)| sum.checked_add(item.as_i64()?));
-                Some(whole.map_or_else(|| total().into(), Value::from))
-            }
-            Function::Average => Some((total() / numbers().count() as f64).into()),
+            Function::First => return items.first().copied().cloned(),
+            Function::Last => return items.last().copied().cloned(),
+            Function::Length | Function::Keys => {}
+            _ => items.iter().for_each(|item| numbers.add(item)),
+        }
+        self.of_numbers(numbers, items.len())
+    }
+
+    /// For a list of `length` items, unless it picks one by its place.
+    pub fn of_numbers(self, numbers: Numbers, length: usize) -> Option<Value> {
+        match self {
+            Function::Length => Some(length.into()),
+            Function::Keys | Function::First | Function::Last => None,
+            Function::Sum if length == 0 => Some(0.into()),
+            _ if numbers.count == 0 => None,
+            Function::Min => numbers.least.map(|(_, item)| item),
+            Function::Max => numbers.greatest.map(|(_, item)| item),
+            Function::Sum => Some(numbers.whole_total.map_or_else(|| numbers.total.into(), Value::from)),
+            Function::Average => Some((numbers.total / numbers.count as f64).into()),
+        }
+    }
+}
+
+/// The numbers of a list, as they pass.
+pub(super) struct Numbers {
+    count: usize,
+    total: f64,
+    /// None once one is no integer, or the sum is too large for one.
+    whole_total: Option<i64>,
+    least: Option<(f64, Value)>,
+    greatest: Option<(f64, Value)>,
+}
+
+impl Default for Numbers {
+    fn default() -> Self {
+        Numbers { count: 0, total: 0.0, whole_total: Some(0), least: None, greatest: None }
+    }
+}
+
+impl Numbers {
+    /// Arithmetic passes over what is not a number, as Jayway's does.
+    pub fn add(&mut self, item: &Value) {
+        let Some(number) = item.as_f64() else { return };
+        self.count += 1;
+        self.total += number;
+        self.whole_total = self.whole_total.and_then(|total| total.checked_add(item.as_i64()?));
+        if self.least.as_ref().is_none_or(|(least, _)| number.total_cmp(least).is_lt()) {
+            self.least = Some((number, item.clone()));
+        }
+        if self.greatest.as_ref().is_none_or(|(greatest, _)| number.total_cmp(greatest).is_ge()) {
+            self.greatest = Some((number, item.clone()));
         }
     }
 }

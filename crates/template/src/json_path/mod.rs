@@ -3,6 +3,7 @@
 mod function;
 mod jayway;
 mod segments;
+mod text;
 
 use std::borrow::Cow;
 use std::fmt;
@@ -19,14 +20,20 @@ use segments::Segment;
 pub struct JsonPath {
     /// The plain keys that it starts with, which need no query engine.
     keys: Vec<Arc<str>>,
-    /// What follows them, with its text.
-    query: Option<Arc<(serde_json_path::JsonPath, String)>>,
+    query: Option<Arc<Query>>,
     /// Whether it can match several nodes, and so always gives an array.
     is_indefinite: bool,
     function: Option<Function>,
     /// Whether the keys are followed by a selector of a list's elements.
     expects_list: bool,
     is_over_xml: bool,
+}
+
+/// What follows a path's plain keys.
+#[derive(PartialEq)]
+struct Query {
+    parsed: serde_json_path::JsonPath,
+    segments: Vec<Segment>,
 }
 
 const HELP: &str = "write a path such as `$.items[0].name`, `$.items[*].id` or `$.items[?(@.size > 1)]`";
@@ -43,7 +50,7 @@ impl JsonPath {
     fn read(text: &str) -> Result<JsonPath, String> {
         let body = text.trim().strip_prefix('$').ok_or("it does not start with `$`")?;
         let (body, function) = Function::split_off(if body == "." { "" } else { body });
-        let segments = segments::parse(body)?;
+        let mut segments = segments::parse(body)?;
         // `$` inside a filter means the whole document, so the keys cannot be walked first.
         let reads_root = segments.iter().any(|segment| matches!(segment, Segment::Several { reads_root: true, .. }));
         let keys = segments.iter().map_while(|segment| match segment {
@@ -51,21 +58,15 @@ impl JsonPath {
             _ => None,
         });
         let keys: Vec<Arc<str>> = keys.collect();
-        let rest = &segments[keys.len()..];
+        let rest = segments.split_off(keys.len());
+        let is_indefinite = rest.iter().any(|segment| !matches!(segment, Segment::Key(_) | Segment::Index(_)));
+        let expects_list = !keys.is_empty()
+            && matches!(rest.first(), Some(Segment::Index(_) | Segment::Several { picks_elements: true, .. }));
         let query = (!rest.is_empty()).then(|| {
-            let text: String = rest.iter().map(Segment::standard).collect();
-            let parsed = serde_json_path::JsonPath::parse(&format!("${text}"));
-            parsed.map(|parsed| Arc::new((parsed, text))).map_err(|error| error.message().to_owned())
+            let parsed = serde_json_path::JsonPath::parse(&format!("${}", standard(&rest)));
+            parsed.map(|parsed| Arc::new(Query { parsed, segments: rest })).map_err(|error| error.message().to_owned())
         });
-        Ok(JsonPath {
-            query: query.transpose()?,
-            is_indefinite: rest.iter().any(|segment| !matches!(segment, Segment::Key(_) | Segment::Index(_))),
-            expects_list: !keys.is_empty()
-                && matches!(rest.first(), Some(Segment::Index(_) | Segment::Several { picks_elements: true, .. })),
-            keys,
-            function,
-            is_over_xml: false,
-        })
+        Ok(JsonPath { query: query.transpose()?, is_indefinite, expects_list, keys, function, is_over_xml: false })
     }
 
     /// The path that follows these keys down, and does nothing else.
@@ -128,8 +129,8 @@ impl JsonPath {
     fn finish<'v>(&self, start: &'v Value) -> Option<Cow<'v, Value>> {
         let found = match self.query.as_deref() {
             None => start,
-            Some((query, _)) if self.is_indefinite => return self.of_matches(query.query(start).all()),
-            Some((query, _)) => query.query(start).first()?,
+            Some(query) if self.is_indefinite => return self.of_matches(query.parsed.query(start).all()),
+            Some(query) => query.parsed.query(start).first()?,
         };
         self.function.map_or(Some(Cow::Borrowed(found)), |function| function.of_value(found).map(Cow::Owned))
     }
@@ -147,9 +148,13 @@ impl JsonPath {
             true => format!("[{}]", Value::from(&**key)),
             false => format!(".{key}"),
         };
-        let query = self.query.as_deref().map_or("", |(_, text)| text);
-        self.keys.iter().map(key).collect::<String>() + query + self.function.map_or("", Function::suffix)
+        let query = self.query.as_deref().map(|query| standard(&query.segments)).unwrap_or_default();
+        self.keys.iter().map(key).collect::<String>() + &query + self.function.map_or("", Function::suffix)
     }
+}
+
+fn standard(segments: &[Segment]) -> String {
+    segments.iter().map(Segment::standard).collect()
 }
 
 impl fmt::Display for JsonPath {

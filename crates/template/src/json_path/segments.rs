@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::jayway;
 
+#[derive(PartialEq)]
 pub(super) enum Segment {
     /// `.name` or `['name']`.
     Key(String),
@@ -20,6 +21,8 @@ pub(super) enum Segment {
         picks_elements: bool,
         /// Whether a filter in it names the whole document, as `$`.
         reads_root: bool,
+        /// Whether it has several selectors, as `[0, 2]` has.
+        is_union: bool,
     },
 }
 
@@ -73,7 +76,7 @@ fn bracketed(text: &str) -> Result<(Segment, &str), String> {
     } else {
         Selector::split(text)?
     };
-    let Selector { text, names, syntax } = selector;
+    let Selector { text, names, syntax, is_union } = selector;
     let syntax = syntax.trim();
     let segment = match <[String; 1]>::try_from(names) {
         Ok([name]) if syntax.is_empty() => Segment::Key(unquote(&name)?),
@@ -81,6 +84,7 @@ fn bracketed(text: &str) -> Result<(Segment, &str), String> {
         _ => Segment::Several {
             picks_elements: syntax.contains(|c| !", ".contains(c)),
             reads_root: syntax.contains('$'),
+            is_union,
             text,
         },
     };
@@ -94,12 +98,13 @@ struct Selector {
     names: Vec<String>,
     /// All else, less the brackets.
     syntax: String,
+    is_union: bool,
 }
 
 impl Selector {
     fn split(text: &str) -> Result<(Selector, &str), &'static str> {
         let (mut depth, mut opened, mut escaped) = (0_usize, None, false);
-        let (mut names, mut syntax) = (Vec::new(), String::new());
+        let (mut names, mut syntax, mut is_union) = (Vec::new(), String::new(), false);
         for (at, c) in text.char_indices() {
             match (opened, c) {
                 (Some((quote, start)), _) if c == quote && !escaped => {
@@ -112,10 +117,13 @@ impl Selector {
                 (None, '[' | '(') => depth += 1,
                 (None, ']') if depth <= 1 => {
                     let (selector, rest) = text.split_at(at + 1);
-                    return Ok((Selector { text: selector.to_owned(), names, syntax }, rest));
+                    return Ok((Selector { text: selector.to_owned(), names, syntax, is_union }, rest));
                 }
                 (None, ']' | ')') => depth = depth.saturating_sub(1),
-                (None, _) => syntax.push(c),
+                (None, _) => {
+                    is_union |= c == ',' && depth == 1;
+                    syntax.push(c);
+                }
             }
             escaped = c == '\\' && !escaped;
         }

@@ -42,7 +42,8 @@ impl Answerer<'_> {
             return Err(self.engine.refuse(operation, self.call, refusal).await);
         }
         let arguments = positional::arguments(name, operation, positional, keywords)?;
-        let outcome = self.engine.invoke(operation, arguments, self.call).await?;
+        let mut outcome = self.engine.invoke(operation, arguments, self.call).await?;
+        outcome.build_tree().await?;
         let redactor = self.directory.redactor();
         let mut result = match outcome.payload {
             Payload::Binary(media) => {

@@ -51,7 +51,10 @@ capability:
 fn each_connector_has_its_writes_recorded_or_refused() {
     let (archive, graph) = (Archive::new(), Upstream::json(json!({"data": {"title": "Deeds"}})));
     let (records, folder) = (archive.serve(&[]), &archive.folder);
-    folder.write("joined.yaml", JOINED.replace("GRAPH_URL", &graph.url).replace("RECORDS_URL", &records.url(MCP, "/mcp")));
+    folder.write(
+        "joined.yaml",
+        JOINED.replace("GRAPH_URL", &graph.url).replace("RECORDS_URL", &records.url(MCP, "/mcp")),
+    );
     let make = "import sqlite3; sqlite3.connect('index.db').execute('create table entries (title)')";
     assert!(Command::new("python3").args(["-c", make]).current_dir(folder.root()).status().unwrap().success());
     let call = |tool, log| folder.run(&["call", "joined.yaml", tool, "--audit-log", log]);

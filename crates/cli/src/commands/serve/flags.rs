@@ -42,6 +42,10 @@ pub struct ListenFlags {
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Limits")]
 pub struct LimitFlags {
+    /// The memory for request bodies, replies and what is built from them, over all calls
+    /// [default: half of the container's limit, or a quarter of the machine's]
+    #[arg(long, value_name = "SIZE", value_parser = size)]
+    pub max_memory: Option<usize>,
     /// The largest request body, or line on stdin [default: 16MiB]
     #[arg(long, value_name = "SIZE", value_parser = size)]
     max_request_size: Option<usize>,

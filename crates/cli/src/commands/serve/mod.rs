@@ -4,6 +4,7 @@ mod console;
 mod exposure;
 mod flags;
 mod listing;
+mod machine;
 mod summary;
 mod tools;
 mod waits;
@@ -15,6 +16,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use naftiko_engine::Engine;
+use naftiko_engine::memory;
 use naftiko_plan::{BuiltInTools, McpView, Purpose, Surface};
 use naftiko_serve::{Endpoints, Server};
 use naftiko_spec::Code;
@@ -95,6 +97,8 @@ pub async fn run(mut args: Args) -> Result<()> {
         let usage = || Error::Usage("name a file, a folder or builtin:NAME to serve; see --help".to_owned());
         args.paths.push(usual.ok_or_else(usage)?.into());
     }
+    machine::raise_file_limit();
+    memory::set_limit(args.listen.limits.max_memory.unwrap_or_else(|| machine::memory_budget(Path::new("/"))));
     let mut engine = args.upstream.settings()?;
     engine.limits.max_calls_in_flight = args.listen.limits.max_calls;
     engine.limits.max_json_depth = args.listen.limits.max_json_depth;

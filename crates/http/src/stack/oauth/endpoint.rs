@@ -70,6 +70,7 @@ impl TokenEndpoint {
         let sent = self.transport.send(self.request(grant, client_auth)?, MAX_REPLY_BYTES).await;
         let reply = sent.map_err(|error| match error {
             TransportError::TooLarge => "the token endpoint's reply is over 1 MiB".to_owned(),
+            TransportError::NoRoom(shortage) => shortage.to_string(),
             TransportError::NoConnection(cause)
             | TransportError::NoReply(cause)
             | TransportError::BrokenReply(cause)
