@@ -1,5 +1,7 @@
 //! JSON as an upstream sent it: checked and compacted without a tree, and parsed only on demand.
 
+mod scan;
+
 use std::borrow::Cow;
 use std::fmt::Display;
 
@@ -19,32 +21,15 @@ pub(crate) enum Fault {
 /// JSON that is compact already is passed on without a copy.
 pub(crate) fn compact(json: Bytes, max_depth: usize) -> Result<Bytes, Fault> {
     let text = std::str::from_utf8(&json).map_err(|error| Fault::Invalid(error.to_string()))?;
-    serde_json::from_str::<IgnoredAny>(text).map_err(|error| Fault::Invalid(error.to_string()))?;
-
-    let (whole, json) = (&json, json.trim_ascii());
-    let (mut compacted, mut copied, mut depth, mut at) = (Vec::new(), 0, 0, 0);
-    while let Some(byte) = json.get(at) {
-        match byte {
-            b'"' => at = closing_quote(json, at + 1),
-            b'[' | b'{' if depth == max_depth => return Err(Fault::TooDeep),
-            b'[' | b'{' => depth += 1,
-            b']' | b'}' => depth -= 1,
-            b' ' | b'\n' | b'\r' | b'\t' => {
-                if copied == 0 {
-                    compacted.reserve(json.len());
-                }
-                compacted.extend_from_slice(&json[copied..at]);
-                copied = at + 1;
-            }
-            _ => {}
-        }
-        at += 1;
+    match scan::compact(text.as_bytes(), max_depth) {
+        Some(Cow::Borrowed(part)) => Ok(json.slice_ref(part)),
+        Some(Cow::Owned(compacted)) => Ok(compacted.into()),
+        // The parser can say what is wrong and where. It sets no limit on depth when it builds nothing.
+        None => match serde_json::from_str::<IgnoredAny>(text) {
+            Err(error) => Err(Fault::Invalid(error.to_string())),
+            Ok(_) => Err(Fault::TooDeep),
+        },
     }
-    if copied == 0 {
-        return Ok(whole.slice_ref(json));
-    }
-    compacted.extend_from_slice(&json[copied..]);
-    Ok(compacted.into())
 }
 
 pub(crate) fn closing_quote(json: &[u8], mut at: usize) -> usize {
