@@ -36,9 +36,10 @@ dist:
 wheel: $(TOOLS)/python.stamp
 	$(TOOLS)/venv/bin/maturin build --profile $(PROFILE) --out $(DIST)
 
-# PARTS picks some of: calls queries mcp_proxy published growth sandboxes code_mode editing soak.
+# PARTS picks some of: calls instructions queries mcp_proxy published growth large sandboxes code_mode editing soak
+# mixed_soak.
 bench: target/bench-tools/ready
-	scripts/system-packages postgresql
+	scripts/system-packages postgresql valgrind
 	cargo build --release --locked
 	target/bench-tools/venv/bin/python -B bench/run.py $(PARTS)
 

@@ -77,11 +77,11 @@ def calls(rounds: int, duration: int) -> None:
     cpu, memory, start = ({name: median(it[name][part] for it in results) for name in chosen} for part in range(3))
     for name in chosen:
         report(f"{name}: CPU per call", cpu[name], "µs", detail=f"{memory[name]:.0f} MB, first answer in {start[name]:.0f} ms")
-    report("REST / nginx", cpu["REST"] / cpu["nginx"], "x", 2.5)
-    report("MCP 2026 / nginx", cpu["MCP 2026"] / cpu["nginx"], "x", 5)
+    report("REST / nginx", cpu["REST"] / cpu["nginx"], "x", 2)
+    report("MCP 2026 / nginx", cpu["MCP 2026"] / cpu["nginx"], "x", 3)
     if peers := [cpu[name] for name in PEERS if name in cpu]:
-        report("MCP 2026 / the fastest peer measured", cpu["MCP 2026"] / min(peers), "x", 0.55)
-        report("MCP 2025 / the fastest peer measured", cpu["MCP 2025"] / min(peers), "x", 0.75)
+        report("MCP 2026 / the fastest peer measured", cpu["MCP 2026"] / min(peers), "x", 0.25)
+        report("MCP 2025 / the fastest peer measured", cpu["MCP 2025"] / min(peers), "x", 0.25)
     report("Memory on that job", max(memory[name] for name in ["REST", "MCP 2026", "MCP 2025"]), "MB", 30)
     report("Start to first MCP answer", start["MCP 2025"], "ms", start.get("MCP Toolbox"))
 

@@ -9,6 +9,7 @@ import tempfile
 from calls import calls, soak
 from code_mode import code_mode
 from editing import editing
+from instructions import instructions
 from large import large
 from mcp_proxy import mcp_proxy
 from mixed_soak import mixed_soak
@@ -18,7 +19,7 @@ from scale import growth, published
 
 PARTS = {
     part.__name__: part
-    for part in [calls, queries, mcp_proxy, published, growth, large, sandboxes, code_mode, editing, soak]
+    for part in [calls, instructions, queries, mcp_proxy, published, growth, large, sandboxes, code_mode, editing, soak]
 }
 
 
