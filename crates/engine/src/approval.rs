@@ -51,19 +51,15 @@ impl Engine {
         question: &ApprovalQuestion,
         inputs: &Inputs<'_>,
     ) -> Result<String, CallError> {
-        let masked = |mut value: Value| {
-            crate::mask_json(&mut value, self.secrets().redactor());
-            value
-        };
-        let inputs: Vec<Option<Value>> = inputs.iter().map(|value| value.as_deref().cloned().map(masked)).collect();
         let mut message = match &question.message {
             Some(template) => {
-                let brief = inputs.iter().map(|value| value.as_ref().map(|value| Cow::Owned(on_one_line(value))));
+                let brief = inputs.iter().map(|value| value.as_deref().map(|value| Cow::Owned(on_one_line(value))));
                 Frame::new(brief.collect(), self.secrets()).render(template, Escape::None)?.trim_end().to_owned()
             }
             None => format!("Allow `{}`?", operation.name),
         };
-        let given = operation.inputs.iter().zip(&inputs).filter_map(|(input, value)| Some((input, value.as_ref()?)));
+        let given =
+            operation.inputs.iter().zip(inputs.iter()).filter_map(|(input, value)| Some((input, value.as_deref()?)));
         for (index, (input, value)) in given.enumerate() {
             message += &format!("{}\n{}: {}", if index == 0 { "\n" } else { "" }, input.name, in_full(value));
         }

@@ -86,7 +86,7 @@ impl Call {
             id,
             entrance,
             caller,
-            is_local: matches!(entrance, Entrance::Command | Entrance::Test),
+            is_local: entrance.is_by_author(),
             rate_limit: None,
             headers,
             agent: None,
@@ -140,6 +140,8 @@ pub enum Entrance {
     Rest,
     #[default]
     Command,
+    /// The web console, which stands for the command line.
+    Console,
     /// A case of `test`.
     Test,
     /// From inside another call, such as code mode. It takes no second in-flight slot.
@@ -155,8 +157,19 @@ impl Entrance {
             Entrance::Mcp => "mcp",
             Entrance::Rest => "rest",
             Entrance::Command | Entrance::Test => "command",
+            Entrance::Console => "console",
             Entrance::Nested | Entrance::CallTool => "nested",
         }
+    }
+
+    /// Made by whoever runs the program, who passes no guard.
+    pub fn is_by_author(self) -> bool {
+        matches!(self, Entrance::Command | Entrance::Console | Entrance::Test)
+    }
+
+    /// Made by a person, who waits for it and reads its notices.
+    pub fn is_by_hand(self) -> bool {
+        matches!(self, Entrance::Command | Entrance::Console)
     }
 
     pub fn is_nested(self) -> bool {

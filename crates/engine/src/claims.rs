@@ -30,6 +30,7 @@ impl Call {
         self.caller.as_ref().and_then(|caller| caller.token.as_ref()).ok_or_else(|| {
             let cure = match self.entrance {
                 Entrance::Command => "give it with `--header 'Authorization: Bearer …'`",
+                Entrance::Console => "give it in the form, as the header `Authorization`",
                 _ => "call again, through an adapter whose `authentication` is `oauth2`",
             };
             refuse(format!("this call exchanges its caller's OAuth token, and has none; {cure}"))
@@ -37,13 +38,15 @@ impl Call {
     }
 }
 
+/// These messages name a claim or a header, and never hold its value.
 fn refuse(message: String) -> CallError {
-    CallError::refused(StatusCode::FORBIDDEN, message)
+    CallError::refused(StatusCode::FORBIDDEN, message.clone()).because(message)
 }
 
 pub(crate) fn check_needs(needs: &CallerNeeds, call: &Call) -> Result<(), CallError> {
     let cure = |flag: &str| match call.entrance {
         Entrance::Command => format!("; give it with `{flag}`"),
+        Entrance::Console => "; give it in the form".to_owned(),
         Entrance::Test => "; give it under `caller` in the case".to_owned(),
         _ => String::new(),
     };

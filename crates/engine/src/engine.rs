@@ -299,7 +299,7 @@ impl<'r> RunningCall<'r> {
         let begun = Event::CallBegun { operation, call };
         let mut subscribers = engine.subscribers.begin(&begun);
         subscribers.0.extend(call.outer_subscribers.begin(&begun).0);
-        let audit = engine.audit_log().map(|log| AuditedCall::begin(log, engine, operation, given));
+        let audit = engine.audit_log().map(|log| AuditedCall::begin(log, engine, operation, call, given));
         subscribers.0.extend(audit.as_ref().map(AuditedCall::subscriber));
         RunningCall { operation, call, subscribers, audit, began: Instant::now() }
     }

@@ -184,6 +184,7 @@ impl Values<Expr> for Frame<'_> {
                 Some(value) if !value.is_null() => Some(value),
                 null_or_absent => self.value(second)?.or(null_or_absent),
             },
+            Expr::IfAbsent(first, default) => self.value(first)?.or(Some(Cow::Borrowed(&**default))),
             Expr::Template(template) => template.value(self)?,
             Expr::Gapless(value, gaps) => {
                 for gap in gaps {

@@ -42,7 +42,8 @@ impl RateLimit {
         };
         let (seconds, per) = ((per - (now - *oldest)).as_secs_f64().ceil() as u64, humantime::format_duration(per));
         let message = format!("this caller is at its `rateLimit` of {calls} in {per}; try again in {seconds}s");
-        let mut error = CallError::refused(StatusCode::TOO_MANY_REQUESTS, message);
+        let mut error =
+            CallError::refused(StatusCode::TOO_MANY_REQUESTS, message).because("the caller's `rateLimit` is reached");
         error.retry_after = Some(seconds);
         Err(error)
     }

@@ -49,7 +49,8 @@ impl<'i> Invocation<'i> {
             let namespace = &self.upstream.namespace;
             let message =
                 format!("{share} calls wait for `{namespace}` already; try again soon, or raise `--max-calls`");
-            return Err(CallError::refused(StatusCode::SERVICE_UNAVAILABLE, message));
+            return Err(CallError::refused(StatusCode::SERVICE_UNAVAILABLE, message)
+                .because("too many calls wait for its upstream"));
         }
         Ok(pending)
     }
@@ -130,7 +131,8 @@ impl Limiter {
             let (calls, per) = (window.rate.calls, humantime::format_duration(window.rate.per));
             let seconds = turn.saturating_duration_since(clock.now()).as_secs() + 1;
             let message = format!("`{name}` is at its `rateLimit` of {calls} in {per}; try again in {seconds}s");
-            let mut error = CallError::refused(StatusCode::TOO_MANY_REQUESTS, message);
+            let mut error = CallError::refused(StatusCode::TOO_MANY_REQUESTS, message)
+                .because("an upstream's `rateLimit` is reached");
             error.retry_after = Some(seconds);
             return Err(error);
         }

@@ -38,7 +38,12 @@ impl Protocol for Compiler {
 
 /// The schema is the upstream's own, and many in use break a rule or leave out their directives. So it need only parse.
 fn read_schema(location: &Text, checker: &mut Checker<'_>) -> Checked<Valid<Schema>> {
-    let parsed = ast::Document::parse(checker.read(location)?, &**location);
+    let text = checker.read(location)?;
+    let help = match text.trim_start().starts_with('{') {
+        true => "name the schema in GraphQL's own language (SDL), and not the JSON of an introspection",
+        false => "mend the schema, or export it from the server again",
+    };
+    let parsed = ast::Document::parse(text, &**location);
     let cause = match parsed.map(|parsed| parsed.to_schema().unwrap_or_else(|failure| failure.partial)) {
         Ok(schema) if schema.schema_definition.query.is_some() => return Ok(Valid::assume_valid(schema)),
         Ok(_) => "it has no `Query` type".to_owned(),
@@ -46,7 +51,6 @@ fn read_schema(location: &Text, checker: &mut Checker<'_>) -> Checked<Valid<Sche
             format!("line {}: {}", first.line_column_range().map_or(1, |range| range.start.line), first.error)
         }),
     };
-    let help = "name the schema in GraphQL's own language (SDL), and not the JSON of an introspection";
     checker.report.fail(Code::BadSchema, location.span, format!("`{location}` is no GraphQL schema: {cause}"), help)
 }
 
@@ -71,7 +75,7 @@ impl Operations for Api {
         };
         let writes = mutates || spec.read_only == Some(false);
         let signature = Signature { writes, surely_writes: writes, ..Signature::default() };
-        Ok(ProtocolOperation { inputs, signature, definition: json!(definition), text: None })
+        Ok(ProtocolOperation { inputs, signature, definition: json!(definition), ..ProtocolOperation::default() })
     }
 }
 
@@ -131,7 +135,7 @@ fn query(document: &Document, operation_name: Option<&Text>, inputs: &[ProtocolI
 fn scalars(inputs: &[ProtocolInput]) -> Value {
     let typed = inputs.iter().filter_map(|input| match input.parameter.kind? {
         ValueType::Array | ValueType::Object => None,
-        kind => Some((input.sent_as.to_string(), json!({"type": [kind.name()]}))),
+        kind => Some((input.sent_as.to_string(), json!({"type": [kind.name(), "null"]}))),
     });
     json!({"type": "object", "properties": typed.collect::<Value>()})
 }

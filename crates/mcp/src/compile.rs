@@ -138,6 +138,11 @@ impl Operations for Compiler {
             output: output?,
             ..Signature::default()
         };
-        Ok(ProtocolOperation { inputs: inputs?, signature, definition: json!(definition), text: None })
+        Ok(ProtocolOperation {
+            inputs: inputs?,
+            signature,
+            definition: json!(definition),
+            ..ProtocolOperation::default()
+        })
     }
 }

@@ -47,6 +47,8 @@ pub struct ProtocolOperation {
     pub definition: Value,
     /// What is sent beside the arguments, such as a statement, for a dry run or a trace to show.
     pub text: Option<Arc<str>>,
+    /// See [`NamedRequest::verb`](crate::NamedRequest::verb).
+    pub verb: Option<&'static str>,
 }
 
 pub struct ProtocolInput {

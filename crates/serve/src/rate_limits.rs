@@ -11,10 +11,10 @@ pub(crate) struct RateLimits(Mutex<HashMap<String, Weak<RateLimit>>>);
 
 impl RateLimits {
     pub fn of(&self, listener: &Listener) -> Option<Arc<RateLimit>> {
-        let rate = listener.rate_limit?;
+        let declared = listener.rate_limit.as_ref()?;
         let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let slot = known.entry(format!("{:?}", (listener.port, &listener.mount, rate))).or_default();
-        let limit = slot.upgrade().unwrap_or_else(|| Arc::new(RateLimit::new(rate)));
+        let slot = known.entry(format!("{declared:?}")).or_default();
+        let limit = slot.upgrade().unwrap_or_else(|| Arc::new(RateLimit::new(declared.rate)));
         *slot = Arc::downgrade(&limit);
         Some(limit)
     }

@@ -27,6 +27,10 @@ pub(crate) struct TurnedAway<'t> {
     pub operation: Option<&'t str>,
 }
 
+/// Marks an adapter's own reply to a request that it could not read.
+#[derive(Clone)]
+pub(crate) struct Unreadable;
+
 impl Sender {
     pub fn of(headers: &HeaderMap, extensions: &Extensions, peer: Option<IpAddr>) -> Self {
         let (caller, agent) = (extensions.get().cloned(), extensions.get().cloned());
@@ -43,6 +47,11 @@ impl TurnedAway<'_> {
             let cause = challenge.and_then(|text| text.split_once("error_description=\"")?.1.split('"').next());
             self.record(RefusedBy::Guard, status, cause).await;
         }
+        reply
+    }
+
+    pub async fn as_unreadable(self, reply: Response) -> Response {
+        self.record(RefusedBy::Format, reply.status(), None).await;
         reply
     }
 

@@ -6,7 +6,7 @@ use crate::guard::Gate;
 use crate::lifecycle::Runner;
 use crate::mcp::{CardRoute, McpSite, Sessions};
 use crate::problem::Problem;
-use crate::refusals::{Sender, TurnedAway};
+use crate::refusals::{Sender, TurnedAway, Unreadable};
 use crate::rest::RestSite;
 use crate::trust;
 use axum::Router;
@@ -101,14 +101,13 @@ impl Site {
             Adapter::Rest(rest) => rest.answer(head, body).await,
             Adapter::Routed(router) => Ok(router.clone().call(Request::from_parts(head, body)).await.into_response()),
         };
+        let turned_away = || TurnedAway { engine: &self.engine, sender, via: Some(self.via), operation: None };
         let mut response = match answered {
-            Ok(response) => response,
-            Err(problem) => {
-                Box::pin(
-                    TurnedAway { engine: &self.engine, sender, via: Some(self.via), operation: None }.with(problem),
-                )
-                .await
+            Ok(reply) if reply.extensions().get::<Unreadable>().is_some() => {
+                Box::pin(turned_away().as_unreadable(reply)).await
             }
+            Ok(reply) => reply,
+            Err(problem) => Box::pin(turned_away().with(problem)).await,
         };
         self.gate.add_challenge(&mut response);
         response

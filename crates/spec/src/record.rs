@@ -202,12 +202,22 @@ fn report_unknown<'k>(shape: &Shape, entry: &Entry, known: impl Iterator<Item = 
             false => "`authentication` belongs directly on an entry of `exposes` or `consumes`",
         };
         reader.fail::<()>(Code::BadGuard, key.span, message, help);
+    } else if shape.keys.iter().any(|key| key.name == "confirm") && strsim::osa_distance(key, "confirm") == 1 {
+        reader.fail::<()>(
+            Code::UnknownCondition,
+            key.span,
+            message,
+            "did you mean `confirm`? Until then this is left out",
+        );
     } else if shape.can_be_restricted() && is_restriction(entry) && !key.starts_with("x-") {
         let message = format!("{message}: it reads like a condition or a permission, and nothing would enforce it");
         let help = format!("remove it, or name it `x-{key}` if it is only a note; until then this is left out");
         reader.fail::<()>(Code::UnknownCondition, key.span, message, help);
     } else if reader.strict {
         reader.out.report(Code::NotOfficial, key.span, message, suggest(key, known));
+    } else if **key == *"confirm" {
+        let help = "nobody is asked for it here; write it directly on a tool, a route or a resource";
+        reader.out.report(Code::UnknownKey, key.span, message, help);
     } else if !key.starts_with("x-") && **key != *"$schema" {
         reader.out.report(Code::UnknownKey, key.span, message, suggest(key, known));
     }

@@ -8,6 +8,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use futures_util::future::BoxFuture;
 use naftiko_engine::CallError;
+use rusqlite::config::DbConfig;
 use rusqlite::limits::Limit;
 use rusqlite::types::{Value, ValueRef};
 use rusqlite::{Connection, ErrorCode, OpenFlags, params_from_iter};
@@ -50,6 +51,8 @@ fn open(path: PathBuf, is_aborted: Arc<AtomicBool>) -> Result<Connection, Failur
     let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     let mut connection = Connection::open_with_flags(path, flags)?;
     connection.set_limit(Limit::SQLITE_LIMIT_ATTACHED, 0)?;
+    // Otherwise a misspelt `"column"` is taken for text.
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_DQS_DML, false)?;
     let flag = is_aborted.clone();
     connection.progress_handler(1000, Some(move || flag.load(Ordering::Relaxed)))?;
     // Another's lock is waited for until the call's own time is up.

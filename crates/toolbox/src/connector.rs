@@ -89,7 +89,8 @@ impl Toolbox {
             return Err(CallError::refused(
                 http::StatusCode::FORBIDDEN,
                 "this caller may use no tool, so it may run no code",
-            ));
+            )
+            .because("it may use no tool"));
         }
         let _turn = match text(&arguments, "sandboxID") {
             "" => None,

@@ -82,3 +82,41 @@ fn a_condition_that_a_missing_claim_slips_past_is_pointed_out() {
         assert_eq!(server.stderr().contains("weak-rule"), is_weak, "{}", server.stderr());
     }
 }
+
+const DESK: &str = "
+naftiko: 1.0.0-alpha2
+info: {label: Desk, description: Acts as its caller.}
+capability:
+  consumes:
+    - type: http
+      namespace: forge
+      description: A forge.
+      baseUri: http://127.0.0.1:9
+      headers: {Sudo: '{{auth.claims.sub}}'}
+      resources: [{path: /user, operations: [{name: me, method: GET}]}]
+  exposes:
+    - type: mcp
+      namespace: desk
+      port: 9090
+      authentication: {type: bearer, callers: [{name: ada, token: '{{env.ADA}}', scopes: [use]}]}
+      tools: [{name: me, description: Says who calls., call: forge.me, authorization: {claims: {sub: ada}}}]
+    - {type: control, port: 9191}
+";
+
+#[test]
+fn a_slip_for_a_claim_or_a_caller_is_found() {
+    let validate =
+        |old: &str, new: &str| Folder::with(&[("desk.yaml", &DESK.replace(old, new))]).run(&["validate", "desk.yaml"]);
+    for slip in ["auth.sub", "auth.claim.sub", "claims.sub", "Auth.claims.sub"] {
+        validate("auth.claims.sub", slip).exits(1).says("write `{{auth.claims.sub}}`");
+    }
+    validate("sub: ada", "sub: adda").exits(0).says("no caller has the name `adda`").says("did you mean `ada`?");
+}
+
+#[test]
+fn an_overlays_rule_for_every_adapter_spares_the_control_adapter() {
+    let overlay = "[{match: '*', exposes: {authorization: {scopes: [use]}, rateLimit: 5/m}}]";
+    Folder::with(&[("desk.yaml", DESK), ("o.yaml", overlay)])
+        .run(&["validate", "desk.yaml", "--overlay=o.yaml"])
+        .exits(0);
+}

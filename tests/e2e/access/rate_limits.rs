@@ -67,3 +67,14 @@ fn each_call_counts_once_however_it_comes() {
     assert_eq!([(); 3].map(|()| is_limited(hasty.request("tools/call", ahead.clone()))), [false, false, true]);
     assert_eq!(upstream.requests().len(), 8);
 }
+
+#[test]
+fn a_derived_route_shares_the_count_of_its_tool() {
+    let upstream = reached();
+    let flags = ["office.yaml", "--task-store=memory", "--overlay=limit.yaml", "--expose=rest=8082"];
+    let folder = folder(&upstream, "1/h");
+    let server = folder.serve(&flags, &[MCP, REST, SKILLS, 8082]);
+    let mut first = Visitor::new(&server, "first");
+    assert_ne!(first.call("open-lobby", json!({}))["isError"], true);
+    assert_eq!(first.send(crate::support::client().post(server.url(8082, "/tools/open-lobby"))).status(), 429);
+}

@@ -39,7 +39,10 @@ fn the_manuals_tasks_are_those_whose_cases_pass() {
     let shown: Vec<&str> = page.split("```yaml\n").skip(1).filter_map(|rest| rest.split("```").next()).collect();
     assert_eq!(shown.len(), 5);
     shown.into_iter().for_each(|tool| assert_contains(&file, tool));
-    run(&["validate", "--deny", "warnings", "docs/examples"]).exits(0);
+    // Each stands alone, and they share a port.
+    for example in ["bucket.yaml", "graphql", "tasks.yaml", "team.yaml"] {
+        run(&["validate", "--deny", "warnings", &format!("docs/examples/{example}")]).exits(0);
+    }
     run(&["test", "docs/examples"]).exits(0);
 }
 

@@ -14,8 +14,9 @@ const MARGIN_BYTES: usize = 400;
 /// Each finding with its source line, as a compiler shows it.
 pub fn snippets(findings: &[Finding], sources: &Sources, colour: bool) -> String {
     let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
-    // A line that holds a credential is not repeated into a CI log.
-    let secrets = findings.iter().filter(|found| found.diagnostic.code == Code::WrittenSecret);
+    // A line that may hold a credential is not repeated into a CI log.
+    let secrets =
+        findings.iter().filter(|found| matches!(found.diagnostic.code, Code::WrittenSecret | Code::BadConnection));
     let private: HashSet<_> = secrets.map(|found| (&found.at.file, found.at.line)).collect();
     let render =
         |found: &Finding| snippet(found, private.contains(&(&found.at.file, found.at.line)), sources, &renderer);

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use naftiko_engine::{Entrance, Progress};
+use naftiko_engine::Progress;
 
 use super::Job;
 use crate::{Error, Unready};
@@ -15,7 +15,7 @@ const LEAST_RUN: Duration = Duration::from_secs(15);
 pub async fn await_kernel(job: &Job<'_>, language: &str, limit: Duration) -> Result<Duration, Error> {
     let Some(local) = &job.backend.local else { return Ok(limit) };
     // `call` ends with its answer, and the install would end with it.
-    let is_patient = job.call.entrance == Entrance::Command;
+    let is_patient = job.call.entrance.is_by_hand();
     let (mut ready, began, mut waited) = (local.prepare(language), Instant::now(), Duration::ZERO);
     loop {
         match tokio::time::timeout(NOTE_INTERVAL, &mut ready).await {

@@ -121,7 +121,9 @@ impl From<Error> for CallError {
             Error::TooSlow(_) => return Self::timed_out(message),
             Error::Cancelled => return Self::cancelled(),
             Error::Gone(_) => StatusCode::NOT_FOUND,
-            Error::NotYours(_) => StatusCode::FORBIDDEN,
+            Error::NotYours(_) => {
+                return Self::refused(StatusCode::FORBIDDEN, message).because("the sandbox is another caller's");
+            }
             Error::Full(_) | Error::AtQuota(_) => StatusCode::TOO_MANY_REQUESTS,
             Error::Stopping | Error::Host(_) => StatusCode::SERVICE_UNAVAILABLE,
             Error::Refused { status, .. } => {

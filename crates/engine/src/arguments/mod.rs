@@ -164,7 +164,7 @@ fn comes_as_text(input: &Input, entrance: Entrance) -> bool {
     let is_textual = |source: &InputSource| {
         !matches!(source, InputSource::BodyField(_) | InputSource::BodyPath(_) | InputSource::WholeBody)
     };
-    matches!(entrance, Entrance::Command | Entrance::Test) || input.sources.iter().any(is_textual)
+    entrance.is_by_author() || input.sources.iter().any(is_textual)
 }
 
 fn has_aliases(schema: &Value) -> bool {

@@ -3,9 +3,9 @@
 use naftiko_plan::schema::Declared;
 use naftiko_plan::{InputSource, Operation};
 use naftiko_template::{MASK, Redactor};
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::{Arguments, cut, mask_json};
+use crate::{Arguments, Forwarded, cut, mask_json};
 
 const MOST_BYTES: usize = 16 << 10;
 /// A name that holds one of these, without case or punctuation, is taken for that of a secret.
@@ -38,8 +38,18 @@ pub(super) fn for_log(operation: &Operation, given: &Arguments, relays: bool, re
         });
         kept.insert(input.name.to_string(), if is_credential { MASK.into() } else { value.clone() });
     }
-    let (mut kept, schema) = (Value::Object(kept), Value::Object(operation.checked_schema()));
-    hide_secrets(&mut kept, Some(Declared::root(&schema)));
+    let schema = Value::Object(operation.checked_schema());
+    without_secrets(kept.into(), Some(Declared::root(&schema)), redactor)
+}
+
+/// A `forward` has no arguments, and where its request went stands for them.
+pub(super) fn of_forward(request: &Forwarded, redactor: &Redactor) -> Value {
+    let query = url::form_urlencoded::parse(request.query.as_deref().unwrap_or_default().as_bytes());
+    without_secrets(json!({"path": request.path, "query": Value::from_iter(query)}), None, redactor)
+}
+
+fn without_secrets(mut kept: Value, schema: Option<Declared<'_>>, redactor: &Redactor) -> Value {
+    hide_secrets(&mut kept, schema);
     // It is masked first, so that the cut cannot leave half a secret.
     mask_json(&mut kept, redactor);
     cut::fit(&mut kept, MOST_BYTES);

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use http::StatusCode;
-use naftiko_plan::{NamedRequest, Operation};
+use naftiko_plan::Operation;
 use serde_json::Value;
 use url::{Position, Url};
 
@@ -28,8 +28,17 @@ pub(crate) struct AuditedCall {
 struct Follower(Arc<AuditedCall>);
 
 impl AuditedCall {
-    pub fn begin(log: &Arc<AuditLog>, engine: &Engine, operation: &Operation, given: Option<&Arguments>) -> Arc<Self> {
+    pub fn begin(
+        log: &Arc<AuditLog>,
+        engine: &Engine,
+        operation: &Operation,
+        call: &Call,
+        given: Option<&Arguments>,
+    ) -> Arc<Self> {
         let arguments = given.filter(|_| log.options.has_arguments).map(|given| {
+            if let Some(request) = &call.forwarded {
+                return arguments::of_forward(request, engine.secrets().redactor());
+            }
             let relays = engine.catalogue().callees(operation).any(|(upstream, _)| upstream.is_built_in());
             arguments::for_log(operation, given, relays, engine.secrets().redactor())
         });
@@ -67,7 +76,8 @@ impl AuditedCall {
     pub fn end_write(&self, place: usize, ending: Ending<'_>) {
         if let Some(write) = self.writes().get_mut(place) {
             let has_reply = ending.0.err().is_none_or(|error| error.upstream.is_some());
-            write.outcome = ending.word();
+            // A reply for which there is no room comes after the write, whatever became of that.
+            write.outcome = if ending.0.is_err_and(|error| error.lacks_memory) { UNKNOWN } else { ending.word() };
             write.status = (has_reply && write.protocol == "http").then(|| ending.status().as_u16());
         }
     }
@@ -138,7 +148,9 @@ fn planned_write(invocation: &Invocation<'_>) -> Option<WriteLine> {
         _ if upstream.is_built_in() => return None,
         (Some(request), _) => Some(request.method.to_string()).filter(|_| !request.method.is_safe())?,
         (_, Some(template)) => template.method.name().to_owned(),
-        (None, None) => callee.request.as_named().map(verb).unwrap_or_default(),
+        (None, None) => {
+            callee.request.as_named().map(|it| it.verb.unwrap_or(&it.operation).to_owned()).unwrap_or_default()
+        }
     };
     Some(WriteLine {
         operation: callee.name.to_string(),
@@ -150,14 +162,6 @@ fn planned_write(invocation: &Invocation<'_>) -> Option<WriteLine> {
         outcome: UNKNOWN,
         status: None,
     })
-}
-
-/// What stands for the method where there is no HTTP: a statement's first word, or else the connector's name for it.
-fn verb(request: &NamedRequest) -> String {
-    let first = request.text.as_deref().and_then(|text| text.split_whitespace().next());
-    first
-        .filter(|word| word.chars().all(char::is_alphabetic))
-        .map_or_else(|| request.operation.to_string(), str::to_uppercase)
 }
 
 /// With its port, unless that is the scheme's own.

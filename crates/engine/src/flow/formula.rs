@@ -59,7 +59,7 @@ impl Run<'_> {
                 let message =
                     "a condition reads `auth.claims`, and this call came with no OAuth token and from no named caller";
                 let caller = self.call.caller.as_ref();
-                json!({"claims": caller.ok_or_else(|| CallError::refused(StatusCode::FORBIDDEN, message))?.claims})
+                json!({"claims": caller.ok_or_else(|| CallError::refused(StatusCode::FORBIDDEN, message).because("it reads claims, and has no caller"))?.claims})
             }
         })))
     }

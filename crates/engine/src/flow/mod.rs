@@ -67,7 +67,7 @@ impl Run<'_> {
                 _ => Ok(()),
             };
             match held.map_err(|error| error.at(None, &flow.line)) {
-                Err(error) if entrance == Entrance::Command => {
+                Err(error) if entrance.is_by_hand() => {
                     outcome.add_notice(format!("over MCP this call would fail: {error}"));
                 }
                 held => held?,
@@ -80,7 +80,7 @@ impl Run<'_> {
 
     /// Only MCP clients check a result, and `call` and `test` show an author what those would get.
     fn schema_to_hold_to(&self) -> Option<&Value> {
-        let is_checked = matches!(self.call.entrance, Entrance::Mcp | Entrance::Test | Entrance::Command);
+        let is_checked = self.call.entrance == Entrance::Mcp || self.call.entrance.is_by_author();
         self.operation.output_schema.as_ref().filter(|_| is_checked)
     }
 

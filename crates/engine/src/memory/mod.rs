@@ -157,7 +157,7 @@ impl From<Shortage> for CallError {
             Shortage::Busy => (StatusCode::SERVICE_UNAVAILABLE, Some(1)),
             Shortage::TooMuch => (StatusCode::INSUFFICIENT_STORAGE, None),
         };
-        let mut error = CallError::refused(status, shortage.to_string());
+        let mut error = CallError::refused(status, shortage.to_string()).because("`--max-memory` is reached");
         (error.retry_after, error.lacks_memory) = (retry_after, true);
         error
     }

@@ -78,7 +78,7 @@ impl Names<'_> {
         for symbol in self.scope.names.iter().filter(|symbol| is_wanted(symbol.kind)) {
             let name = format!("{prefix}{}", self.spelt(symbol));
             let Some(rest) = self.typed.strip_prefix(&name).filter(|rest| rest.starts_with('.')) else {
-                items.push(Item::of(self.symbols, symbol, name));
+                items.extend(self.may_mean(&name).then(|| Item::of(self.symbols, symbol, name)));
                 continue;
             };
             let (path, _) = rest.rsplit_once('.').unwrap_or_default();

@@ -41,18 +41,34 @@ fn server(name: &str, entry: &Value) -> Result<Draft, String> {
     if entry["disabled"] == true || entry["enabled"] == false {
         return Err("it is disabled".to_owned());
     }
+    if let Some(key) = ["env", "headers"].into_iter().find(|key| !entry[key].is_null() && !entry[key].is_object()) {
+        return Err(format!("its `{key}` must be an object, such as {{\"NAME\": \"value\"}}"));
+    }
+    if !entry["args"].is_null() && !entry["args"].is_array() {
+        return Err("its `args` must be a list, such as [\"server.py\"]".to_owned());
+    }
+    let switched_off = ["disabledTools", "excludeTools"].into_iter().filter_map(|key| entry[key].as_array()).flatten();
+    let mut draft = how_to_reach(name, entry)?;
+    draft.disabled_tools = switched_off.filter_map(Value::as_str).map(str::to_owned).collect();
+    Ok(draft)
+}
+
+fn how_to_reach(name: &str, entry: &Value) -> Result<Draft, String> {
+    // Editors fill these in themselves. The import is run in the workspace.
+    let filled = |value: &Value| as_text(value).replace("${workspaceFolder}", ".").replace("${userHome}", "${HOME}");
     let pairs = |key: &str| -> Vec<(String, String)> {
         let given = entry[key].as_object().into_iter().flatten().filter(|(_, value)| !value.is_null());
-        given.map(|(name, value)| (name.clone(), as_text(value).into_owned())).collect()
+        given.map(|(name, value)| (name.clone(), filled(value))).collect()
     };
     if let Some(url) = ["url", "serverUrl", "httpUrl"].iter().find_map(|key| entry[key].as_str()) {
         return Draft::of_url(Some(name), url, &pairs("headers"));
     }
-    let program = entry["command"].as_str().ok_or("it has neither a `url` nor a `command`")?;
+    let text_at = |key: &str| entry[key].is_string().then(|| filled(&entry[key]));
+    let program = text_at("command").ok_or("it has neither a `url` nor a `command`")?;
     if !entry["envFile"].is_null() {
         return Err("its `envFile` is not read; name those variables under `env`, as `${NAME}`".to_owned());
     }
-    let arguments = entry["args"].as_array().into_iter().flatten().map(|word| as_text(word).into_owned());
+    let arguments = entry["args"].as_array().into_iter().flatten().map(filled);
     let words: Vec<String> = std::iter::once(program.trim().to_owned()).chain(arguments).collect();
-    Ok(Draft::of_command(Some(name), &words, &pairs("env"), entry["cwd"].as_str().map(Path::new)))
+    Ok(Draft::of_command(Some(name), &words, &pairs("env"), text_at("cwd").as_deref().map(Path::new)))
 }

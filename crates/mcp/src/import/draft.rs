@@ -18,6 +18,8 @@ pub struct Draft {
     /// Its namespace.
     pub name: String,
     pub variables: Vec<Bound>,
+    /// Those that the client's configuration has switched off.
+    pub(super) disabled_tools: Vec<String>,
     keys: Map<String, Value>,
     /// Where a command runs while it is asked.
     folder: Option<PathBuf>,
@@ -34,7 +36,14 @@ pub struct Bound {
 
 impl Draft {
     fn new(name: String) -> Draft {
-        Draft { name, variables: Vec::new(), keys: Map::new(), folder: None, needs_folder: false }
+        Draft {
+            name,
+            variables: Vec::new(),
+            disabled_tools: Vec::new(),
+            keys: Map::new(),
+            folder: None,
+            needs_folder: false,
+        }
     }
 
     pub fn of_url(name: Option<&str>, url: &str, headers: &[(String, String)]) -> Result<Draft, String> {
@@ -142,13 +151,29 @@ impl Draft {
             let is_bound = !text.trim().is_empty() && (is_secret || text.contains("{{") || text.contains("${"));
             return if is_bound { self.bind(purpose, text, place) } else { text.to_owned() };
         };
-        let expand = |found: &regex_lite::Captures<'_>| {
+        let (mut template, mut copied) = (String::new(), 0);
+        for found in placeholder.captures_iter(text) {
+            let Some(whole) = found.get(0) else { continue };
+            template += &self.literal(&text[copied..whole.start()], purpose, place);
             let is_plain = found.get(1).is_none() && !found[2].contains(['.', '-']);
             let name = if is_plain { found[2].to_owned() } else { variable(&found[2]) };
-            let default = found.get(3).map(|default| (default.as_str().to_owned(), format!("the default in {place}")));
-            self.add(name, default)
-        };
-        placeholder.replace_all(text, expand).into_owned()
+            let default = found.get(3).map(|default| default.as_str()).map(|default| {
+                let shown =
+                    if !is_secret && is_harmless(&name, default) { format!(", `{default}`") } else { String::new() };
+                (default.to_owned(), format!("the default in {place}{shown}"))
+            });
+            template += &self.add(name, default);
+            copied = whole.end();
+        }
+        template + &self.literal(&text[copied..], purpose, place)
+    }
+
+    /// The text between two placeholders.
+    fn literal(&mut self, part: &str, purpose: &str, place: &str) -> String {
+        if !spells_a_secret(part) && !part.contains("{{") {
+            return part.to_owned();
+        }
+        self.bind(purpose, part, &format!("the part of {place} that is no variable and has a secret"))
     }
 
     /// The server's name comes first, since two servers may each have an `API_KEY`.
@@ -207,9 +232,23 @@ fn looks_secret(text: &str) -> bool {
         Regex::new(r#"(?i)://[^/]*@|://.*\?.*=|(password|pwd|token|secret|key)"?\s*[=:]|[0-9a-f]{8}(-[0-9a-f]{4}){3}-"#)
             .ok()
     });
+    SHAPES.as_ref().is_none_or(|shapes| shapes.is_match(text)) || has_random_word(text)
+}
+
+/// As [`looks_secret`], for a part of a text: `?key=` before a placeholder has no secret in it.
+fn spells_a_secret(part: &str) -> bool {
+    static SHAPES: LazyLock<Option<Regex>> = LazyLock::new(|| {
+        Regex::new(
+            r#"(?i):[^/@:]+@|(password|pwd|token|secret|key)"?\s*[=:]\s*"?[^\s&"]|[0-9a-f]{8}(-[0-9a-f]{4}){3}-"#,
+        )
+        .ok()
+    });
+    SHAPES.as_ref().is_none_or(|shapes| shapes.is_match(part)) || has_random_word(part)
+}
+
+fn has_random_word(text: &str) -> bool {
     let is_random = |word: &str| word.len() >= 20 && word.contains(|c: char| c.is_ascii_digit());
-    SHAPES.as_ref().is_none_or(|shapes| shapes.is_match(text))
-        || (!text.contains("@sha256:") && text.split(|c: char| !c.is_ascii_alphanumeric()).any(is_random))
+    !text.contains("@sha256:") && text.split(|c: char| !c.is_ascii_alphanumeric()).any(is_random)
 }
 
 /// A variable or a header stays in the file only if it is plainly a setting: a word, a number, a path or an address.

@@ -79,6 +79,11 @@ pub fn capability(name: &str, servers: &[(Draft, Offer)], may_elicit: &GlobSet) 
             let mut losses = Vec::new();
             tools.insert(own.to_owned(), tool::declared(tool, may_elicit.is_match(own), &mut losses));
             warnings.extend(losses.into_iter().map(|loss| format!("`{call}` {loss}")));
+            if draft.disabled_tools.iter().any(|name| name == own) {
+                warnings
+                    .push(format!("`{call}` is switched off in the configuration, so it is declared and not served"));
+                continue;
+            }
             let is_shared = servers.iter().filter(|server| has(server, own)).count() > 1;
             let shown = if is_shared { format!("{}-{own}", draft.name) } else { own.to_owned() };
             let title = tool.title.as_ref().or(tool.annotations.as_ref().and_then(|it| it.title.as_ref()));

@@ -74,6 +74,10 @@ fn inputs(root: &Value, losses: &mut Vec<String>) -> Map<String, Value> {
             [only] => (*only).clone(),
             several => json!({"anyOf": several}),
         };
+        if schema["pattern"].as_str().is_some_and(|pattern| pattern.contains(r"\w")) {
+            let cure = "remove the pattern if the server takes other letters";
+            losses.push(format!(r"has `\w` in the pattern of `{name}`, which JSON Schema keeps to ASCII; {cure}"));
+        }
         let (shown, mut input) =
             (names.claim(&identifier(name, "value")), input(schema, root, required.contains(&name)));
         if shown != name {

@@ -42,7 +42,9 @@ pub fn export(listeners: &[Described<'_>]) -> Exported {
         for route in named.into_iter().chain(forwards) {
             let path = *spellings.entry(shape(&route.path)).or_insert(&route.path);
             let item = paths.entry(path).or_insert_with(|| json!({}));
-            for method in route.method.as_ref().map_or(FORWARDED, std::slice::from_ref) {
+            // A `forward` cannot ask for approval, so where that is needed it passes on only reads.
+            let forwarded = if route.operation.approval.question().is_some() { &[Method::Get] } else { FORWARDED };
+            for method in route.method.as_ref().map_or(forwarded, std::slice::from_ref) {
                 let key = method.name().to_ascii_lowercase();
                 if item.get(&key).is_some() {
                     left_out.extend(route.method.map(|_| format!("{} {}{}", method.name(), listener.url, route.path)));

@@ -33,6 +33,8 @@ pub enum Expr {
     Path(Box<Expr>, Box<JsonPath>),
     /// The first, unless it is absent or null. A default is the second.
     Or(Box<Expr>, Box<Expr>),
+    /// The first, unless it is absent: a default, where null is a value.
+    IfAbsent(Box<Expr>, Arc<Value>),
     /// Text, or the value of one variable with filters.
     Template(Template<Expr>),
     /// The first, but absent if any of the others is absent or null: `user:{{hit.id}}` after a missed lookup.
@@ -125,7 +127,7 @@ impl Expr {
         visit(self);
         match self {
             Expr::Absent | Expr::Const(_) | Expr::Input(_) | Expr::Step(_) | Expr::Bind(_) | Expr::Claim(_) => {}
-            Expr::Path(inner, _) | Expr::NonEmpty(inner) => inner.walk(visit),
+            Expr::Path(inner, _) | Expr::NonEmpty(inner) | Expr::IfAbsent(inner, _) => inner.walk(visit),
             Expr::Or(first, second) => [first, second].into_iter().for_each(|part| part.walk(visit)),
             Expr::Template(template) => template.for_each_variable(&mut |part| part.walk(visit)),
             Expr::Gapless(value, gaps) => gaps.iter().chain([&**value]).for_each(|part| part.walk(visit)),
@@ -146,6 +148,7 @@ impl Expr {
             Expr::Path(whole, path) => *self = moved(whole).path(std::mem::take(path)),
             Expr::NonEmpty(inner) => *self = moved(inner).non_empty(),
             Expr::Or(first, second) => *self = moved(first).or(moved(second)),
+            Expr::IfAbsent(first, _) => first.substitute(values),
             Expr::Template(template) => template.for_each_variable_mut(&mut |part| part.substitute(values)),
             Expr::Gapless(value, gaps) => gaps.iter_mut().chain([&mut **value]).for_each(|it| it.substitute(values)),
             Expr::Tree(tree) => tree.for_each_variable_mut(&mut |part| part.substitute(values)),
@@ -165,6 +168,7 @@ impl fmt::Debug for Expr {
             Expr::Claim(claim) => write!(f, "claim {}", claim.name),
             Expr::Path(whole, path) => write!(f, "({path:?} of {whole:?})"),
             Expr::Or(first, second) => write!(f, "({first:?} or {second:?})"),
+            Expr::IfAbsent(first, default) => write!(f, "({first:?} or, if absent, {default})"),
             Expr::Template(template) => write!(f, "{template:?}"),
             Expr::Gapless(value, _) => write!(f, "gapless {value:?}"),
             Expr::NonEmpty(inner) => write!(f, "non-empty {inner:?}"),

@@ -25,12 +25,20 @@ pub struct Listener {
     pub guard: Option<Guard>,
     /// Whether every caller needs all the scopes of an OAuth guard. If not, each thing here has a rule for them.
     pub demands_scopes: bool,
-    /// For each caller.
-    pub rate_limit: Option<Rate>,
+    pub rate_limit: Option<CallerLimit>,
     pub trust: Option<crate::Trust>,
     pub surface: Surface,
     /// Where its first adapter is declared.
     pub span: Span,
+}
+
+/// An adapter's `rateLimit`, for each caller.
+#[derive(Clone, Debug, PartialEq)]
+pub struct CallerLimit {
+    pub rate: Rate,
+    /// Where it is declared. An adapter that `--expose` derives shares the count of its source.
+    pub port: Option<u16>,
+    pub mount: Mount,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -86,6 +86,8 @@ pub struct NamedRequest {
     pub definition: Value,
     /// What is sent beside the arguments, such as a statement, for people to read.
     pub text: Option<Arc<str>>,
+    /// What stands for HTTP's method, such as a statement's `DELETE`.
+    pub verb: Option<&'static str>,
     /// Where the protocol is carried by HTTP: a POST to the upstream's `endpoint`, with its headers and no body.
     pub endpoint: Option<Box<HttpTemplate>>,
 }

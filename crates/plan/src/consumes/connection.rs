@@ -69,7 +69,12 @@ fn pem(
 /// Finds the usual mistakes at the start. TLS reads the rest at the first call.
 fn check(pem: &str, span: Span, report: &mut Report) -> Checked<()> {
     let has = |label: &str| pem.lines().any(|line| line.starts_with("-----BEGIN ") && line.trim_end().ends_with(label));
-    let (message, help) = if !has("BEGIN CERTIFICATE-----") {
+    let (message, help) = if pem.contains(r"-----\n") {
+        (
+            r"has `\n` in place of line breaks",
+            "keep the real line breaks, or name files with `certificateFile` and `keyFile`",
+        )
+    } else if !has("BEGIN CERTIFICATE-----") {
         ("has no PEM certificate", "convert a .p12 or .pfx file with `openssl pkcs12 -nodes`, and keep its line breaks")
     } else if has("ENCRYPTED PRIVATE KEY-----") || pem.contains("Proc-Type: 4,ENCRYPTED") {
         ("has a key with a passphrase", "write one without it: `openssl pkey -in KEY -out NEW`")

@@ -25,7 +25,7 @@ pub fn request(
     let index = resource.operations.iter().position(|it| std::ptr::eq(it, operation)).ok_or(Code::UnknownOperation)?;
     let own = operations.operation(upstream, index, &mut Checker { context: callee.scope.context, report });
     let endpoint = upstream.endpoint.as_ref().map(|_| endpoint(callee, declared, compiled, report)).transpose();
-    let (ProtocolOperation { inputs, signature, definition, text }, mut endpoint) = (own?, endpoint?);
+    let (ProtocolOperation { inputs, signature, definition, text, verb }, mut endpoint) = (own?, endpoint?);
     if let Some(endpoint) = &mut endpoint {
         // Every request is a POST, so its method cannot tell whether a repeat is safe.
         endpoint.retry.idempotent.get_or_insert(!signature.writes);
@@ -44,6 +44,7 @@ pub fn request(
         timeout: Some(operation.timeout.or(upstream.timeout).map_or(TIMEOUT, |period| period.0)),
         definition,
         text,
+        verb,
         endpoint,
     };
     Ok(OpenRequest { request: Request::Named(named), signature })

@@ -79,7 +79,10 @@ impl Exposer<'_> {
 
     /// Hints are often wrong, so none can vouch for a DELETE.
     fn is_destructive(&self, operation: &Operation) -> bool {
-        let deletes = |callee: &Callee| callee.request.as_http().is_some_and(|it| it.method == Method::Delete);
+        let deletes = |callee: &Callee| {
+            callee.request.as_http().is_some_and(|it| it.method == Method::Delete)
+                || callee.request.as_named().is_some_and(|it| it.verb == Some("DELETE"))
+        };
         operation.hints.destructive == Some(true)
             || (operation.writes && operation.hints.may_destroy())
             || self.callees(operation).any(deletes)

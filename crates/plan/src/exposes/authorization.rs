@@ -28,8 +28,8 @@ enum Callers {
     Local,
     #[default]
     Alike,
-    /// With the scopes that any of them holds.
-    Named(Vec<Arc<str>>),
+    /// `held` are the scopes that any of them holds.
+    Named { names: Vec<Arc<str>>, held: Vec<Arc<str>> },
     /// With the guard's scopes.
     OAuth(Vec<String>),
 }
@@ -42,7 +42,8 @@ impl Rules {
                 Callers::OAuth(auth.scopes.iter().map(Text::to_string).collect())
             }
             Some(auth) if !auth.callers.is_empty() => {
-                Callers::Named(auth.callers.iter().flat_map(|it| &it.scopes).map(|it| it.value.clone()).collect())
+                let held = auth.callers.iter().flat_map(|it| &it.scopes).map(|it| it.value.clone()).collect();
+                Callers::Named { names: auth.callers.iter().map(|it| it.name.value.clone()).collect(), held }
             }
             _ => Callers::Alike,
         };
@@ -96,7 +97,13 @@ impl Rules {
                 let message = "this adapter does not tell callers apart, so what this rule guards is left out";
                 return report.fail(Code::UncheckedRule, written.span, message, TELL_THEM_APART);
             }
-            Callers::Named(held) => {
+            Callers::Named { names, held } => {
+                let subjects = written.claims.0.iter().filter(|(claim, _)| **claim == *"sub");
+                let wanted = subjects.flat_map(|(_, values)| one_or_more(values)).filter_map(Node::text);
+                for name in wanted.filter(|name| !names.contains(&name.value)) {
+                    let help = suggest(&name, names.iter().map(|it| &**it));
+                    report.warn(Code::UnmetRule, name.span, format!("no caller has the name `{name}`"), help);
+                }
                 for scope in demanded.iter().filter(|scope| !held.contains(&scope.value)) {
                     let help = match held.is_empty() {
                         true => "add it to the `scopes` of a caller".to_owned(),
@@ -129,9 +136,12 @@ fn written_rules(adapter: &Adapter) -> impl Iterator<Item = &model::Authorizatio
         .chain(adapter.skills.iter().flat_map(|it| &it.authorization))
 }
 
+fn one_or_more(values: &Node) -> &[Node] {
+    if values.items().is_empty() { std::slice::from_ref(values) } else { values.items() }
+}
+
 fn claim(name: &Text, values: &Node, report: &mut Report) -> Checked<(String, Vec<String>)> {
-    let listed = if values.items().is_empty() { std::slice::from_ref(values) } else { values.items() };
-    let Some(texts) = listed.iter().map(Node::text).collect::<Option<Vec<_>>>() else {
+    let Some(texts) = one_or_more(values).iter().map(Node::text).collect::<Option<Vec<_>>>() else {
         let message = format!("the claim `{name}` needs a value, or a list of values");
         let help = "write `role: [admin]`, and a claim inside another as `realm_access.roles: [admin]`";
         return report.fail(Code::BadGuard, name.span, message, help);

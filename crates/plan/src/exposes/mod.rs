@@ -61,7 +61,7 @@ pub struct Exposed {
     pub authorization: authorization::Rule,
     /// Whether its rules, and not its OAuth guard, demand the guard's scopes.
     pub picks_scopes: bool,
-    pub rate_limit: Option<crate::Rate>,
+    pub rate_limit: Option<crate::CallerLimit>,
     pub span: Span,
     pub offer: Offer,
 }
@@ -198,6 +198,8 @@ fn adapter<'a>(
         opening.map_err(|cause| exposer.leave_all_out(&namespace, &offer, cause)).ok()?;
     let (usual, span) = (exposer.rules.of(None, report), spec.port.map_or(spec.span, |port| port.span));
     let description = non_empty_text(&spec.description).filter(|_| usual.is_ok());
+    let rate_limit =
+        exposer.rules.rate_limit(spec, report).map(|rate| crate::CallerLimit { rate, port, mount: mount.clone() });
     Some(Exposed {
         kind,
         namespace,
@@ -211,7 +213,7 @@ fn adapter<'a>(
         trust,
         authorization: usual.unwrap_or_default(),
         picks_scopes: exposer.rules.picks_scopes,
-        rate_limit: exposer.rules.rate_limit(spec, report),
+        rate_limit,
         span,
         offer,
     })

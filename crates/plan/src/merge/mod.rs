@@ -120,7 +120,10 @@ impl<'a> Merger<'a> {
                 guard: first.guard.clone(),
                 trust: first.trust.clone(),
                 demands_scopes: group.iter().any(|adapter| !adapter.picks_scopes),
-                rate_limit: group.iter().filter_map(|adapter| adapter.rate_limit).max_by_key(|it| it.per / it.calls),
+                rate_limit: group
+                    .iter()
+                    .filter_map(|adapter| adapter.rate_limit.clone())
+                    .max_by_key(|it| it.rate.per / it.rate.calls),
                 surface,
                 span: first.span,
             })

@@ -261,7 +261,7 @@ fn sole_step<'c>(
         let mut reference = Reference::to(parameter);
         // An operation's own outputs, through which it could show a value, are used only in `steps`.
         reference.parameter.is_shown &= is_function;
-        steps::with_default(Argument { value: scope.refer(reference), written: None }, parameter)
+        steps::with_default(Argument { value: scope.refer(reference), written: None }, parameter, signature)
     });
     let node = Node::Invoke(Invoke { target, arguments: arguments.collect() });
     Ok((signature, Step::sole(scope.context.line(name.span), node)))

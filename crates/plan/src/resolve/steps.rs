@@ -8,7 +8,9 @@ use super::function::CALLERS_NAMES;
 use super::with::{self, Needs};
 use super::{Callables, Reference, Scope, script};
 use crate::report::{Checked, Report, all, fail_if_broken};
-use crate::{Argument, Expr, Formula, Invoke, Lookup, Node, Parameter, RawFormat, Reader, Step, StepId, link};
+use crate::{
+    Argument, Expr, Formula, Invoke, Lookup, Node, Parameter, RawFormat, Reader, Signature, Step, StepId, link,
+};
 
 /// Deeper than this, steps are hard to follow.
 const READABLE_DEPTH: usize = 3;
@@ -186,17 +188,17 @@ fn invoke(
         is_function,
     };
     let given = with::arguments(scope, &spec.with, &needs, report);
-    let (target, _) = found?;
+    let (target, signature) = found?;
     if callables.callee(target).is_some_and(|callee| callee.reply.format == Some(RawFormat::Xml)) {
         scope.xml_steps.push(id);
     }
     let arguments = given?.arguments.into_iter().chain(std::iter::repeat_with(Argument::default));
-    let arguments = arguments.zip(parameters).map(|(it, parameter)| with_default(it, parameter));
+    let arguments = arguments.zip(parameters).map(|(it, parameter)| with_default(it, parameter, signature));
     Ok(Invoke { target, arguments: arguments.collect() })
 }
 
 /// Spells out what counts as no value for a parameter, and the default that then takes its place.
-pub fn with_default(argument: Argument, parameter: &Parameter) -> Argument {
+pub fn with_default(argument: Argument, parameter: &Parameter, signature: &Signature) -> Argument {
     let (is_essential, from_steps) = (parameter.is_essential, argument.value.reads_a_step());
     let must_hold_something = match parameter.drops_empty {
         true => is_essential || (from_steps && parameter.default_value().is_some()),
@@ -205,8 +207,11 @@ pub fn with_default(argument: Argument, parameter: &Parameter) -> Argument {
     };
     let value = if is_essential { argument.value.gapless() } else { argument.value };
     let value = if must_hold_something { value.non_empty() } else { value };
-    let default = parameter.default_value().cloned().map_or(Expr::Absent, Expr::constant);
-    Argument { value: value.or(default), ..argument }
+    let value = match parameter.default_value().cloned() {
+        Some(default) if signature.sends_null && parameter.takes_null() => Expr::IfAbsent(value.into(), default.into()),
+        default => value.or(default.map_or(Expr::Absent, Expr::constant)),
+    };
+    Argument { value, ..argument }
 }
 
 fn lookup(scope: &mut Scope<'_>, spec: &model::Step, report: &mut Report) -> Checked<Lookup> {

@@ -1,5 +1,6 @@
 //! Parses a file's templates and paths, and resolves each name in them: first as a claim or a bind, then in the scope.
 
+use naftiko_spec::model::{AuthKind, Authentication};
 use naftiko_spec::{Code, Node, NodeKind, Pairs, Span, Text};
 use naftiko_template::{JsonPath, JsonTemplate, Mention, Resolved, Template};
 
@@ -121,6 +122,12 @@ impl Scope<'_> {
                 binds::secret(self.context, &bound, span, report)?.keep(report),
             )));
         }
+        if let Some(claim) = self.claim_meant_by(name) {
+            let message =
+                format!("`{name}` is no claim, so it would be an argument that any caller can set or leave out");
+            let help = format!("write `{{{{auth.claims.{claim}}}}}`, or declare the input if one is meant");
+            return report.fail(Code::BadTemplate, span, message, help);
+        }
         let mut reference = match input_in(self.namespace, name) {
             Some(input) => Reference { spelling: Spelling::Prefixed, ..Reference::named(&input.into()) },
             None => Reference::named(name),
@@ -132,10 +139,25 @@ impl Scope<'_> {
 
     /// Whether a name is something of the file's, even though it may be written like a variable.
     fn is_ordinary_name(&self, name: &str) -> bool {
-        !binds::looks_like_a_variable(name)
-            || self.declared.iter().any(|declared| **declared == *name)
+        !binds::looks_like_a_variable(name) || self.is_declared(name)
+    }
+
+    fn is_declared(&self, name: &str) -> bool {
+        self.declared.iter().any(|declared| **declared == *name)
             || self.step(name).is_some()
             || self.callee.as_deref().is_some_and(|callee| self.is_given_to(callee, name))
+    }
+
+    /// `sub`, for a slip such as `auth.sub` or `claims.sub` in a file whose callers have claims.
+    fn claim_meant_by<'n>(&self, name: &'n str) -> Option<&'n str> {
+        let (root, rest) = name.split_once('.')?;
+        let is_near = |word: &str| ["auth", "claims", "claim"].iter().any(|near| word.eq_ignore_ascii_case(near));
+        let names_callers = |guard: &Authentication| guard.kind == Some(AuthKind::OAuth2) || !guard.callers.is_empty();
+        let is_slip = is_near(root)
+            && !self.is_declared(root)
+            && !self.is_declared(name)
+            && self.context.document.all_adapters().filter_map(|it| it.authentication.as_ref()).any(names_callers);
+        is_slip.then(|| rest.split_once('.').filter(|(word, _)| is_near(word)).map_or(rest, |(_, claim)| claim))
     }
 
     /// Whether some action that calls `callee` has `name` as an input or in its `with`.

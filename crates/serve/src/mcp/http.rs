@@ -8,6 +8,7 @@ use super::splice::Splice;
 use super::view::View;
 use crate::lifecycle::{Lifecycle, Runner};
 use crate::problem::Problem;
+use crate::refusals::Unreadable;
 use crate::{Endpoints, body, pattern};
 use axum::body::Body;
 use axum::response::sse::{Event, KeepAlive, Sse};
@@ -160,6 +161,7 @@ impl McpSite {
         if calls_tool && let Some(call) = PlainCall::recognise(&mount.handler, &head, &text) {
             return Ok(Box::pin(call.answer(&mount.handler, head)).await);
         }
+        let is_unreadable = method.is_empty();
         // rmcp insists on these two, which the Java engine's clients need not send.
         head.headers.insert(ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
         head.headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
@@ -174,6 +176,9 @@ impl McpSite {
         let is_stream = || response.headers().get(CONTENT_TYPE).is_some_and(|kind| kind != "application/json");
         if let Some(splice) = splice.filter(|splice| splice.is_used() || is_stream()) {
             response = response.map(|body| splice.fill_frames(body));
+        }
+        if is_unreadable && response.status().is_client_error() {
+            response.extensions_mut().insert(Unreadable);
         }
         if opens_session && response.status().is_success() {
             let id = self.sessions.open(&text, owner, settings.limits.sessions)?;

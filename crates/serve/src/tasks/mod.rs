@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-pub(crate) use store::{Running, Store};
+pub(crate) use store::Store;
 
 /// It is stored as JSON, so a change to it is a change of the store's format.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -37,6 +37,9 @@ pub(crate) struct Running {
     pub cancel: CancellationToken,
     /// Its latest progress.
     pub note: Option<String>,
+    /// As its task has them.
+    pub adapter: String,
+    pub owner: Option<String>,
 }
 
 pub(crate) struct Database(Connection);
@@ -83,6 +86,11 @@ impl Store {
 
     pub fn take_interrupted(&self) -> Vec<Task> {
         std::mem::take(&mut *lock(&self.interrupted))
+    }
+
+    pub fn note_running(&self, task: &Task, cancel: CancellationToken) {
+        let running = Running { cancel, note: None, adapter: task.adapter.clone(), owner: task.owner.clone() };
+        self.running().insert(task.id.clone(), running);
     }
 
     pub fn running(&self) -> MutexGuard<'_, HashMap<String, Running>> {

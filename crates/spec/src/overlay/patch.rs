@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use globset::GlobMatcher;
 
 use super::compile;
-use crate::{Code, Diagnostics, Entry, Node, NodeKind, Span, Text, suggest};
+use crate::{Code, Diagnostics, Entry, Node, NodeKind, Span, Text, closest, suggest};
 
 /// What an overlay sets on each upstream, or on each adapter, that it matches.
 pub(super) struct Patch {
@@ -24,8 +24,8 @@ pub(super) struct Patch {
 struct OperationPatch {
     pattern: Text,
     glob: GlobMatcher,
-    fields: Vec<Entry>,
-    matched: AtomicBool,
+    /// Each with whether any operation has taken it.
+    fields: Vec<(Entry, AtomicBool)>,
 }
 
 impl Patch {
@@ -41,12 +41,15 @@ impl Patch {
 
     pub fn apply(&self, target: &mut Node) {
         self.matched.store(true, Ordering::Relaxed);
-        set_fields(target, &self.fields);
+        // What is meant for all adapters must not close the one that has no callers.
+        let is_control = target.text_at("type").is_some_and(|kind| *kind == *"control");
+        let is_for_callers = |key: &str| is_rule(key) || key == "rateLimit";
+        set_fields(target, self.fields.iter().filter(|field| !(is_control && is_for_callers(&field.key))));
         if self.operations.is_empty() {
             return;
         }
         for (name, tool) in named_children(target.get_mut("tools")) {
-            self.apply_to(name, tool, |key| is_rule(key) || key == "confirm");
+            self.apply_to(name, tool, is_rule_or_approval);
         }
         for list in ["prompts", "skills"] {
             named_children(target.get_mut(list)).into_iter().for_each(|(name, it)| self.apply_to(name, it, is_rule));
@@ -56,39 +59,41 @@ impl Patch {
                 self.apply_to(name, operation, |_| true);
             }
             if resource.get("uri").is_some() {
-                self.apply_to(name, resource, is_rule);
+                self.apply_to(name, resource, is_rule_or_approval);
             } else if let Some(forward) = resource.get_mut("forward").filter(|forward| forward.is_map()) {
-                self.apply_to(name, forward, is_rule);
+                self.apply_to(name, forward, is_rule_or_approval);
             }
         }
     }
 
     /// Fields that were written for a route could break a tool of the same name, so each kind `takes` only some.
     fn apply_to(&self, name: Text, operation: &mut Node, takes: fn(&str) -> bool) {
-        for patch in &self.operations {
-            let fields = || patch.fields.iter().filter(|field| takes(&field.key));
-            if (patch.fields.is_empty() || fields().next().is_some()) && patch.glob.is_match(&*name) {
-                patch.matched.store(true, Ordering::Relaxed);
-                set_fields(operation, fields());
-            }
+        let fields = self.operations.iter().filter(|patch| patch.glob.is_match(&*name)).flat_map(|patch| &patch.fields);
+        for (field, is_taken) in fields.filter(|(field, _)| takes(&field.key)) {
+            is_taken.store(true, Ordering::Relaxed);
+            set_fields(operation, [field]);
         }
         self.operation_names.lock().unwrap_or_else(PoisonError::into_inner).insert(name.value);
     }
 
     pub fn report_unmatched_operations(&self, noun: &str, out: &mut Diagnostics) {
+        const WHAT_IS_SET: &str = "`operations` sets any field of the operations of upstreams and REST adapters, \
+                                   and only `authorization` and `confirm` of what else an adapter serves";
         let names = self.operation_names.lock().unwrap_or_else(PoisonError::into_inner);
-        let names = || names.iter().map(|name| &**name).filter(|name| !name.is_empty());
-        for OperationPatch { pattern, glob, .. } in
-            self.operations.iter().filter(|it| !it.matched.load(Ordering::Relaxed))
-        {
-            let help = match names().next() {
-                Some(_) if !names().any(|name| glob.is_match(name)) => suggest(pattern, names()),
-                _ => "`operations` sets any field of the operations of upstreams and REST adapters, \
-                      and only `authorization` and `confirm` of what else an adapter serves"
-                    .to_owned(),
-            };
-            let message = format!("`{pattern}` matches no operation of any {noun} that `match` selects");
-            out.report(Code::UnmatchedOverlay, pattern.span, message, help);
+        let known = || names.iter().map(|name| &**name).filter(|name| !name.is_empty());
+        for OperationPatch { pattern, glob, fields } in &self.operations {
+            if !names.iter().any(|name| glob.is_match(&**name)) {
+                let help = if known().next().is_some() { suggest(pattern, known()) } else { WHAT_IS_SET.to_owned() };
+                let message = format!("`{pattern}` matches no operation of any {noun} that `match` selects");
+                out.report(Code::UnmatchedOverlay, pattern.span, message, help);
+                continue;
+            }
+            for (Entry { key, .. }, _) in fields.iter().filter(|(_, is_taken)| !is_taken.load(Ordering::Relaxed)) {
+                let meant = closest(key, ["authorization", "confirm"]).filter(|meant| **meant != **key);
+                let help = meant.map_or_else(|| WHAT_IS_SET.to_owned(), |meant| format!("did you mean `{meant}`?"));
+                let message = format!("`{key}` sets nothing on what `{pattern}` matches");
+                out.report(Code::UnmatchedOverlay, key.span, message, help);
+            }
         }
     }
 }
@@ -103,7 +108,8 @@ fn read_operations(operations: &Entry, out: &mut Diagnostics) -> Vec<OperationPa
             out.report(Code::WrongType, value.span, format!("`{key}` takes a mapping of fields to set"), FORM);
         }
         let (pattern, glob) = compile(key.clone(), Code::UnmatchedOverlay, out)?;
-        Some(OperationPatch { pattern, glob, fields: value.entries().to_vec(), matched: AtomicBool::new(false) })
+        let fields = value.entries().iter().map(|field| (field.clone(), AtomicBool::new(false))).collect();
+        Some(OperationPatch { pattern, glob, fields })
     };
     operations.value.entries().iter().filter_map(read).collect()
 }
@@ -112,10 +118,15 @@ fn is_rule(key: &str) -> bool {
     key == "authorization"
 }
 
+fn is_rule_or_approval(key: &str) -> bool {
+    is_rule(key) || key == "confirm"
+}
+
 fn set_fields<'e>(target: &mut Node, fields: impl IntoIterator<Item = &'e Entry>) {
     for Entry { key, value } in fields {
         // A credential with no `type` amends the one that is there, as when only `tokenUrl` moves.
-        let amends = **key == *"headers" || (**key == *"authentication" && value.get("type").is_none());
+        let amends = matches!(&**key, "headers" | "connection" | "pool" | "env")
+            || (**key == *"authentication" && value.get("type").is_none());
         if let Some(existing) = target.get_mut(key).filter(|existing| amends && existing.is_map() && value.is_map()) {
             value.entries().iter().for_each(|entry| existing.set(entry.key.clone(), entry.value.clone()));
         } else {

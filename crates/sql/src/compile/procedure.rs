@@ -2,7 +2,7 @@
 
 use naftiko_plan::protocol::{Checker, Operations, ProtocolInput, ProtocolOperation};
 use naftiko_plan::{Checked, Parameter, Signature, ValueType, all};
-use naftiko_spec::model::{self, SqlProcedure};
+use naftiko_spec::model::{self, SqlProcedure, SqlType};
 use naftiko_spec::{Code, Node, Text, suggest};
 use serde_json::json;
 
@@ -44,10 +44,17 @@ impl Operations for Procedures {
                 "remove that property of the connection",
             );
         }
+        let verb = Some(if let Action::Statement { statement, .. } = &action { statement.verb.word() } else { "CALL" });
+        // MySQL would drop the offset of such text, and compare what is left.
+        let implied = |parameter: &Parameter| {
+            let is_instant =
+                parameter.keywords.as_ref().and_then(|it| it.get("format")).is_some_and(|it| it == "date-time");
+            (is_instant && self.dialect == Some(Dialect::MySql)).then_some(SqlType::TimestampWithZone)
+        };
         let input = |(at, input): (usize, &ProtocolInput)| Input {
             name: input.sent_as.to_string(),
             kind: input.parameter.kind,
-            sql_type: spec.inputs.get(at).and_then(|spec| spec.sql_type),
+            sql_type: spec.inputs.get(at).and_then(|spec| spec.sql_type).or_else(|| implied(&input.parameter)),
         };
         let procedure = Procedure {
             action,
@@ -60,7 +67,7 @@ impl Operations for Procedures {
         };
         let output = (spec.outputs.is_empty() && spec.returns.is_none()).then(|| procedure.result_schema());
         let signature = Signature { writes, surely_writes: writes, output, ..Signature::default() };
-        Ok(ProtocolOperation { inputs, signature, definition: json!(procedure), text: Some(text) })
+        Ok(ProtocolOperation { inputs, signature, definition: json!(procedure), text: Some(text), verb })
     }
 }
 

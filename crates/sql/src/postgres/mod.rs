@@ -18,13 +18,16 @@ use async_trait::async_trait;
 pub use connect::Postgres;
 use futures_util::TryStreamExt;
 use futures_util::future::{BoxFuture, join3};
+use naftiko_engine::CallError;
 use parameter::Raw;
 use prepare::{Key, Output, Prepared};
 use tokio_postgres::Client;
 use tokio_postgres::error::Severity;
+use tokio_postgres::types::Type;
 use tokio_postgres_rustls::MakeRustlsConnect;
 use tokio_util::task::AbortOnDropHandle;
 
+use crate::argument::Argument;
 use crate::failure::{Failure, cause};
 use crate::procedure::Procedure;
 use crate::rows::Answer;
@@ -54,6 +57,7 @@ impl Session for PostgresSession {
     async fn run(&mut self, job: &Arc<Job>) -> Result<Answer, Failure> {
         let key = || Key::new(&job.procedure, Some(&job.arguments));
         let prepared = self.prepared(key()).await?;
+        check_bytes(&prepared, job)?;
         let answer = self.transact(&prepared, job).await;
         // A table may have changed in a way that the prepared statement does not follow.
         if matches!(&answer, Err(Failure::Refused { state, .. }) if !state.starts_with("23")) {
@@ -115,6 +119,24 @@ impl PostgresSession {
     }
 }
 
+/// Bytes are read as base64. Sent back as text, its letters would be stored in their place.
+fn check_bytes(prepared: &Prepared, job: &Job) -> Result<(), Failure> {
+    for (of, at) in prepared.statement.params().iter().zip(&prepared.inputs) {
+        let input = &job.procedure.inputs[*at];
+        if *parameter::base_of(of) == Type::BYTEA
+            && input.sql_type.is_none()
+            && matches!(job.arguments[*at], Argument::Text(_))
+        {
+            let cure = "give it `sqlType: BLOB` if it is base64, or `sqlType: VARCHAR` to store the text itself";
+            return Err(Failure::Own(CallError::internal(format!(
+                "`{}` is text, where bytes are wanted; {cure}",
+                input.name
+            ))));
+        }
+    }
+    Ok(())
+}
+
 async fn execute(client: &Client, prepared: &Prepared, job: &Job) -> Result<Answer, Failure> {
     let arguments = prepared.inputs.iter().map(|input| &job.arguments[*input]);
     let mut found = pin!(client.query_raw(&prepared.statement, arguments).await?);
@@ -143,7 +165,11 @@ impl From<tokio_postgres::Error> for Failure {
         // The detail is left out, since it quotes stored rows.
         match is_fatal && state != "53300" {
             true => Failure::Lost(told.message().to_owned()),
-            false => Failure::refused(state, told.message()),
+            // A hint on a mistake in the statement has only names in it.
+            false => match told.hint().filter(|_| state.starts_with("42")) {
+                Some(hint) => Failure::refused(state, format!("{}. {}", told.message(), hint.trim_end_matches('.'))),
+                None => Failure::refused(state, told.message()),
+            },
         }
     }
 }

@@ -93,6 +93,11 @@ fn literal(value: &Value, of: &Type) -> String {
             };
             format!("({})", fields.iter().map(member).collect::<Vec<_>>().join(","))
         }
+        (Value::Object(members), _) if base_of(of).name() == "hstore" => {
+            let quoted = |value: &Value| if value.is_null() { "NULL".to_owned() } else { part(value, &Type::TEXT) };
+            let pair = |(key, value): (&String, &Value)| format!("{}=>{}", quoted(&key.as_str().into()), quoted(value));
+            members.iter().map(pair).collect::<Vec<_>>().join(",")
+        }
         (Value::String(text), _) if !is_json(of) => text.clone(),
         _ => value.to_string(),
     }

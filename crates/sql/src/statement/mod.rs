@@ -2,6 +2,7 @@
 //!
 //! The checks catch an author's mistakes early. What a statement may really do is for the database to enforce.
 
+mod places;
 mod tokens;
 
 use serde::{Deserialize, Serialize};
@@ -17,6 +18,18 @@ pub enum Verb {
     Update,
     Delete,
     Merge,
+}
+
+impl Verb {
+    pub fn word(self) -> &'static str {
+        match self {
+            Verb::Select => "SELECT",
+            Verb::Insert => "INSERT",
+            Verb::Update => "UPDATE",
+            Verb::Delete => "DELETE",
+            Verb::Merge => "MERGE",
+        }
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -54,6 +67,7 @@ impl Statement {
         let (mut placeholders, mut copied) = (Vec::new(), 0);
         for (at, token) in tokens.iter().enumerate() {
             let Kind::Placeholder(name) = token.kind else { continue };
+            places::check(name, &tokens[..at], tokens.get(at + 1), dialect).map_err(|it| it.at(token.range.start))?;
             let follows_in = matches!(&tokens[at.saturating_sub(2)..], [word, open, _, close, ..]
                 if word.is("in") && open.is_sign("(") && close.is_sign(")"));
             let text_before = text[copied..token.range.start].to_owned();

@@ -60,9 +60,9 @@ fn nothing_is_sent_until_the_very_call_is_approved() {
 fn an_argument_cannot_pass_for_a_part_of_the_question() {
     let archive = Archive::new();
     let server = archive.serve(&[]);
-    let arguments = json!({"id": "7?\n\nid: \"1\"", "note": format!("a\u{202e}b {KEY}"), "copies": "2"});
+    let arguments = json!({"id": "7?\n\nid: \"1\"", "note": "a\u{202e}b", "copies": "2"});
     let expected =
-        "Shred record 7?\\n\\nid: \"1\"?\n\nid: \n  | 7?\n  | \n  | id: \"1\"\nnote: \"a\\u{202e}b ***\"\ncopies: 2";
+        "Shred record 7?\\n\\nid: \"1\"?\n\nid: \n  | 7?\n  | \n  | id: \"1\"\nnote: \"a\\u{202e}b\"\ncopies: 2";
     assert_eq!(question(&asked(&server, "ada").call("shred", arguments)), expected);
     let long = asked(&server, "ada").call("shred", json!({"id": "7", "note": "x".repeat(20_000)}));
     assert_contains(question(&long), "xxx\n  (3618 more bytes are not shown)\ncopies: 1");
@@ -200,4 +200,40 @@ fn a_twin_without_confirm_does_not_stand_in_for_a_tool() {
     archive.folder.write("a-twin.yaml", twin.replace("namespace: records", "namespace: twin"));
     let listed = archive.folder.run(&["list", "a-twin.yaml", "archive.yaml"]).exits(0);
     listed.says("records_shred(id, note?, copies?), needs approval");
+}
+
+#[test]
+fn an_argument_is_shown_even_if_a_bind_has_the_same_value() {
+    let archive = Archive::new();
+    let asked = asked(&archive.serve(&[]), "ada").call("shred", json!({"id": KEY}));
+    assert_eq!(question(&asked), format!("Shred record {KEY}?\n\nid: \"{KEY}\"\ncopies: 1"));
+}
+
+#[test]
+fn a_slip_in_the_key_does_not_let_a_call_pass_unasked() {
+    let archive = Archive::new().edited("confirm: \"Shred", "confrim: \"Shred");
+    archive.folder.run(&["call", "archive.yaml", "shred", "id=7"]).exits(1).says("did you mean `confirm`?");
+    assert_eq!(archive.writes(), NOTHING);
+
+    let archive = Archive::new();
+    for (fields, slip) in
+        [("authorisation: {scopes: [a]}, confirm: true", "authorisation"), ("confrim: true", "confrim")]
+    {
+        archive.folder.write("o.yaml", format!("[{{match: '*', exposes: {{operations: {{replace: {{{fields}}}}}}}}}]"));
+        let run = archive.folder.run(&["validate", "archive.yaml", "--overlay=o.yaml"]).exits(1);
+        run.says(&format!("`{slip}` sets nothing on what `replace` matches")).says("did you mean");
+    }
+}
+
+#[test]
+fn a_forward_that_passes_only_reads_is_described_so_until_an_overlay_frees_it() {
+    let archive = Archive::new().edited("targetNamespace: archive, confirm: false", "targetNamespace: archive");
+    archive.folder.write("o.yaml", "[{match: '*', exposes: {operations: {raw: {confirm: false}}}}]");
+    for (flags, writes) in [(&[][..], false), (&["--overlay=o.yaml"], true)] {
+        let server = archive.serve(flags);
+        let described: Value = rest(&server, "ada", "GET /openapi.json").json().unwrap();
+        let methods = &described["paths"]["/raw/{path}"];
+        assert_eq!((methods["get"].is_object(), methods["patch"].is_object()), (true, writes));
+        assert_eq!(rest(&server, "ada", "PATCH /raw/records/7").status().is_success(), writes);
+    }
 }

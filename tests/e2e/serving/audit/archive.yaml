@@ -45,7 +45,7 @@ capability:
           hints: { destructive: false }
           inputParameters:
             - { name: title, type: string, description: Its title. }
-            - { name: pin, type: string, format: password, required: false, description: Opens it. }
+            - { name: pin, type: string, schema: { format: password }, required: false, description: Opens it. }
             - { name: details, type: object, required: false, description: Anything more. }
           call: archive.file
         - { name: replace, description: Replaces a record., call: archive.replace }
@@ -53,7 +53,7 @@ capability:
           description: Reads a record, files it and replaces it.
           inputParameters: *id
           steps:
-            - { type: call, name: old, call: archive.get }
+            - { type: call, name: old, call: archive.get, with: { id: "7" } }
             - { type: call, name: new, call: archive.file, successCriteria: ["outcome.new in ['success', 'failure']"] }
             - { type: call, name: done, call: archive.replace }
         - name: shred

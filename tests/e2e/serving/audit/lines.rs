@@ -163,3 +163,46 @@ fn code_is_audited_call_by_call_and_cannot_pass_round_an_approval() {
     assert_eq!(summary(&lines, "caller via operation outcome"), expected);
     assert!(lines.iter().all(|line| line["id"] == lines[0]["id"]));
 }
+
+#[test]
+fn a_forward_keeps_where_it_went_and_an_unreadable_message_has_a_line() {
+    let archive = Archive::new();
+    let server = archive.audited(&["--audit-arguments"]);
+    assert_eq!(rest(&server, "ada", "DELETE /raw/records/7?force=1&token=private").status(), 200);
+    assert_eq!(client().post(server.url(MCP, "/mcp")).bearer_auth(token("bo")).body("{").send().unwrap().status(), 400);
+    let lines = archive.lines(2);
+    assert_eq!(lines[0]["arguments"], json!({"path": "records/7", "query": {"force": "1", "token": "***"}}));
+    assert_eq!(summary(&lines[1..], "caller outcome refused_by"), ["bo refused format"]);
+}
+
+#[test]
+fn a_write_whose_reply_finds_no_room_is_not_called_refused() {
+    let (archive, vast) = (Archive::new(), Upstream::json(json!("x".repeat(1 << 20))));
+    let server = archive.audited(&["--base-uri", &vast.url, "--max-memory=512KiB"]);
+    assert_eq!(rest(&server, "ada", "PUT /records/7").status(), 507);
+    let lines = archive.lines(1);
+    assert_eq!(lines[0]["cause"], "`--max-memory` is reached");
+    assert_eq!(writes_of(&lines[0], "method outcome"), ["PUT unknown"]);
+}
+
+#[test]
+fn the_tasks_of_a_removed_caller_end_at_a_reload_and_at_a_restart() {
+    for signal in ["HUP", "KILL"] {
+        let (archive, held) = (Archive::new().edited("clear-out, confirm: true", "clear-out"), Held::start());
+        let flags = ["--base-uri", &held.url, "--task-store=tasks.db"];
+        let mut server = archive.audited(&flags);
+        assert_eq!(asked(&server, "bo").call("clear-out", json!({"id": "7"}))["resultType"], "task");
+        let call = held.next_call();
+        let archive = archive.edited(r#", { name: bo, token: "{{BO}}" }"#, "");
+        server.signal(signal);
+        call.assert_dropped();
+        if signal == "KILL" {
+            server.wait();
+            server = archive.audited(&flags);
+        }
+        let outcome = if signal == "KILL" { "bo clear-out refused" } else { "bo clear-out cancelled" };
+        assert_eq!(summary(&archive.lines(1), "caller operation outcome"), [outcome]);
+        assert_eq!(server.stop(), Some(0));
+        assert!(held.connections.try_recv().is_err());
+    }
+}

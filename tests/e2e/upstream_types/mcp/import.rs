@@ -146,3 +146,33 @@ fn a_source_that_cannot_be_imported_is_named() {
     folder.run(&["import", "mcp", "--env=UNSET_HERE", "--", "true"]).exits(1).says("UNSET_HERE is not set");
     folder.run(&["import", "mcp", "--", "sh", "-c", "echo no module >&2"]).exits(1).says("no module");
 }
+
+#[test]
+fn a_configuration_is_taken_as_its_client_takes_it() {
+    let nullable = json!({"anyOf": [{"type": "integer"}, {"type": "null"}], "default": 5});
+    let schema =
+        json!({"type": "object", "properties": {"limit": nullable, "word": {"type": "string", "pattern": r"^\w+$"}}});
+    let (upstream, [python, script]) =
+        (offering(json!([tool("list", schema), tool("boom", json!({}))])), ledger_words());
+    let env =
+        json!({"DB": "pg://app:hush@${HOST:-localhost}/x", "OTHER": "pg://app:${HOME}@db/x", "AT": "${userHome}/x"});
+    let servers = json!({
+        "remote": {"url": format!("{}/?key=hush&u=${{WHO:-me}}", upstream.url), "disabledTools": ["boom"]},
+        "ledger": {"command": python, "args": [script, "${workspaceFolder}/data"], "env": env},
+        "slip": {"command": python, "args": script},
+    });
+    let folder = Folder::with(&[("config.json", &json!({"mcpServers": servers}).to_string())]).env("HOME", "/home/ada");
+    let run = folder.run(&["import", "mcp", "--config=config.json", "--allow-command=*", "-o", "team.yaml"]).exits(0);
+    let run = run.says("`slip` is left out: its `args` must be a list").says("`remote.boom` is switched off");
+    let run = run.says(r"has `\w` in the pattern of `word`");
+    let written = folder.read("team.yaml");
+    assert!(!(written.clone() + &run.stderr).contains("hush") && !written.contains("call: remote.boom"), "{written}");
+    for kept in ["pg://app:{{env.HOME}}@db/x", "{{env.HOME}}/x", "./data"] {
+        assert_contains(&written, kept);
+    }
+
+    let folder = folder.env("REMOTE_URL", &format!("{}/?u=", upstream.url)).env("WHO", "me");
+    for (given, sent) in [(&["limit:=null"][..], json!({"limit": null})), (&[], json!({"limit": 5}))] {
+        assert_eq!(folder.run(&[&["call", "team.yaml", "list"], given].concat()).exits(0).json(), sent);
+    }
+}

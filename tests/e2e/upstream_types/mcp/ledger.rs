@@ -140,7 +140,7 @@ fn a_tool_that_may_ask_does_not_run_beside_others() {
     let step = "struck: {type: call, call: ledger.strike, with: {entry: draft}}";
     let crowded = STEPS.replace(
         step,
-        "all: {type: forEach, items: $.entered.list, concurrency: 2, do: {type: call, call: ledger.strike}}",
+        "all: {type: forEach, items: entered.list, concurrency: 2, do: {type: call, call: ledger.strike}}",
     );
     Folder::with(&[("ledger.yaml", &crowded)])
         .run(&["validate", "ledger.yaml"])

@@ -35,6 +35,11 @@ fn a_statement_that_cannot_be_run_safely_is_refused() {
         (POSTGRES, "with a as (select 1 where true) delete from books", "changes every row"),
         (POSTGRES, "update books set n = (select 1 where true) -- where", "changes every row"),
         (POSTGRES, "select 1 where a in ({{ids}})", "column = any({{ids}})"),
+        (POSTGRES, "select a from books order by {{id}} desc", "names no column"),
+        (SQLITE, "select a from books order by lower(a), {{id}}", "names no column"),
+        (POSTGRES, "select a from {{id}}", "cannot name a table"),
+        (MYSQL, "delete from {{id}} where true", "cannot name a table"),
+        (POSTGRES, "select now() - interval {{id}}", "write `{{id}}::interval`"),
         (MYSQL, "select 1 where a = ?", "`?` is a driver's marker"),
         (MYSQL, "select 1 /*!50000 into outfile 'x' */", "the server would run"),
         (MYSQL, "select 1--1; select 2", "more than one statement"),
@@ -112,4 +117,42 @@ fn a_wrong_url_is_explained_and_its_password_is_never_shown() {
     validate(json!({"url": "mysql://clerk:secret@localhost/shop"}), select.clone()).exits(0).says("written-secret");
     let tuned = json!({"url": MYSQL, "properties": {"useUnicode": "true", "allowLoadLocalInfile": "false"}});
     validate(tuned, select).exits(0).says("do nothing here: `useUnicode`");
+}
+
+#[test]
+fn a_value_may_stand_near_the_places_of_names() {
+    for statement in [
+        "select extract(year from {{id}}), {{id}} from books where a is distinct from {{id}}",
+        "select a from books order by case {{id}} when 'a' then a end, coalesce(b, {{id}}), {{id}} = a limit 1, {{id}}",
+        "select now() - interval {{id}} day",
+    ] {
+        validate(json!({"url": MYSQL}), json!({"statement": statement, "inputParameters": {"id": {}}})).exits(0);
+    }
+}
+
+#[test]
+fn the_line_of_a_wrong_url_is_not_quoted() {
+    let run =
+        validate(json!({"url": "postgres://a:Tr1cky@localhost/b?sslmode=requir"}), json!({"statement": "select 1"}));
+    assert!(!format!("{:?}", run.exits(1).says("bad-connection")).contains("Tr1cky"));
+}
+
+#[test]
+fn an_overlay_moves_a_database_and_keeps_the_rest_of_its_connection() {
+    let upstream = "{connection: {url: 'sqlite::memory:', properties: {mode: ro}}, \
+                    procedures: {it: {statement: delete from a where true, readOnly: false}}}";
+    let folder = folder("", upstream);
+    folder.write("o.yaml", "[{match: db, consumes: {connection: {url: 'jdbc:sqlite::memory:'}}}]");
+    folder.run(&["validate", "db.yaml", "--overlay=o.yaml"]).exits(1).says("the connection is read-only");
+}
+
+#[test]
+fn no_hint_can_vouch_for_a_delete() {
+    let upstream =
+        "procedures: {it: {statement: /* Old. */ with a as (select 1) delete from b where true, readOnly: false}}";
+    let folder = folder(SQLITE, upstream);
+    let hinted =
+        folder.read("db.yaml").replace(r#""call": "db.it""#, r#""call": "db.it", "hints": {"destructive": false}"#);
+    folder.write("db.yaml", hinted);
+    folder.run(&["list", "db.yaml", "--confirm=destructive"]).exits(0).says("approval");
 }

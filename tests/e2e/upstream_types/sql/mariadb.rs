@@ -89,3 +89,18 @@ fn types_come_back_as_they_went_in_and_stored_procedures_run() {
     }
     assert_eq!(database.sql("select n from log"), "3\n5");
 }
+
+#[test]
+fn a_date_time_keeps_its_offset() {
+    let procedures = "
+procedures:
+  at:
+    statement: select unix_timestamp({{a}}) = 1896067800 as same
+    inputParameters: {a: {type: string, format: date-time}}
+";
+    let database = Database::new(Kind::MariaDb, "select 1");
+    assert_eq!(
+        Tools::of(&database, procedures).rows("at", json!({"a": "2030-01-31T14:30:00+09:00"})),
+        json!([{"same": 1}])
+    );
+}

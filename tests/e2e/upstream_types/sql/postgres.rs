@@ -140,3 +140,19 @@ fn stored_procedures_run_and_cannot_write_unless_they_say_so() {
     assert!(refused.contains("SQLSTATE 23505") && !refused.contains("may have written"), "{refused}");
     assert_eq!(database.sql("select n from shop.log order by n"), "2\n900");
 }
+
+#[test]
+fn what_was_read_is_sent_back_whole_or_refused() {
+    let database =
+        Database::new(Kind::Postgres, "create extension hstore; create table notes (tags hstore, photo bytea)");
+    let procedures = "
+procedures:
+  tag: {statement: 'insert into notes (tags) values ({{a}}) returning tags', readOnly: false, inputParameters: {a: {}}}
+  photo: {statement: 'insert into notes (photo) values ({{a}})', readOnly: false, inputParameters: {a: {}}}
+  slip: {statement: select tag from notes}
+";
+    let (mut tools, tags) = (Tools::of(&database, procedures), json!({"a\"=>": "1,\\", "b": null}));
+    assert_eq!(tools.rows("tag", json!({"a": tags})), json!([{"tags": tags}]));
+    tools.fails("photo", json!({"a": "aGk="}), "`sqlType: BLOB`");
+    tools.fails("slip", json!({}), "notes.tags");
+}

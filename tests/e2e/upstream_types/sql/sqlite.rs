@@ -147,3 +147,10 @@ procedures:
     tools.result("patient", json!({}));
     assert_eq!(database.sql("pragma busy_timeout = 60000; select max(n) from log").lines().last(), Some("2"));
 }
+
+#[test]
+fn a_misspelt_column_in_quotes_is_no_text() {
+    let database = Database::new(Kind::Sqlite, "create table books (title)");
+    let mut tools = Tools::of(&database, r#"procedures: {it: {statement: select "titel" from books}}"#);
+    tools.fails("it", json!({}), "no such column");
+}

@@ -136,11 +136,10 @@ async fn ask(draft: &Draft, args: &Args) -> Result<Offer> {
     let offer = mcp.offer(&engine).await;
     mcp.close().await;
     let offer = offer.map_err(|error| {
-        let wants_a_key = matches!(error.status().as_u16(), 401 | 403);
-        let cure = if wants_a_key {
-            "; give it a credential, such as the header `Authorization: Bearer ${TOKEN}`"
-        } else {
-            ""
+        let cure = match error.status().as_u16() {
+            401 | 403 => "; give it a credential, such as the header `Authorization: Bearer ${TOKEN}`",
+            404 | 405 => "; check the URL's path, which for most servers is `/mcp` or `/sse`",
+            _ => "",
         };
         format!("{}{cure}", loaded.secrets.redactor().mask(error.cause().trim_end()))
     })?;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use http::HeaderMap;
 use naftiko_cases::Recorder;
 use naftiko_console::{Console, Files, Refusal, Served, Workbench};
-use naftiko_engine::{Arguments, Call, Engine, Journal, Settings, Subscriber};
+use naftiko_engine::{Arguments, Call, Engine, Entrance, Journal, Settings, Subscriber};
 use naftiko_plan::Operation;
 use naftiko_serve::Endpoints;
 
@@ -79,7 +79,8 @@ fn files(loaded: &Loaded) -> Files {
 
 impl Workbench for Lent {
     fn call_as(&self, claims: Arguments, headers: HeaderMap, operation: &Operation, is_dry: bool) -> Call {
-        caller::described(claims, if is_dry { caller::masked(&headers, operation) } else { headers }, operation)
+        let headers = if is_dry { caller::masked(&headers, operation) } else { headers };
+        Call { entrance: Entrance::Console, ..caller::described(claims, headers, operation) }
     }
 
     fn dry_engine(&self, operation: &Operation) -> Engine {

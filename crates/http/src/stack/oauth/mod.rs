@@ -122,7 +122,8 @@ fn explain(error: &TokenError, client: &OAuthClient<&Secret>, namespace: &str) -
         (Some("unauthorized_client" | "unsupported_grant_type"), _) => "; allow this `flow` for the client",
         (Some("invalid_grant" | "invalid_request" | "access_denied"), TokenFlow::Exchange { .. }) => {
             let cause = format!("{answer}, and will not exchange this caller's token");
-            return CallError::refused(StatusCode::FORBIDDEN, failure(&cause));
+            return CallError::refused(StatusCode::FORBIDDEN, failure(&cause))
+                .because("the caller's token was not exchanged");
         }
         (Some("invalid_grant"), TokenFlow::Refresh { file: None, .. }) => {
             "; the refresh token has expired, was revoked or is used up: set a new one, and keep the next with `tokenFile`"

@@ -1,5 +1,6 @@
 //! MCP's tasks extension: making a task, and `tasks/get`, `tasks/update` and `tasks/cancel`.
 
+mod resume;
 mod run;
 
 use super::handler::{Answer, Context};
@@ -21,7 +22,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-pub(crate) use run::resume_tasks;
+pub(crate) use resume::resume_tasks;
 
 const POLL_INTERVAL_MS: u64 = 1000;
 const KEPT_IN_MEMORY: Duration = Duration::from_secs(3600);
@@ -100,7 +101,7 @@ impl View {
                 return Ok(None);
             }
             database.put(&mut task)?;
-            view.go_on(own_store, task.id.clone(), call.headers, call.caller);
+            view.go_on(own_store, &task, call.headers, call.caller);
             Ok(Some(task))
         });
         Ok(match created.await.map_err(internal)? {
@@ -164,7 +165,7 @@ impl View {
             }
             if dialogue.waiting().is_empty() {
                 task.state = State::Working;
-                view.go_on(own_store, id, headers, caller);
+                view.go_on(own_store, &task, headers, caller);
             }
             database.put(&mut task).map(Ok)
         });

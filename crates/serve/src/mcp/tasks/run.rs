@@ -4,16 +4,14 @@ use super::super::handler::Answer;
 use super::super::tools::Era;
 use super::super::view::View;
 use super::{Order, adapter_of, describe, internal, new_task};
-use crate::Endpoints;
-use crate::lifecycle::Runner;
-use crate::tasks::{Running, State, Store, Task, Work};
+use crate::tasks::{State, Store, Task, Work};
 use async_trait::async_trait;
 use futures_util::future::BoxFuture;
 use http::{HeaderMap, StatusCode};
 use naftiko_engine::{
     Arguments, Call, CallError, Caller, Entrance, ErrorKind, Journal, Keeper, Notes, Outcome, Progress,
 };
-use naftiko_plan::{Catalogue, Operation, Surface};
+use naftiko_plan::Operation;
 use rmcp::model::{CallToolResponse, CreateTaskResult, ProgressToken};
 use rmcp::{Peer, RoleServer};
 use serde_json::{Value, json};
@@ -21,8 +19,8 @@ use std::sync::Arc;
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
-const CHANGED: &str = "the tool has changed since this task began, so the task cannot go on; its finished steps stand";
-const CUT_SHORT: &str = "the server stopped while this task ran";
+pub(super) const CHANGED: &str =
+    "the tool has changed since this task began, so the task cannot go on; its finished steps stand";
 /// How much of a task's latest output is shown.
 const NOTE_BYTES: usize = 200;
 
@@ -48,33 +46,9 @@ impl Keeper for StepKeeper {
     }
 }
 
-/// Goes on with the tasks that the last process left at work.
-pub(crate) fn resume_tasks(catalogue: &Catalogue, runner: &Runner, endpoints: &Arc<Endpoints>) {
-    let stores: Vec<_> = runner.lifecycle.stores.all().values().cloned().collect();
-    let tasks: Vec<_> =
-        stores.iter().flat_map(|it| it.take_interrupted().into_iter().map(move |task| (it, task))).collect();
-    if tasks.is_empty() {
-        return;
-    }
-    let view_of = |surface: &Surface| match surface {
-        Surface::Mcp(surface) => Some(Arc::new(View::new(&surface.all, runner, endpoints))),
-        _ => None,
-    };
-    let views: Vec<_> = catalogue.listeners.iter().filter_map(|listener| view_of(&listener.surface)).collect();
-    for (store, task) in tasks {
-        match views.iter().find(|view| view.tool_for(&task).is_some()) {
-            Some(view) => view.go_on(store.clone(), task.id, HeaderMap::new(), None),
-            None => {
-                let cause = if task.work.is_some() { CHANGED } else { CUT_SHORT };
-                tokio::spawn(settle(store.clone(), task.id, State::Failed(cause.to_owned()), None));
-            }
-        }
-    }
-}
-
 impl View {
     /// The tool that a task was started on, if it still does the same.
-    fn tool_for(&self, task: &Task) -> Option<&Arc<Operation>> {
+    pub(super) fn tool_for(&self, task: &Task) -> Option<&Arc<Operation>> {
         let work = task.work.as_ref()?;
         self.tool_named(&work.tool).filter(|tool| {
             let target = self.target(tool, Some(&work.arguments));
@@ -87,12 +61,12 @@ impl View {
     pub(super) fn go_on(
         self: &Arc<Self>,
         store: Arc<Store>,
-        id: String,
+        task: &Task,
         headers: HeaderMap,
         caller: Option<Arc<Caller>>,
     ) {
-        let (view, cancel) = (self.clone(), CancellationToken::new());
-        store.running().insert(id.clone(), Running { cancel: cancel.clone(), note: None });
+        let (view, id, cancel) = (self.clone(), task.id.clone(), CancellationToken::new());
+        store.note_running(task, cancel.clone());
         self.runner.lifecycle.work.spawn(async move {
             let wanted = id.clone();
             let (task, steps) = match store.with(move |it| Ok((it.get(&wanted)?, it.steps(&wanted)?))).await {
@@ -146,7 +120,7 @@ impl View {
         let created = store.with(move |database| {
             database.sweep()?;
             database.put(&mut task)?;
-            own_store.running().insert(task.id.clone(), Running { cancel, note: None });
+            own_store.note_running(&task, cancel);
             lifecycle.work.spawn(job.finish(own_store, task.id.clone()));
             Ok(task)
         });
@@ -201,7 +175,7 @@ impl Job {
     }
 }
 
-async fn settle(store: Arc<Store>, id: String, state: State, journal: Option<Arc<Journal>>) {
+pub(super) async fn settle(store: Arc<Store>, id: String, state: State, journal: Option<Arc<Journal>>) {
     store.running().remove(&id);
     let change = move |task: &mut Task| {
         task.state = state;
