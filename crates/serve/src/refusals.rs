@@ -50,7 +50,7 @@ impl TurnedAway<'_> {
         reply
     }
 
-    pub async fn as_unreadable(self, reply: Response) -> Response {
+    pub async fn for_format(self, reply: Response) -> Response {
         self.record(RefusedBy::Format, reply.status(), None).await;
         reply
     }

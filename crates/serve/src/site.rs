@@ -104,7 +104,7 @@ impl Site {
         let turned_away = || TurnedAway { engine: &self.engine, sender, via: Some(self.via), operation: None };
         let mut response = match answered {
             Ok(reply) if reply.extensions().get::<Unreadable>().is_some() => {
-                Box::pin(turned_away().as_unreadable(reply)).await
+                Box::pin(turned_away().for_format(reply)).await
             }
             Ok(reply) => reply,
             Err(problem) => Box::pin(turned_away().with(problem)).await,
