@@ -65,6 +65,14 @@ capability:
         - name: fails
           description: Prints, and throws.
           steps: [{name: s, type: script, source: "console.error('so far', 1n); throw new Error('no')"}]
+        - name: sifts
+          description: Has slips inside a macro and a filter.
+          steps:
+            - {name: ships, call: port.list}
+            - {name: one, call: port.get, with: {id: 1}, onlyIf: "ships.items.exists(s, s.tnos > 1)"}
+          mappings:
+            - {targetName: vast, value: "$.ships.items[?(@.tons > 5000)]"}
+            - {targetName: named, value: "$.ships.items[?(@.nmae == 'Tern')]"}
 "#;
 
 fn harbour() -> (Folder, Upstream) {
@@ -229,4 +237,15 @@ fn only_a_failing_case_shows_its_trace() {
     assert!(!folder.run(&["test", "port.yaml"]).exits(0).stdout.contains("missed"));
     folder.write("port.test.yaml", folder.read("port.test.yaml").replacen("name: null", "name: Tern", 1));
     folder.run(&["test", "port.yaml"]).exits(1).says("        < 200 OK").says("missed: `$.title` found nothing");
+}
+
+#[test]
+fn a_slip_in_a_macro_or_a_filter_is_named_and_an_honest_filter_is_no_miss() {
+    let (folder, _upstream) = harbour();
+    let trace = folder.run(&["call", "port.yaml", "sifts", "--trace"]).exits(0).stderr;
+    let missed: Vec<&str> = trace.lines().filter_map(|line| line.trim().strip_prefix("missed: ")).collect();
+    assert_eq!(missed.len(), 2, "{trace}");
+    assert_contains(missed[0], "in the items of `ships.items` there is no `tnos`; did you mean `tons`?");
+    let line = FILE.lines().position(|line| line.contains("targetName: named")).unwrap() + 1;
+    assert_contains(missed[1], &format!("there is no `nmae`; did you mean `name`?  [port.yaml:{line}]"));
 }

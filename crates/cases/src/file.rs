@@ -91,7 +91,12 @@ impl Suite {
 
     /// `text` with one more case. What it holds, comments included, stays as it is.
     pub fn append(text: &str, case: &Case) -> Result<String, String> {
-        let before = Suite::parse(text)?.cases.len();
+        let earlier = Suite::parse(text)?.cases;
+        let (mut entry, mut count) = (json!(case), 1);
+        while earlier.iter().any(|known| entry["name"] == known.name) {
+            count += 1;
+            entry["name"] = format!("{} ({count})", case.name).into();
+        }
         let mut text = text.to_owned();
         if !text.is_empty() && !text.ends_with('\n') {
             text.push('\n');
@@ -101,11 +106,11 @@ impl Suite {
         }
         let first_item = text.lines().find(|line| line.trim_start().starts_with('-') && !line.starts_with("---"));
         let indent = " ".repeat(first_item.map_or(2, |line| line.len() - line.trim_start().len()));
-        for line in to_yaml(&json!([case]))?.split_inclusive('\n') {
+        for line in to_yaml(&json!([entry]))?.split_inclusive('\n') {
             text.extend([if line == "\n" { "" } else { &indent }, line]);
         }
         match Suite::parse(&text) {
-            Ok(suite) if suite.cases.len() == before + 1 => Ok(text),
+            Ok(suite) if suite.cases.len() == earlier.len() + 1 => Ok(text),
             _ => Err("a case can be added only where the file ends in the list `cases`, one `- ` to a case".to_owned()),
         }
     }

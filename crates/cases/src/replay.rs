@@ -85,7 +85,8 @@ impl Subject {
             connectors.push(Arc::new(StagedConnector { protocol: upstream.protocol, stage: stage.clone() }));
         }
         let (transport, clock, python) = (stage.clone(), Arc::new(Clock::skipping()), self.python.clone());
-        let settings = Settings { transport, clock, connectors, python, subscribers, ..Settings::default() };
+        let settings =
+            Settings { transport, clock, connectors, python, subscribers, is_rehearsal: true, ..Settings::default() };
         let engine = Engine::new(self.catalogue.clone(), self.secrets.clone(), settings);
         let call = Call { journal: operation.asks.then(Arc::default), ..caller.call(operation) };
         let ending = loop {

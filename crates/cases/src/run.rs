@@ -48,7 +48,10 @@ impl Subject {
         if let Some(sent) = left.unexpected.first() {
             return Err(match left.waiting.iter().min_by_key(|next| likeness(sent, next)) {
                 Some(Exchange { request, .. }) => {
-                    diff("the request", &json!(request), &json!(as_expected(sent, request)))
+                    let shown = diff("the request", &json!(request), &json!(as_expected(sent, request)));
+                    format!(
+                        "a request is new or has changed; beside the nearest one that `upstream` still lists, {shown}"
+                    )
                 }
                 None => format!("a request was sent that `upstream` does not list:\n{}", show(&json!(sent))),
             });

@@ -32,9 +32,11 @@ pub struct Settings {
     pub transport: Arc<dyn Transport>,
     pub clock: Arc<Clock>,
     pub connectors: Vec<Arc<dyn Connector>>,
-    /// Beside the log and the traces, which always subscribe.
+    /// Beside the log and the traces, which subscribe by themselves.
     pub subscribers: Vec<Arc<dyn Subscriber>>,
     pub audit_log: Option<Arc<AuditLog>>,
+    /// A dry run or a test case, of which the log and the metrics hear nothing.
+    pub is_rehearsal: bool,
     /// Runs Python script steps, on this machine.
     pub python: Option<Arc<dyn PythonRunner>>,
     pub limits: Limits,
@@ -63,6 +65,7 @@ impl Default for Settings {
             connectors: Vec::new(),
             subscribers: Vec::new(),
             audit_log: None,
+            is_rehearsal: false,
             python: None,
             limits: Limits::default(),
             limiters: Limiters::default(),
@@ -105,9 +108,10 @@ impl Engine {
         let (tables, limits) = (&catalogue.tables, &mut settings.limits);
         limits.max_calls_in_flight = limits.max_calls_in_flight.min(Semaphore::MAX_PERMITS);
         let own: [Arc<dyn Subscriber>; 2] = [Arc::new(CallLog), Arc::new(CallSpans)];
+        let own = own.into_iter().filter(|_| !settings.is_rehearsal);
         Engine {
             slots: Semaphore::new(limits.max_calls_in_flight),
-            subscribers: Subscribers(own.into_iter().chain(settings.subscribers.drain(..)).collect()),
+            subscribers: Subscribers(own.chain(settings.subscribers.drain(..)).collect()),
             validators: tables.operations.map(|_| OnceLock::new()),
             policies: tables.scripting.map(|declared| Arc::new(Policy::new(declared))),
             connectors: tables

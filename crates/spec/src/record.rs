@@ -211,7 +211,10 @@ fn report_unknown<'k>(shape: &Shape, entry: &Entry, known: impl Iterator<Item = 
         );
     } else if shape.can_be_restricted() && is_restriction(entry) && !key.starts_with("x-") {
         let message = format!("{message}: it reads like a condition or a permission, and nothing would enforce it");
-        let help = format!("remove it, or name it `x-{key}` if it is only a note; until then this is left out");
+        let help = match closest(key, known) {
+            Some(meant) => format!("did you mean `{meant}`? Until then this is left out"),
+            None => format!("remove it, or name it `x-{key}` if it is only a note; until then this is left out"),
+        };
         reader.fail::<()>(Code::UnknownCondition, key.span, message, help);
     } else if reader.strict {
         reader.out.report(Code::NotOfficial, key.span, message, suggest(key, known));

@@ -37,6 +37,7 @@ fn the_manuals_tasks_are_those_whose_cases_pass() {
     let read = |path| std::fs::read_to_string(repository(path)).unwrap();
     let (page, file) = (read("docs/control-flow.md"), read("docs/examples/tasks.yaml").replace("\n        ", "\n"));
     let shown: Vec<&str> = page.split("```yaml\n").skip(1).filter_map(|rest| rest.split("```").next()).collect();
+    let shown: Vec<&str> = shown.into_iter().filter(|block| block.starts_with("- name:")).collect();
     assert_eq!(shown.len(), 5);
     shown.into_iter().for_each(|tool| assert_contains(&file, tool));
     // Each stands alone, and they share a port.

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{KEY, desk, joined, step};
-use crate::support::{Mcp, Reply, Upstream, assert_contains};
+use crate::support::{Reply, Upstream, assert_contains};
 
 fn operations() -> Value {
     let echo = json!([{"name": "asked", "type": "string", "value": "{{q}}"}]);
@@ -110,6 +110,8 @@ fn a_case_that_masks_a_value_still_passes() {
 #[cfg(all(feature = "local-sandbox", target_os = "linux"))]
 #[test]
 fn local_code_is_not_served_to_strangers_as_a_resource() {
+    use crate::support::Mcp;
+
     let key = json!({"type": "apikey", "placement": "header", "key": "X-API-Key", "value": "{{env.E2B_API_KEY}}"});
     let resources = json!([{"name": "code-interpreter", "operations": [{"name": "run-code"}]}]);
     let consumes =

@@ -114,9 +114,9 @@ fn hear_detail(recording: &mut Recording, at: usize, detail: &Detail<'_>) {
         Detail::Gave(result) => recording.parts[at].result = Some(recording.excerpts.json(result)),
         Detail::Printed(text) => recording.parts[at].printed = Some(recording.excerpts.text(text.as_bytes())),
         Detail::Skipped { step, path, condition } => {
-            let text = misses::unmet(*condition, "did not hold", &recording.excerpts.redactor);
+            let (text, is_slip) = misses::unmet(*condition, "did not hold", &recording.excerpts.redactor);
             if let Some(skipped) = recording.open(of_step(Some(at), step, *path, State::Skipped)) {
-                recording.note(skipped, text, false, None);
+                recording.note(skipped, text, is_slip, None);
             }
         }
         Detail::Restored { step, path } => {
@@ -126,10 +126,11 @@ fn hear_detail(recording: &mut Recording, at: usize, detail: &Detail<'_>) {
             }
         }
         Detail::DidNotHold(unmet) => {
-            recording.note(at, misses::unmet(*unmet, "did not hold", &recording.excerpts.redactor), false, None);
+            let (text, is_slip) = misses::unmet(*unmet, "did not hold", &recording.excerpts.redactor);
+            recording.note(at, text, is_slip, None);
         }
         Detail::HadNoValue(unmet) => {
-            recording.note(at, misses::unmet(*unmet, "found nothing", &recording.excerpts.redactor), true, None);
+            recording.note(at, misses::unmet(*unmet, "found nothing", &recording.excerpts.redactor).0, true, None);
         }
         Detail::NotLookedUp { index, field, wanted } => {
             recording.note(at, misses::lookup(index, field, wanted, &recording.excerpts.redactor), true, None);

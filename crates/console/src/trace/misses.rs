@@ -6,7 +6,7 @@ use indexmap::IndexSet;
 use naftiko_engine::{Unmet, start_of};
 use naftiko_spec::{closest, loose};
 use naftiko_template::{JsonPath, Redactor, descend, look_up};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 const SHOWN_KEYS: usize = 8;
 /// The elements of a list whose keys are looked at.
@@ -40,6 +40,11 @@ fn dead_end(path: &str, root: &Value) -> Option<String> {
                     (Some(key), Value::Array(matches)) if is_matches => Some(lacks(key, matches)),
                     (Some(key), one) => Some(lacks(key, std::slice::from_ref(one))),
                     (None, Value::Array(items)) if items.is_empty() && gives_matches => None,
+                    // A filter may well pick nothing, unless it tests a key that is not there.
+                    (None, Value::Array(items)) if segment.starts_with("[?") => {
+                        let mut tested = segment.split("@.").skip(1).filter_map(|rest| rest.split(ends_a_key).next());
+                        tested.find(|key| none_has(key, items)).map(|key| lacks(key, items))
+                    }
                     (None, other) => Some(format!("`{segment}` picks nothing from {}", kind_of(other))),
                 };
             }
@@ -48,30 +53,46 @@ fn dead_end(path: &str, root: &Value) -> Option<String> {
     None
 }
 
+fn ends_a_key(c: char) -> bool {
+    !c.is_alphanumeric() && !"_-".contains(c)
+}
+
 /// `["name"]`, as a path is printed after an index, becomes `.name`, as files write it.
 fn dotted(path: &str) -> String {
     let mut pieces = path.split("[\"");
     let first = pieces.next().unwrap_or_default().to_owned();
     pieces.fold(first, |text, piece| match piece.split_once("\"]") {
-        Some((key, rest)) if key.chars().all(|c| c.is_alphanumeric() || "_-".contains(c)) => {
+        Some((key, rest)) if !key.contains(ends_a_key) => {
             format!("{text}.{key}{rest}")
         }
         _ => format!("{text}[\"{piece}"),
     })
 }
 
+fn objects(values: &[Value]) -> impl Iterator<Item = &Map<String, Value>> {
+    values.iter().take(SAMPLED).filter_map(Value::as_object)
+}
+
+/// What a key that none of `values` has is likely a slip for.
+fn meant(key: &str, values: &[Value]) -> Option<String> {
+    let keys = || objects(values).flat_map(|object| object.keys().map(String::as_str));
+    let plain = loose(key);
+    let deeper = || objects(values).flatten().find(|(_, inner)| inner.get(key).is_some());
+    let longer = || keys().find(|known| plain.len() > 1 && loose(known).contains(&plain));
+    closest(key, keys())
+        .map(str::to_owned)
+        .or_else(|| deeper().map(|(holder, _)| format!("{holder}.{key}")))
+        .or_else(|| longer().map(str::to_owned))
+}
+
+fn none_has(key: &str, items: &[Value]) -> bool {
+    items.iter().any(Value::is_object) && items.iter().all(|item| item.get(key).is_none())
+}
+
 /// Why none of `values` has the key.
 fn lacks(key: &str, values: &[Value]) -> String {
-    let objects = || values.iter().take(SAMPLED).filter_map(Value::as_object);
-    let keys: IndexSet<&str> = objects().flat_map(|object| object.keys().map(String::as_str)).collect();
-    let holder = objects().flatten().find(|(_, inner)| inner.get(key).is_some());
-    let plain = loose(key);
-    let is_longer = |known: &&str| plain.len() > 1 && loose(known).contains(&plain);
-    if let Some(meant) = closest(key, keys.iter().copied()) {
-        format!("there is no `{key}`; did you mean `{meant}`?")
-    } else if let Some((holder, _)) = holder {
-        format!("there is no `{key}`; did you mean `{holder}.{key}`?")
-    } else if let Some(meant) = keys.iter().copied().find(is_longer) {
+    let keys: IndexSet<&str> = objects(values).flat_map(|object| object.keys().map(String::as_str)).collect();
+    if let Some(meant) = meant(key, values) {
         format!("there is no `{key}`; did you mean `{meant}`?")
     } else if keys.is_empty() {
         format!("there is no `{key}` in {}", values.first().map_or_else(|| "an empty list".to_owned(), kind_of))
@@ -105,29 +126,48 @@ pub(super) fn lookup(index: &Value, field: &str, wanted: &Value, redactor: &Reda
     format!("the lookup found nothing: {why}")
 }
 
-/// The formula, and what each name in it stood for.
-pub(super) fn unmet(Unmet { formula, values }: Unmet<'_>, verdict: &str, redactor: &Redactor) -> String {
-    let mut facts = IndexSet::new();
+/// The formula and what each name in it stood for, and whether it seems to misspell a key.
+pub(super) fn unmet(Unmet { formula, values }: Unmet<'_>, verdict: &str, redactor: &Redactor) -> (String, bool) {
+    let (mut facts, mut slips) = (IndexSet::new(), IndexSet::new());
     for (variable, value) in formula.cel.variables().iter().zip(values) {
         let Some(value) = value.as_deref() else {
             facts.insert(format!("`{}` has no value", variable.name));
             continue;
         };
-        facts.extend(variable.paths.iter().map(|keys| fact(&variable.name, keys, value, redactor)));
-    }
-    let colon = if facts.is_empty() { "" } else { ": " };
-    format!("`{}` {verdict}{colon}{}", formula.cel.source(), Vec::from_iter(facts).join(", and "))
-}
-
-fn fact(variable: &str, keys: &[Arc<str>], mut value: &Value, redactor: &Redactor) -> String {
-    let mut name = variable.to_owned();
-    for key in keys {
-        match descend(value, [&**key]) {
-            Some(inner) => (value, name) = (inner, format!("{name}.{key}")),
-            None => return format!("in `{name}` {}", lacks(key, std::slice::from_ref(value))),
+        let mut missing = Vec::new();
+        for keys in &variable.paths {
+            match follow(&variable.name, keys, value) {
+                (name, found, None) => drop(facts.insert(format!("`{name}` is {}", brief(found, redactor)))),
+                (name, holder, Some(key)) => missing.push((format!("`{name}`"), std::slice::from_ref(holder), key)),
+            }
+        }
+        for (list, key) in &variable.item_keys {
+            if let (name, Value::Array(items), None) = follow(&variable.name, list, value)
+                && none_has(key, items)
+            {
+                missing.push((format!("the items of `{name}`"), items, key));
+            }
+        }
+        for (place, holders, key) in missing {
+            let kind = if meant(key, holders).is_some() { &mut slips } else { &mut facts };
+            kind.insert(format!("in {place} {}", lacks(key, holders)));
         }
     }
-    format!("`{name}` is {}", brief(value, redactor))
+    // A slip says all that matters.
+    let is_slip = !slips.is_empty();
+    let said = if is_slip { Vec::from_iter(slips).join(" Also, ") } else { Vec::from_iter(facts).join(", and ") };
+    let colon = if said.is_empty() { "" } else { ": " };
+    (format!("`{}` {verdict}{colon}{said}", formula.cel.source()), is_slip)
+}
+
+/// As far as the keys lead: the name and the value there, and the key that is then missing.
+fn follow<'v>(variable: &str, keys: &'v [Arc<str>], mut value: &'v Value) -> (String, &'v Value, Option<&'v str>) {
+    let mut name = variable.to_owned();
+    for key in keys {
+        let Some(inner) = descend(value, [&**key]) else { return (name, value, Some(key)) };
+        (value, name) = (inner, format!("{name}.{key}"));
+    }
+    (name, value, None)
 }
 
 fn brief(value: &Value, redactor: &Redactor) -> String {

@@ -53,7 +53,11 @@ impl Page<'_> {
         // What only passes on from the part before is not said twice.
         let last = children().next_back().map(|(_, last)| last);
         let given = last.and_then(|last| last.result.as_ref().or(last.reply.as_ref()?.body.as_ref()));
-        self.value(inner, "result:", part.result.as_ref().filter(|result| at == 0 || Some(*result) != given));
+        let as_json = |excerpt: &Excerpt| serde_json::from_str::<serde_json::Value>(&excerpt.text).ok();
+        let repeats = |result: &Excerpt| {
+            given.is_some_and(|given| given == result || as_json(given).is_some_and(|it| Some(it) == as_json(result)))
+        };
+        self.value(inner, "result:", part.result.as_ref().filter(|result| at == 0 || !repeats(result)));
         if let Some(error) = part.error.as_ref().filter(|_| children().all(|(_, child)| child.error != part.error)) {
             self.line(inner, &format!("error: {}", brief(error)));
         }

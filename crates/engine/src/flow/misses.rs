@@ -2,7 +2,7 @@
 //!
 //! Evaluation only says that a value is absent. So the paths are followed once more here, and no other call pays.
 
-use naftiko_plan::{Expr, Flow, Invoke, Line, Shape};
+use naftiko_plan::{Expr, Flow, Invoke, Line, Mapping, Shape};
 use naftiko_template::JsonPath;
 use serde_json::Value;
 
@@ -22,8 +22,8 @@ impl Run<'_> {
             let step = flow.all_steps().into_iter().find(|step| *whole == Expr::Step(step.id))?;
             Some(format!("$.{}{}", step.label(), path.tail()))
         };
-        for (_, value) in members.iter().filter(|_| self.subscribers.want_details()) {
-            self.tell_misses(value, frame, Some(&flow.line), written);
+        for Mapping { value, line, .. } in members.iter().filter(|_| self.subscribers.want_details()) {
+            self.tell_misses(value, frame, Some(line), written);
         }
     }
 

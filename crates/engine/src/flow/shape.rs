@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use http::StatusCode;
-use naftiko_plan::{Callee, Extract, Flow, Id, Invoke, Line, Members, Shape, Step};
+use naftiko_plan::{Callee, Extract, Flow, Id, Invoke, Line, Mapping, Members, Shape, Step};
 use naftiko_template::JsonPath;
 use serde_json::{Map, Value};
 
@@ -45,7 +45,7 @@ pub(super) fn apply(run: Run<'_>, flow: &Flow, reply: &mut Reply, frame: &Frame<
         Shape::Mapped(outputs) => mapped(run, outputs, &flow.line, reply, frame)?,
         Shape::Assembled(members) => {
             let mut result = Map::new();
-            for (target, value) in members {
+            for Mapping { target, value, .. } in members {
                 frame.evaluate(value)?.into_iter().for_each(|value| write_at(&mut result, target, value.into_owned()));
             }
             Some(Payload::Json(result.into()))

@@ -129,7 +129,14 @@ pub enum Shape {
     /// Taken from the last step's reply. The first that is not null is the result.
     Mapped(Vec<Extract>),
     /// Each value is written to a dotted target. One that is absent is left out.
-    Assembled(Vec<(Vec<Arc<str>>, Expr)>),
+    Assembled(Vec<Mapping>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Mapping {
+    pub target: Vec<Arc<str>>,
+    pub value: Expr,
+    pub line: Line,
 }
 
 pub type Members = Vec<(Arc<str>, Extract)>;
@@ -333,7 +340,7 @@ impl Shape {
         match self {
             Shape::PassThrough => Vec::new(),
             Shape::Mapped(extracts) => extracts.iter_mut().flat_map(Extract::exprs_mut).collect(),
-            Shape::Assembled(members) => members.iter_mut().map(|(_, value)| value).collect(),
+            Shape::Assembled(members) => members.iter_mut().map(|it| &mut it.value).collect(),
         }
     }
 }

@@ -54,7 +54,7 @@ impl Catalogue {
             Shape::PassThrough => Ok(()),
             Shape::Mapped(outputs) => outputs.iter().try_for_each(|output| writeln!(f, "  output {output:?}")),
             Shape::Assembled(members) => {
-                members.iter().try_for_each(|(target, value)| writeln!(f, "  result.{} = {value:?}", target.join(".")))
+                members.iter().try_for_each(|it| writeln!(f, "  result.{} = {:?}", it.target.join("."), it.value))
             }
         }
     }

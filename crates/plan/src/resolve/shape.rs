@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::{Scope, json_path};
 use crate::report::{Checked, Report, all, non_empty_text};
-use crate::{Expr, Extract, Members, Shape, ValueType};
+use crate::{Expr, Extract, Mapping, Members, Shape, ValueType};
 
 pub fn shape(scope: &mut Scope<'_>, spec: &model::Action, report: &mut Report) -> Checked<Shape> {
     let first = scope.references.len();
@@ -35,7 +35,11 @@ fn assembled(scope: &mut Scope<'_>, spec: &model::Action, report: &mut Report) -
     let members = spec.mappings.iter().filter(|mapping| mapping.fault.is_none()).map(|mapping| {
         let value = scope.path(&mapping.value, report)?;
         match scope.mark_shown(&value) {
-            true => Ok((mapping.target.split('.').map(Arc::from).collect(), value)),
+            true => Ok(Mapping {
+                target: mapping.target.split('.').map(Arc::from).collect(),
+                value,
+                line: scope.context.line(mapping.value.span),
+            }),
             false => {
                 report.fail(Code::ExposedSecret, mapping.span, "this would show a bind to the caller", "remove it")
             }

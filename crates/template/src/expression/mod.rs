@@ -45,7 +45,13 @@ impl Cel {
     pub fn parse(source: &str) -> Result<Cel, ParseError> {
         let source = source.trim();
         if let Some((name, keys)) = dotted_name(source) {
-            let variable = Variable { name, paths: vec![keys.clone()], compared_with: Vec::new(), may_be_type: false };
+            let variable = Variable {
+                name,
+                paths: vec![keys.clone()],
+                item_keys: Vec::new(),
+                compared_with: Vec::new(),
+                may_be_type: false,
+            };
             return Ok(Cel { source: source.into(), form: Form::Name(keys), variables: vec![variable] });
         }
         if source.len() > MAX_LENGTH {

@@ -16,16 +16,23 @@ pub struct Variable {
     pub name: Arc<str>,
     /// The keys by which each mention goes into it. A mention of the whole has none.
     pub paths: Vec<Vec<Arc<str>>>,
+    /// The way to a list in it, and a key that a macro reads of that list's items.
+    pub item_keys: Vec<(Vec<Arc<str>>, Arc<str>)>,
     /// The texts that it, or a part of it, is compared with by `==`, `!=` or `in`.
     pub compared_with: Vec<Arc<str>>,
     pub(super) may_be_type: bool,
 }
+
+/// A variable, and keys within it.
+type Path<'t> = (&'t str, Vec<Arc<str>>);
 
 #[derive(Default)]
 struct Reads<'t> {
     variables: Vec<Variable>,
     /// The variables of the macros around the part at hand.
     bound: Vec<&'t str>,
+    /// Of those, the items of lists that have a path.
+    items: Vec<(&'t str, Path<'t>)>,
     asks_for_a_type: bool,
 }
 
@@ -45,6 +52,13 @@ impl<'t> Reads<'t> {
         }
         if let Some((name, path)) = path_of(part) {
             self.variable(name).into_iter().for_each(|variable| variable.paths.push(path.clone()));
+            if let Some(((_, (owner, list)), key)) =
+                self.items.iter().rfind(|(item, _)| *item == name).cloned().zip(path.first())
+            {
+                self.variable(owner)
+                    .into_iter()
+                    .for_each(|variable| variable.item_keys.push((list.clone(), key.clone())));
+            }
             return Ok(());
         }
         let parts: Vec<&IdedExpr> = match &part.expr {
@@ -69,10 +83,13 @@ impl<'t> Reads<'t> {
             }
             Expr::Comprehension(it) => {
                 [&it.iter_range, &it.accu_init].into_iter().try_for_each(|part| self.visit(part, depth + 1))?;
-                let outside = self.bound.len();
+                let (outside, outer_items) = (self.bound.len(), self.items.clone());
+                self.items.retain(|(item, _)| *item != it.iter_var);
+                self.items.extend(path_of(&it.iter_range).map(|list| (it.iter_var.as_str(), list)));
                 self.bound.extend([&it.iter_var, &it.accu_var].into_iter().chain(&it.iter_var2).map(String::as_str));
                 [&it.loop_cond, &it.loop_step, &it.result].into_iter().try_for_each(|it| self.visit(it, depth + 1))?;
                 self.bound.truncate(outside);
+                self.items = outer_items;
                 Vec::new()
             }
         };
@@ -108,15 +125,15 @@ impl<'t> Reads<'t> {
             return None;
         }
         if self.variables.iter().all(|known| *known.name != *name) {
-            let (paths, compared_with) = Default::default();
-            self.variables.push(Variable { name: name.into(), paths, compared_with, may_be_type: false });
+            let (paths, item_keys, compared_with) = Default::default();
+            self.variables.push(Variable { name: name.into(), paths, item_keys, compared_with, may_be_type: false });
         }
         self.variables.iter_mut().find(|known| *known.name == *name)
     }
 }
 
 /// The variable and the keys of `a.b['c']`, or of `has(a.b)`.
-fn path_of(mut part: &IdedExpr) -> Option<(&str, Vec<Arc<str>>)> {
+fn path_of(mut part: &IdedExpr) -> Option<Path<'_>> {
     let mut keys = Vec::new();
     while keys.len() < MAX_DEPTH.into() {
         let (whole, key) = match &part.expr {

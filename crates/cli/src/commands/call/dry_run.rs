@@ -69,8 +69,12 @@ impl Recorder {
         check: ArgumentCheck,
         trace: Option<&Trace>,
     ) -> Engine {
-        let mut settings =
-            Settings { transport: self.clone(), clock: Arc::new(Clock::skipping()), ..Settings::default() };
+        let mut settings = Settings {
+            transport: self.clone(),
+            clock: Arc::new(Clock::skipping()),
+            is_rehearsal: true,
+            ..Settings::default()
+        };
         settings.limits.argument_check = check;
         for (upstream, _) in loaded.catalogue.callees(operation).filter(|(upstream, _)| !upstream.uses_transport) {
             settings
