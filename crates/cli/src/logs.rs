@@ -1,10 +1,16 @@
 //! Everything that goes to stderr: the log, and the command's own notices.
 
+use std::fmt;
 use std::sync::OnceLock;
+use std::time::SystemTime;
 
 use clap::ValueEnum;
+use tracing::field::{Field, Visit};
 use tracing::level_filters::LevelFilter;
+use tracing_subscriber::field::VisitOutput;
 use tracing_subscriber::filter::Targets;
+use tracing_subscriber::fmt::format::{DefaultVisitor, Writer, debug_fn};
+use tracing_subscriber::fmt::time::FormatTime;
 use tracing_subscriber::prelude::*;
 
 use crate::output::print_aside;
@@ -64,10 +70,30 @@ impl LogFlags {
         let lines = tracing_subscriber::fmt::layer().with_writer(|| Stderr).with_target(false);
         let lines = lines.log_internal_errors(false);
         let _ = match self.log_format {
-            Format::Human => ours.with(lines).try_init(),
+            Format::Human => ours.with(lines.with_timer(Clock).fmt_fields(debug_fn(write_field))).try_init(),
             Format::Json => ours.with(lines.json().flatten_event(true).with_span_list(false)).try_init(),
         };
     }
+}
+
+/// Every call logs a line, and the library's own ways to write a time and a field take twice the work for the same text.
+struct Clock;
+
+impl FormatTime for Clock {
+    fn format_time(&self, line: &mut Writer<'_>) -> fmt::Result {
+        write!(line, "{}", humantime::format_rfc3339_micros(SystemTime::now()))
+    }
+}
+
+fn write_field(line: &mut Writer<'_>, field: &Field, value: &dyn fmt::Debug) -> fmt::Result {
+    if field.name() == "message" {
+        // It comes first, and the library spells out any escape sequence in it.
+        let mut usual = DefaultVisitor::new(line.by_ref(), true);
+        usual.record_debug(field, value);
+        return usual.finish();
+    }
+    [" ", field.name(), "="].into_iter().try_for_each(|part| line.write_str(part))?;
+    write!(line, "{value:?}")
 }
 
 pub fn is_json() -> bool {

@@ -53,7 +53,7 @@ pub use error::*;
 pub use events::{Detail, Ending, Event, Subscriber, Subscribers, Unmet};
 pub use frame::Frame;
 pub use journal::{Journal, Keeper, Notes};
-pub use json_text::{checked as checked_json, mend as mend_json, parse as parse_json};
+pub use json_text::{checked as checked_json, escape_as_text, mend as mend_json, parse as parse_json};
 pub use masking::{mask_body, mask_header, mask_json};
 pub use network::Network;
 pub use next_page::next_link;

@@ -25,7 +25,12 @@ pub fn is_loopback(host: &str) -> bool {
 
 /// Whether a request to it stays on this machine. To listen on `0.0.0.0` is to be public, but to call it is not.
 pub fn is_this_machine(url: &Url) -> bool {
-    url.host_str().is_some_and(|host| is_loopback(host) || address(host).is_some_and(|it| it.is_unspecified()))
+    match url.host() {
+        Some(url::Host::Ipv4(address)) => address.is_loopback() || address.is_unspecified(),
+        _ => {
+            url.host_str().is_some_and(|host| is_loopback(host) || address(host).is_some_and(|it| it.is_unspecified()))
+        }
+    }
 }
 
 pub fn is_link_local(url: &Url) -> bool {

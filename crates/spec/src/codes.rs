@@ -117,6 +117,11 @@ codes! {
 }
 
 impl Code {
+    /// Whether the line that it is reported at may have a credential, and so must not be quoted.
+    pub fn may_be_at_a_secret(self) -> bool {
+        matches!(self, Code::WrittenSecret | Code::BadConnection)
+    }
+
     /// Finds a code by name. The official rules also answer without their `naftiko-` prefix.
     pub fn parse(name: &str) -> Option<Code> {
         Code::ALL.iter().copied().find(|code| code.name() == name || code.name().strip_prefix("naftiko-") == Some(name))

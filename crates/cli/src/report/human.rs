@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
-use naftiko_spec::{Code, Sources};
+use naftiko_spec::Sources;
 use rayon::prelude::*;
 
 use super::Finding;
@@ -15,8 +15,7 @@ const MARGIN_BYTES: usize = 400;
 pub fn snippets(findings: &[Finding], sources: &Sources, colour: bool) -> String {
     let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
     // A line that may hold a credential is not repeated into a CI log.
-    let secrets =
-        findings.iter().filter(|found| matches!(found.diagnostic.code, Code::WrittenSecret | Code::BadConnection));
+    let secrets = findings.iter().filter(|found| found.diagnostic.code.may_be_at_a_secret());
     let private: HashSet<_> = secrets.map(|found| (&found.at.file, found.at.line)).collect();
     let render =
         |found: &Finding| snippet(found, private.contains(&(&found.at.file, found.at.line)), sources, &renderer);

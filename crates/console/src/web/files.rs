@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use naftiko_engine::start_of;
 use naftiko_plan::Secrets;
-use naftiko_spec::{Code, Diagnostic, Source, Sources, Span};
+use naftiko_spec::{Diagnostic, Source, Sources, Span};
 use serde_json::{Value, json};
 
 use crate::trace::Place;
@@ -27,7 +27,7 @@ pub struct Files {
 impl Files {
     /// `shown` are those of `all` that `--allow` has not silenced.
     pub fn new(sources: &Sources, all: &[Diagnostic], mut shown: Vec<Diagnostic>, secrets: Arc<Secrets>) -> Files {
-        let written = all.iter().filter(|found| found.code == Code::WrittenSecret);
+        let written = all.iter().filter(|found| found.code.may_be_at_a_secret());
         let private = written.map(|found| (found.span.file, sources.locate(found.span).line)).collect();
         let each = (1..).map(|file| sources.get(Span { file, ..Span::default() }));
         let sources = each.take_while(|source| !source.path.as_os_str().is_empty()).collect();

@@ -10,6 +10,7 @@ use naftiko_template::RawJson;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
+pub use self::scan::escape_as_text;
 use crate::heavy::LARGE;
 use crate::{CallError, Payload};
 

@@ -3,6 +3,8 @@
 
 use std::borrow::Cow;
 
+const SHORT: usize = 32;
+
 /// None if `json` is not JSON, or nests deeper than `max_depth`. UTF-8 is the caller's to check.
 pub fn compact(json: &[u8], max_depth: usize) -> Option<Cow<'_, [u8]>> {
     let json = trim(json);
@@ -77,22 +79,43 @@ impl Scanner<'_> {
 
     /// The next byte that is not white space, and its position.
     #[inline(always)]
-    fn token(&mut self, at: usize) -> Option<(u8, usize)> {
-        let byte = *self.json.get(at)?;
-        if byte > b' ' { Some((byte, at)) } else { self.token_after_space(at) }
+    fn token(&mut self, mut at: usize) -> Option<(u8, usize)> {
+        let mut byte = *self.json.get(at)?;
+        if byte <= b' ' {
+            if self.copied == 0 {
+                self.compacted.reserve(self.json.len() + SHORT);
+            }
+            append(&mut self.compacted, self.json.get(self.copied..)?, at - self.copied);
+            while is_space(byte) {
+                at += 1;
+                byte = *self.json.get(at)?;
+            }
+            self.copied = at;
+        }
+        Some((byte, at))
     }
+}
 
-    fn token_after_space(&mut self, mut at: usize) -> Option<(u8, usize)> {
-        if self.copied == 0 {
-            self.compacted.reserve(self.json.len());
-        }
-        self.compacted.extend_from_slice(self.json.get(self.copied..at)?);
-        while is_space(*self.json.get(at)?) {
-            at += 1;
-        }
-        self.copied = at;
-        Some((*self.json.get(at)?, at))
+/// Writes compact JSON as it stands inside a JSON string. It has no control character, so a piece may end anywhere.
+pub fn escape_as_text(json: &[u8], out: &mut Vec<u8>) {
+    let (mut copied, mut at) = (0, plain_text(json, 0));
+    while at < json.len() {
+        append(out, &json[copied..], at - copied);
+        out.push(b'\\');
+        (copied, at) = (at, plain_text(json, at + 1));
     }
+    out.extend_from_slice(&json[copied..]);
+}
+
+/// Appends the first `length` bytes of `source`. A copy of a fixed length needs no call, so a short one takes too much.
+#[inline(always)]
+fn append(out: &mut Vec<u8>, source: &[u8], length: usize) {
+    let end = out.len() + length;
+    match source.first_chunk::<SHORT>() {
+        Some(chunk) if length <= SHORT => out.extend_from_slice(chunk),
+        _ => out.extend_from_slice(&source[..length]),
+    }
+    out.truncate(end);
 }
 
 /// `at` is after the opening quote.
@@ -179,7 +202,7 @@ mod tests {
     use serde::de::IgnoredAny;
     use serde_json::Value;
 
-    use super::compact;
+    use super::{compact, escape_as_text};
 
     const PIECES: &[&str] = &[
         "{", "}", "[", "]", ",", ":", "\"", "\\", "\\u", "\\ud83d", "\\n", "\\x", "0", "12", "-", "+", ".", "e", "E",
@@ -212,6 +235,14 @@ mod tests {
                 let (compacted, expected) = (compact(text.as_bytes(), 128), value.to_string());
                 prop_assert_eq!(compacted.as_deref(), Some(expected.as_bytes()));
             }
+        }
+
+        #[test]
+        fn it_escapes_as_the_writer_does(value in value()) {
+            let (json, mut escaped) = (value.to_string(), vec![b'"']);
+            escape_as_text(json.as_bytes(), &mut escaped);
+            escaped.push(b'"');
+            prop_assert_eq!(escaped, Value::from(json).to_string().into_bytes());
         }
 
         #[test]

@@ -7,6 +7,7 @@ use axum::body::Body;
 use bytes::Bytes;
 use futures_util::{StreamExt, stream};
 use memchr::memmem::Finder;
+use naftiko_engine::escape_as_text;
 use naftiko_engine::heavy::LARGE;
 use naftiko_engine::memory::Charge;
 use serde_json::{Value, json};
@@ -82,7 +83,7 @@ impl Splice {
         for (mark, place) in marks(&message) {
             whole.extend_from_slice(&message[copied..mark.start]);
             match place {
-                Place::Text => escape(&content.json, &mut whole),
+                Place::Text => escape_as_text(&content.json, &mut whole),
                 Place::Structure => whole.extend_from_slice(&content.inside),
             }
             copied = mark.end;
@@ -120,7 +121,7 @@ impl Splice {
                 return piece;
             }
             let mut escaped = Vec::with_capacity(piece.len() * 3 / 2);
-            escape(&piece, &mut escaped);
+            escape_as_text(&piece, &mut escaped);
             escaped.into()
         }))
     }
@@ -152,15 +153,4 @@ fn marks(message: &[u8]) -> impl Iterator<Item = (Range<usize>, Place)> {
             _ => (start - 1..end + 3, Place::Structure),
         })
     })
-}
-
-/// Compact JSON has no control character, so only two bytes need it, and a piece may end anywhere.
-fn escape(json: &[u8], out: &mut Vec<u8>) {
-    let mut copied = 0;
-    for (at, _) in json.iter().enumerate().filter(|(_, byte)| matches!(byte, b'"' | b'\\')) {
-        out.extend_from_slice(&json[copied..at]);
-        out.push(b'\\');
-        copied = at;
-    }
-    out.extend_from_slice(&json[copied..]);
 }
