@@ -9,7 +9,7 @@ import socket
 import subprocess
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -124,6 +124,10 @@ def running(command: list[Any], first_call: Callable[[], object], **variables: s
                     time.sleep(0.001)
             yield Running(server.pid, time.perf_counter() - began)
         finally:
+            # An instrumented build writes its counts only if it ends by itself.
+            server.terminate()
+            with suppress(subprocess.TimeoutExpired):
+                server.wait(5)
             server.kill()
 
 

@@ -1,15 +1,15 @@
 //! Everything that goes to stderr: the log, and the command's own notices.
 
-use std::fmt;
+use std::fmt::{self, Write};
 use std::sync::OnceLock;
 use std::time::SystemTime;
 
 use clap::ValueEnum;
 use tracing::field::{Field, Visit};
 use tracing::level_filters::LevelFilter;
-use tracing_subscriber::field::VisitOutput;
+use tracing_subscriber::field::RecordFields;
 use tracing_subscriber::filter::Targets;
-use tracing_subscriber::fmt::format::{DefaultVisitor, Writer, debug_fn};
+use tracing_subscriber::fmt::format::{DefaultVisitor, FormatFields, Writer};
 use tracing_subscriber::fmt::time::FormatTime;
 use tracing_subscriber::prelude::*;
 
@@ -70,7 +70,7 @@ impl LogFlags {
         let lines = tracing_subscriber::fmt::layer().with_writer(|| Stderr).with_target(false);
         let lines = lines.log_internal_errors(false);
         let _ = match self.log_format {
-            Format::Human => ours.with(lines.with_timer(Clock).fmt_fields(debug_fn(write_field))).try_init(),
+            Format::Human => ours.with(lines.with_timer(Clock).fmt_fields(Fields)).try_init(),
             Format::Json => ours.with(lines.json().flatten_event(true).with_span_list(false)).try_init(),
         };
     }
@@ -85,15 +85,24 @@ impl FormatTime for Clock {
     }
 }
 
-fn write_field(line: &mut Writer<'_>, field: &Field, value: &dyn fmt::Debug) -> fmt::Result {
-    if field.name() == "message" {
-        // It comes first, and the library spells out any escape sequence in it.
-        let mut usual = DefaultVisitor::new(line.by_ref(), true);
-        usual.record_debug(field, value);
-        return usual.finish();
+struct Fields;
+
+impl<'w> FormatFields<'w> for Fields {
+    fn format_fields<R: RecordFields>(&self, mut line: Writer<'w>, fields: R) -> fmt::Result {
+        let mut text = String::with_capacity(256);
+        fields.record(&mut |field: &Field, value: &dyn fmt::Debug| {
+            if field.name() == "message" {
+                // It comes first, and the library spells out any escape sequence in it.
+                DefaultVisitor::new(Writer::new(&mut text), true).record_debug(field, value);
+            } else {
+                text.push(' ');
+                text.push_str(field.name());
+                text.push('=');
+                write!(text, "{value:?}").ok();
+            }
+        });
+        line.write_str(&text)
     }
-    [" ", field.name(), "="].into_iter().try_for_each(|part| line.write_str(part))?;
-    write!(line, "{value:?}")
 }
 
 pub fn is_json() -> bool {

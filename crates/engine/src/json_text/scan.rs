@@ -86,8 +86,8 @@ impl Scanner<'_> {
                 self.compacted.reserve(self.json.len() + SHORT);
             }
             append(&mut self.compacted, self.json.get(self.copied..)?, at - self.copied);
-            while is_space(byte) {
-                at += 1;
+            while byte <= b' ' {
+                at = is_space(byte).then_some(at + 1)?;
                 byte = *self.json.get(at)?;
             }
             self.copied = at;
@@ -135,12 +135,12 @@ fn string(json: &[u8], mut at: usize) -> Option<usize> {
 #[inline(always)]
 fn plain_text(json: &[u8], mut at: usize) -> usize {
     const ONES: u64 = u64::MAX / 255;
-    while let Some(eight) = json.get(at..).and_then(<[u8]>::first_chunk) {
+    while let Some(eight) = json.get(at..at + 8).and_then(<[u8]>::first_chunk) {
         let bytes = u64::from_le_bytes(*eight);
         // Sets the top bit of the first byte that is below `limit`, and of none before it.
         let below = |bytes: u64, limit: u64| bytes.wrapping_sub(ONES * limit) & !bytes;
-        let equal = |byte: u8| below(bytes ^ (ONES * u64::from(byte)), 1);
-        let stops = (below(bytes, 0x20) | equal(b'"') | equal(b'\\')) & (ONES << 7);
+        // With bit 1 flipped, a quote comes just after the control characters, which stay where they were.
+        let stops = (below(bytes ^ (ONES * 2), 0x21) | below(bytes ^ (ONES * u64::from(b'\\')), 1)) & (ONES << 7);
         if stops != 0 {
             return at + stops.trailing_zeros() as usize / 8;
         }
@@ -161,10 +161,14 @@ fn escape(json: &[u8], at: usize) -> Option<usize> {
 }
 
 /// `at` is after any minus sign.
+#[inline(always)]
 fn number(json: &[u8], at: usize) -> Option<usize> {
     let digits = |from: usize| {
-        let count = json.get(from..)?.iter().take_while(|byte| byte.is_ascii_digit()).count();
-        (count > 0).then_some(from + count)
+        let mut end = from;
+        while json.get(end).is_some_and(u8::is_ascii_digit) {
+            end += 1;
+        }
+        (end > from).then_some(end)
     };
     let mut at = if *json.get(at)? == b'0' { at + 1 } else { digits(at)? };
     if json.get(at) == Some(&b'.') {
@@ -192,7 +196,7 @@ fn trim(mut json: &[u8]) -> &[u8] {
 }
 
 fn is_space(byte: u8) -> bool {
-    matches!(byte, b' ' | b'\n' | b'\r' | b'\t')
+    byte == b' ' || matches!(byte, b'\n' | b'\r' | b'\t')
 }
 
 #[cfg(test)]

@@ -6,6 +6,8 @@
 use std::error::Error;
 use std::time::Duration;
 
+use bytes::Bytes;
+use futures_util::TryFutureExt;
 use http::{Request, Response};
 use hyper_rustls::HttpsConnector;
 use hyper_util::client::legacy::connect::HttpConnector;
@@ -46,17 +48,24 @@ impl Direct {
         Direct { client, http2 }
     }
 
-    pub async fn send(&self, mut request: Request<bytes::Bytes>) -> Result<Response<Body>, legacy::Error> {
+    pub async fn send(&self, mut request: Request<Bytes>) -> Result<Response<Body>, legacy::Error> {
         let may_be_http2 = self.http2.unwrap_or(request.uri().scheme_str() == Some("https"));
-        let mut repeats = if may_be_http2 { MOST_REPEATS } else { 0 };
-        loop {
-            let copy = (repeats > 0).then(|| request.clone());
-            // This client is always ready.
-            match (Decompression::new(&self.client).call(request.map(Body::from)).await, copy) {
-                (Err(error), Some(copy)) if was_not_read(&error) => (request, repeats) = (copy, repeats - 1),
-                (result, _) => return result.map(|response| response.map(Body::wrap)),
+        for _ in 0..if may_be_http2 { MOST_REPEATS } else { 0 } {
+            let copy = Box::new(request.clone());
+            match self.send_once(request).await {
+                Err(error) if was_not_read(&error) => request = *copy,
+                result => return result,
             }
         }
+        self.send_once(request).await
+    }
+
+    fn send_once(
+        &self,
+        request: Request<Bytes>,
+    ) -> impl Future<Output = Result<Response<Body>, legacy::Error>> + use<> {
+        // This client is always ready.
+        Decompression::new(&self.client).call(request.map(Body::from)).map_ok(|response| response.map(Body::wrap))
     }
 }
 
