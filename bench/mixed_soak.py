@@ -23,6 +23,7 @@ from rig import BINARY, Request, connect, report, tool_call
 SAMPLES = 12
 # The budget is small enough that large calls often wait for it.
 FLAGS = ["--max-memory=96MiB", "--sandbox=local", "--max-sandboxes=3", "--port=8081=0"]
+SANDBOX_FILES = ["builtin:code-interpreter-execute", "builtin:sandbox-workspace"]
 FAULTS = {"failing": 500, "dropping": 502, "garbled": 502, "slow": 504}
 LOCATIONS = """
     location = /failing { return 500 '{"reason":"on purpose"}'; }
@@ -34,7 +35,7 @@ LOCATIONS = """
 OPERATIONS = {
     **{name: {"retry": {"max": 0}} for name in FAULTS},
     "slow": {"timeout": "200ms"},
-    "echo": {"method": "POST", "body": {"items": "{{items}}"}},
+    "echo": {"method": "POST", "inputParameters": [{"name": "items", "in": "body", "type": "array"}]},
 }
 FLOW = {
     "steps": [
@@ -112,6 +113,10 @@ class Jobs:
         first = post(self.server.rest, "/v1/execute", {"code": f"kept = {number}"})
         second = post(self.server.rest, "/v1/execute", {"code": "kept + 1", "sandboxID": first["sandboxID"]})
         expect("a sandbox", second["results"][0]["text"], str(number + 1))
+        killed = tool_call(self.server.mcp, "2026-07-28", "e2b-kill-sandbox", {"sandboxID": first["sandboxID"]}).send()[1]
+        expect("killing a sandbox", json.loads(killed).get("result", {}).get("isError", killed), False)
+        # This one is left, to give way to a later one.
+        expect("a sandbox", post(self.server.rest, "/v1/execute", {"code": "1 + 1"})["results"][0]["text"], "2")
         time.sleep(1)
 
     def by_kind(self) -> dict[str, list[Callable[[], None]]]:
@@ -158,7 +163,7 @@ def mixed_soak(minutes: float) -> None:
     samples = []
     with (
         yard(LOCATIONS) as origin,
-        serving(capability(origin, tools, OPERATIONS), "builtin:code-interpreter-execute", *FLAGS) as server,
+        serving(capability(origin, tools, OPERATIONS), *SANDBOX_FILES, *FLAGS) as server,
     ):
         kinds = Jobs(server).by_kind()
         with ThreadPoolExecutor(len(kinds)) as callers:
