@@ -153,7 +153,7 @@ def at_rest(server: Served) -> tuple[float, int]:
         if time.monotonic() > deadline:
             raise RuntimeError("memory is still charged, with no call in flight")
         time.sleep(0.05)
-    # The allocator gives memory back a second after it was freed, when it is next used.
+    # The allocator gives freed memory back only when it is next used.
     for _ in range(30):
         Request(server.rest, "/one", {}).send()
         time.sleep(0.1)

@@ -11,7 +11,15 @@ use libmimalloc_sys::{mi_free, mi_malloc, mi_malloc_aligned, mi_realloc, mi_real
 
 const USUAL_ALIGNMENT: usize = size_of::<usize>();
 
+/// The crate has no name for this option.
+const PURGE_DELAY_MS: libmimalloc_sys::mi_option_t = 15;
+
 pub struct Allocator;
+
+/// By default freed memory is kept for a second, in which large calls free as much again as `--max-memory` allows.
+pub fn give_memory_back_soon() {
+    unsafe { libmimalloc_sys::mi_option_set_default(PURGE_DELAY_MS, 10) }
+}
 
 unsafe impl GlobalAlloc for Allocator {
     #[inline]

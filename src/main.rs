@@ -4,5 +4,6 @@ mod allocator;
 static ALLOCATOR: allocator::Allocator = allocator::Allocator;
 
 fn main() -> std::process::ExitCode {
+    allocator::give_memory_back_soon();
     naftiko_cli::main()
 }
