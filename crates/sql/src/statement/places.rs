@@ -17,7 +17,9 @@ pub fn check(name: &str, before: &[Token<'_>], after: Option<&Token<'_>>, dialec
     let is_table = ["join", "into"].iter().any(|word| last.is(word))
         || (last.is("update") && earlier.is_empty())
         || (last.is("from") && clause.is_some() && !earlier.last().is_some_and(|token| token.is("distinct")));
-    let starts_a_key = last.is("by") || (last.is_sign(",") && clause.is_some_and(|token| token.is("by")));
+    // To group by a value is of use, where the same value is selected.
+    let sorts = own_level().find(|token| token.is("order") || token.is("group")).is_some_and(|token| token.is("order"));
+    let starts_a_key = sorts && (last.is("by") || (last.is_sign(",") && clause.is_some_and(|token| token.is("by"))));
     let ends_a_key = after.is_none_or(|next| next.is_sign(",)") || AFTER_A_SORT_KEY.iter().any(|word| next.is(word)));
     if is_table {
         Err(Mistake::new(

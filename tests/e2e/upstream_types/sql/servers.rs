@@ -79,7 +79,8 @@ impl Database {
 
     fn mariadb_options(&self) -> String {
         let small = "--innodb-buffer-pool-size=16M --innodb-log-file-size=4M --skip-name-resolve";
-        format!("--no-defaults --datadir={} {small}", self.path("data"))
+        // At its start a server deletes the temporary tables that it finds, so no two may share their folder.
+        format!("--no-defaults --datadir={} --tmpdir={} {small}", self.path("data"), self.path(""))
     }
 
     pub fn path(&self, name: &str) -> String {
